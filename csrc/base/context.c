@@ -1,0 +1,42 @@
+#include "base/context.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+bool pb_fail(Context *context, pybpe_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(context->error.message, sizeof context->error.message, format, arguments);
+    va_end(arguments);
+    context->error.status = status;
+    return false;
+}
+
+pybpe_status pb_report(const Context *context, bool succeeded, pybpe_error *error) {
+    if (succeeded) return PYBPE_OK;
+    if (error) *error = context->error;
+    return context->error.status;
+}
+
+pybpe_status pb_report_null(const char *arguments, pybpe_error *error) {
+    Context context = pb_context(NULL);
+    pb_fail(&context, PYBPE_INVALID_ARGUMENT, "%s must not be NULL", arguments);
+    return pb_report(&context, false, error);
+}
+
+bool pb_keep_going(Context *context) {
+    const pybpe_interrupt *interrupt = &context->interrupt;
+    if (!interrupt->requested || !interrupt->requested(interrupt->user)) return true;
+    return pb_fail(context, PYBPE_INTERRUPTED, "interrupted");
+}
+
+bool pb_read_options(Context *context, const void *given, void *copy, size_t size) {
+    size_t given_size = given ? *(const size_t *)given : 0;
+    if (given && (given_size < sizeof(size_t) || given_size > size))
+        return pb_fail(context, PYBPE_INVALID_ARGUMENT,
+                       "struct_size is %zu, but this library's struct has %zu bytes", given_size,
+                       size);
+    if (given) memcpy(copy, given, given_size);
+    if (given_size < size) memset((char *)copy + given_size, 0, size - given_size);
+    return true;
+}

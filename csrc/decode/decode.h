@@ -1,0 +1,13 @@
+/* Ids to text. The spec's decoder steps are applied to each token once, when compiling. */
+#pragma once
+
+#include "spec/spec.h"
+
+typedef struct DecodeTable DecodeTable;
+
+/* `respelled` lists the added tokens that normalization changed: they decode from that spelling.
+ * The spec must outlive the table; the list need not. */
+bool pb_decode_table_compile(Context *context, const pybpe_spec *spec,
+                             const pybpe_added_token *respelled, size_t respelled_count,
+                             DecodeTable **table);
+void pb_decode_table_free(Context *context, DecodeTable *table);

@@ -1,0 +1,25 @@
+/* The front half of encoding, which training shares: text to added tokens and words. */
+#pragma once
+
+#include "split/words.h"
+
+/* Gets a text's words, some thousands at a time, and the added tokens between them. */
+typedef struct {
+    void *user;
+    bool (*words)(Context *context, void *user, const Words *words);
+    bool (*added)(Context *context, void *user, uint32_t id, Passage text); /* may be NULL */
+} Sink;
+
+typedef struct Front Front; /* scratch memory; one a thread */
+
+bool pb_front_new(Context *context, const pybpe_tokenizer *tokenizer, Front **front);
+void pb_front_free(Context *context, Front *front);
+
+/* Feeds the sink a text of any length, a window at a time, checking for interruption between
+ * windows. Of `options` (may be NULL) it heeds those on special tokens and offsets. */
+bool pb_front_run(Context *context, Front *front, const pybpe_text *text,
+                  const pybpe_encode_options *options, const Sink *sink);
+
+/* The part of `text` from `start` to the first seam at least `length` units on, or to its end. */
+pybpe_text pb_text_part(const pybpe_tokenizer *tokenizer, const pybpe_text *text, size_t start,
+                        size_t length);

@@ -1,0 +1,454 @@
+/* pybpe: exact subword tokenization. This header is the manual of the C library.
+ *
+ *   pybpe_spec       plain data that describes a tokenizer
+ *   pybpe_tokenizer  a compiled spec; immutable, so any number of threads may share it
+ *   pybpe_encoder    one per thread; owns a word cache and scratch memory
+ *   pybpe_batch      results that the library sizes for you; reuse one to reuse its memory
+ *   pybpe_decoder    one per stream of ids
+ *   pybpe_trainer    counts words, then learns a vocabulary
+ *
+ * A call that can fail returns a status and, unless `error` is NULL, fills in the cause. Option
+ * structs start with their own size; a zero field, or NULL for the whole struct, means the default:
+ *
+ *   pybpe_encode_options options = {.struct_size = sizeof options, .max_length = 512};
+ *
+ * A tokenizer must outlive its encoders, decoders and trainers. Every *_free accepts NULL. The
+ * library has no mutable globals, never prints and never aborts. Its threads end before the call
+ * that started them returns. */
+#ifndef PYBPE_H
+#define PYBPE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(_WIN32) && defined(PYBPE_BUILDING_SHARED)
+#define PYBPE_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
+#define PYBPE_API __attribute__((visibility("default")))
+#else
+#define PYBPE_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PYBPE_VERSION "0.1.0"
+
+#define PYBPE_NO_ID UINT32_MAX
+#define PYBPE_MAX_TOKENS 2000000
+#define PYBPE_MAX_MERGES 4000000
+#define PYBPE_MAX_TOKEN_BYTES 65535
+/* A text may have any length, but no stretch of it without a seam (see pybpe_find_seam) may be
+ * longer than this many code units. */
+#define PYBPE_MAX_UNBROKEN (1u << 30)
+
+/* ---- Errors, memory, interruption ------------------------------------------------------------ */
+
+typedef enum pybpe_status {
+    PYBPE_OK,
+    PYBPE_INVALID_ARGUMENT,
+    PYBPE_INVALID_DATA, /* a damaged file, or a spec that contradicts itself */
+    PYBPE_UNSUPPORTED,
+    PYBPE_UNKNOWN_ID,
+    PYBPE_BUFFER_TOO_SMALL, /* the call's size result holds the size that is needed */
+    PYBPE_LIMIT_EXCEEDED,
+    PYBPE_OUT_OF_MEMORY,
+    PYBPE_IO_ERROR,
+    PYBPE_INTERRUPTED
+} pybpe_status;
+
+typedef struct pybpe_error {
+    pybpe_status status;
+    char message[256];
+} pybpe_error;
+
+/* `reallocate` acts as realloc, and as free when `size` is 0. Threads may call it at once. An
+ * object made from a tokenizer uses that tokenizer's allocator. NULL means the C library's. */
+typedef struct pybpe_allocator {
+    void *(*reallocate)(void *user, void *block, size_t size);
+    void *user;
+} pybpe_allocator;
+
+/* Long calls ask `requested` every few milliseconds or oftener, on the calling thread. An answer
+ * other than 0 ends the call with PYBPE_INTERRUPTED. */
+typedef struct pybpe_interrupt {
+    int (*requested)(void *user);
+    void *user;
+} pybpe_interrupt;
+
+typedef struct pybpe_bytes {
+    const char *data;
+    size_t size;
+} pybpe_bytes;
+
+typedef struct pybpe_span {
+    uint64_t start, end;
+} pybpe_span;
+
+/* ---- The spec -------------------------------------------------------------------------------- *
+ * text -> added tokens -> normalizers -> added tokens (normalized) -> splitters -> model
+ *      -> template -> ids                                                                        */
+
+typedef enum pybpe_model {
+    PYBPE_MODEL_BPE,
+    PYBPE_MODEL_WORDPIECE,
+    PYBPE_MODEL_UNIGRAM,
+    PYBPE_MODEL_WORD_LEVEL
+} pybpe_model;
+
+enum pybpe_spec_flags {
+    /* BPE starts from bytes, and tokens are raw bytes. Otherwise it starts from characters. */
+    PYBPE_BYTE_LEVEL = 1 << 0,
+    /* Any two tokens that spell a third merge, the highest score first or, without scores, the
+     * lowest id. If `merges` is empty, compiling lists the merges that this amounts to. */
+    PYBPE_RANKED = 1 << 1,
+    PYBPE_IGNORE_MERGES = 1 << 2, /* a word that is a token is not merged up from its symbols */
+    PYBPE_BYTE_FALLBACK = 1 << 3, /* unknown characters become the tokens <0x00> to <0xFF> */
+    PYBPE_FUSE_UNKNOWN = 1 << 4,  /* a run of unknown characters is one unknown token */
+    /* Each word ends in a symbol of its own, the byte 0xFF, which no character can be mistaken
+     * for. `suffix` is only how that symbol is shown. */
+    PYBPE_END_OF_WORD_SYMBOL = 1 << 5,
+    /* Unigram scores add up as in SentencePiece: in float32, along the whole text. */
+    PYBPE_RUNNING_SCORE = 1 << 6,
+    PYBPE_TRIM_OFFSETS = 1 << 7,     /* offsets leave out a token's outer spaces */
+    PYBPE_KEEP_FIRST_SPACE = 1 << 8, /* ... except one that starts the text */
+    PYBPE_CHARACTERS_ONLY = 1 << 9   /* SentencePiece's Char model: BPE that has no merges */
+};
+
+enum pybpe_token_flags {
+    PYBPE_TOKEN_HIDDEN = 1 << 0,       /* the model never finds this spelling in text */
+    PYBPE_TOKEN_ABSENT = 1 << 1,       /* a gap in the ids */
+    PYBPE_TOKEN_UNKNOWN = 1 << 2,      /* stands for text that has no token */
+    PYBPE_TOKEN_BYTE = 1 << 3,         /* one of <0x00> to <0xFF> */
+    PYBPE_TOKEN_USER_DEFINED = 1 << 4, /* SentencePiece's normalizer leaves this spelling alone */
+    PYBPE_TOKEN_SILENT = 1 << 5,       /* decodes to nothing, as SentencePiece's control tokens */
+    PYBPE_TOKEN_BOS = 1 << 6,
+    PYBPE_TOKEN_EOS = 1 << 7,
+    PYBPE_TOKEN_PAD = 1 << 8
+};
+
+enum pybpe_added_flags {
+    /* Matched only where the call allows it, and never produced by the model. */
+    PYBPE_ADDED_SPECIAL = 1 << 0,
+    PYBPE_ADDED_LSTRIP = 1 << 1, /* takes in the white space before it */
+    PYBPE_ADDED_RSTRIP = 1 << 2, /* takes in the white space after it */
+    PYBPE_ADDED_SINGLE_WORD = 1 << 3,
+    PYBPE_ADDED_NORMALIZED = 1 << 4, /* normalized itself, then matched in normalized text */
+    PYBPE_ADDED_VERBATIM = 1 << 5    /* with NORMALIZED: `text` is in normalized form already */
+};
+
+typedef struct pybpe_added_token {
+    pybpe_bytes text;
+    uint32_t id, flags;
+} pybpe_added_token;
+
+typedef enum pybpe_step_kind {
+    PYBPE_NORMALIZE_NFC = 1,
+    PYBPE_NORMALIZE_NFD,
+    PYBPE_NORMALIZE_NFKC,
+    PYBPE_NORMALIZE_NFKD,
+    PYBPE_NORMALIZE_LOWERCASE,
+    PYBPE_NORMALIZE_STRIP, /* white space, on the sides LEFT and RIGHT */
+    PYBPE_NORMALIZE_STRIP_ACCENTS,
+    PYBPE_NORMALIZE_BERT, /* CLEAN, PAD_CHINESE, STRIP_ACCENTS, LOWERCASE */
+    PYBPE_NORMALIZE_NMT,
+    PYBPE_NORMALIZE_REPLACE,     /* `pattern` by `text` */
+    PYBPE_NORMALIZE_PREPEND,     /* `text` */
+    PYBPE_NORMALIZE_PRECOMPILED, /* the character map in `pattern`, as tokenizers applies it */
+    /* All of SentencePiece's normalizer: the character map in `pattern` (may be empty), spaces
+     * written as `text`, a dummy space on the LEFT or RIGHT, and SQUEEZE. */
+    PYBPE_NORMALIZE_SENTENCEPIECE,
+
+    /* `pattern`, a behaviour, and INVERT. Published patterns run on vector code. */
+    PYBPE_SPLIT_PATTERN = 32,
+    PYBPE_SPLIT_WHITESPACE,  /* at white space, which is dropped */
+    PYBPE_SPLIT_WORDS,       /* \w+|[^\w\s]+ */
+    PYBPE_SPLIT_BERT,        /* at white space, and around punctuation */
+    PYBPE_SPLIT_PUNCTUATION, /* a behaviour */
+    PYBPE_SPLIT_DIGITS,      /* a behaviour */
+    /* Writes spaces as `text`; with LEFT, starts each piece with it (with FIRST_ONLY, only the
+     * piece that starts the text); with the behaviour MERGED_WITH_NEXT, also splits there. */
+    PYBPE_SPLIT_METASPACE,
+    PYBPE_SPLIT_PREFIX_SPACE,  /* starts each piece with a space, unless it has one */
+    PYBPE_SPLIT_BYTE_ALPHABET, /* writes bytes in GPT-2's printable alphabet; not for BYTE_LEVEL */
+
+    /* With no decoder steps, tokens are joined as they are. */
+    PYBPE_DECODE_SPACES = 64, /* a space between tokens */
+    PYBPE_DECODE_REPLACE,     /* the plain string `pattern` by `text` */
+    PYBPE_DECODE_BYTE_FALLBACK,
+    PYBPE_DECODE_FUSE,      /* later steps see one token */
+    PYBPE_DECODE_STRIP,     /* `pattern` from each token's start and `text` from its end, each a
+                               character repeated as often as it may be stripped */
+    PYBPE_DECODE_METASPACE, /* `text` becomes a space; with LEFT, nothing in the first token */
+    PYBPE_DECODE_WORDPIECE, /* the prefix `text`, and CLEAN */
+    PYBPE_DECODE_SUFFIX,    /* `text` becomes a space, or nothing in the last token */
+    PYBPE_DECODE_BYTE_ALPHABET,
+    /* All of SentencePiece's decoder: `text` for the unknown token, LEFT and SQUEEZE. */
+    PYBPE_DECODE_SENTENCEPIECE
+} pybpe_step_kind;
+
+enum pybpe_step_flags {
+    PYBPE_STEP_LEFT = 1 << 0,
+    PYBPE_STEP_RIGHT = 1 << 1,
+    PYBPE_STEP_FIRST_ONLY = 1 << 2,
+    PYBPE_STEP_SQUEEZE = 1 << 3, /* drop outer and repeated spaces */
+    PYBPE_STEP_CLEAN = 1 << 4,
+    PYBPE_STEP_PAD_CHINESE = 1 << 5,
+    PYBPE_STEP_STRIP_ACCENTS = 1 << 6,
+    PYBPE_STEP_LOWERCASE = 1 << 7,
+    /* `pattern` is a regular expression in that library's dialect; with neither, a plain string. */
+    PYBPE_STEP_REGEX_TIKTOKEN = 1 << 8,
+    PYBPE_STEP_REGEX_TOKENIZERS = 1 << 9,
+    PYBPE_STEP_INVERT = 1 << 10,
+    /* Behaviours: what becomes of a match. With none, it is a piece of its own. tiktoken keeps
+     * only the matches, which is INVERT | REMOVED. */
+    PYBPE_STEP_REMOVED = 1 << 11,
+    PYBPE_STEP_MERGED_WITH_PREVIOUS = 1 << 12,
+    PYBPE_STEP_MERGED_WITH_NEXT = 1 << 13,
+    PYBPE_STEP_CONTIGUOUS = 1 << 14
+};
+
+typedef struct pybpe_step {
+    uint32_t kind, flags;
+    pybpe_bytes pattern, text;
+} pybpe_step;
+
+/* The merged token is the one that the two spell (less the right one's `prefix`). */
+typedef struct pybpe_merge {
+    uint32_t left, right;
+} pybpe_merge;
+
+#define PYBPE_FIRST_TEXT (UINT32_MAX - 1)
+#define PYBPE_SECOND_TEXT (UINT32_MAX - 2)
+
+typedef struct pybpe_template_item {
+    uint32_t id; /* a token, PYBPE_FIRST_TEXT or PYBPE_SECOND_TEXT */
+    uint32_t type_id;
+} pybpe_template_item;
+
+typedef struct pybpe_spec {
+    size_t struct_size;
+    uint32_t model, flags;
+
+    /* Token i is token_bytes[token_bounds[i] .. token_bounds[i + 1]). Added tokens are here too. */
+    size_t token_count;
+    const char *token_bytes;
+    const uint32_t *token_bounds;
+    const uint16_t *token_flags; /* NULL for all 0 */
+    const double *scores;        /* for Unigram and, optionally, PYBPE_RANKED */
+
+    const pybpe_merge *merges; /* the earliest wins */
+    size_t merge_count;
+    pybpe_bytes prefix;    /* of a token that continues a word, as "##" */
+    pybpe_bytes suffix;    /* of a token that ends a word, as "</w>" */
+    size_t max_word_chars; /* WordPiece: a longer word is unknown; 0 for 100 */
+
+    const pybpe_added_token *added;
+    size_t added_count;
+    const pybpe_step *normalizers;
+    size_t normalizer_count;
+    const pybpe_step *splitters;
+    size_t splitter_count;
+    const pybpe_step *decoders;
+    size_t decoder_count;
+    const pybpe_template_item *single_template; /* none for the text alone */
+    size_t single_template_count;
+    const pybpe_template_item *pair_template; /* none for both texts, with type ids 0 and 1 */
+    size_t pair_template_count;
+
+    pybpe_bytes metadata; /* kept but never read; Python stores the chat template here */
+} pybpe_spec;
+
+/* The splitter steps of a published pattern: "gpt2", "cl100k", "llama3", "qwen2", "qwen3.5",
+ * "o200k", "tekken" or "deepseek". Returns NULL for any other name. */
+PYBPE_API const pybpe_step *pybpe_split_preset(const char *name, size_t *count);
+
+/* ---- Tokenizers ------------------------------------------------------------------------------ */
+
+typedef struct pybpe_tokenizer pybpe_tokenizer;
+
+/* Copies, checks and compiles a spec. */
+PYBPE_API pybpe_status pybpe_tokenizer_new(const pybpe_spec *spec, const pybpe_allocator *allocator,
+                                           pybpe_tokenizer **tokenizer, pybpe_error *error);
+PYBPE_API void pybpe_tokenizer_free(pybpe_tokenizer *tokenizer);
+
+/* A .pybpe file, by its UTF-8 path or in memory. pybpe_save writes the file whole or not at all. */
+PYBPE_API pybpe_status pybpe_load(const char *path, const pybpe_allocator *allocator,
+                                  pybpe_tokenizer **tokenizer, pybpe_error *error);
+PYBPE_API pybpe_status pybpe_load_bytes(const void *file, size_t size,
+                                        const pybpe_allocator *allocator,
+                                        pybpe_tokenizer **tokenizer, pybpe_error *error);
+PYBPE_API pybpe_status pybpe_save(const pybpe_tokenizer *tokenizer, const char *path,
+                                  pybpe_error *error);
+PYBPE_API pybpe_status pybpe_save_bytes(const pybpe_tokenizer *tokenizer, void *file,
+                                        size_t capacity, size_t *size, pybpe_error *error);
+
+/* The tokenizer's own copy, in which token_flags is never NULL. */
+PYBPE_API const pybpe_spec *pybpe_tokenizer_spec(const pybpe_tokenizer *tokenizer);
+/* The token that the spec spells this way, or PYBPE_NO_ID. */
+PYBPE_API uint32_t pybpe_token_to_id(const pybpe_tokenizer *tokenizer, const char *token,
+                                     size_t size);
+/* What a token decodes to in the middle of a text; `data` is NULL for an unknown id. */
+PYBPE_API pybpe_bytes pybpe_token_bytes(const pybpe_tokenizer *tokenizer, uint32_t id);
+/* "avx512", "avx2", "neon" or "portable": the best that the CPU has, unless the environment
+ * variable PYBPE_CPU named a lower one when the tokenizer was made. */
+PYBPE_API const char *pybpe_cpu_level(const pybpe_tokenizer *tokenizer);
+
+/* ---- Encoding -------------------------------------------------------------------------------- */
+
+typedef enum pybpe_encoding {
+    PYBPE_UTF8, /* or any bytes: one that is not UTF-8 counts as a character of no class */
+    PYBPE_LATIN1,
+    PYBPE_UTF16, /* in this and the next, a lone surrogate counts as U+FFFD */
+    PYBPE_UTF32
+} pybpe_encoding;
+
+/* For a document that was cut at seams, which of this part's ends are cuts. */
+enum pybpe_text_cuts { PYBPE_CUT_BEFORE = 1 << 0, PYBPE_CUT_AFTER = 1 << 1 };
+
+typedef struct pybpe_text {
+    const void *data;
+    size_t length; /* in code units, as are all positions in it */
+    uint32_t encoding, cuts;
+} pybpe_text;
+
+/* A seam is a place where a text can be cut without changing its ids, whatever surrounds the text.
+ * Returns the first one at or after `from`, or the text's length. Ordinary text has one every few
+ * words, but there is none under a pattern that is not published, or with PYBPE_RUNNING_SCORE. */
+PYBPE_API size_t pybpe_find_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text,
+                                 size_t from);
+
+typedef struct pybpe_encoder pybpe_encoder;
+
+typedef struct pybpe_encoder_options {
+    size_t struct_size;
+    size_t cache_bytes; /* the bound on each thread's word cache; by default 64 MiB */
+} pybpe_encoder_options;
+
+PYBPE_API pybpe_status pybpe_encoder_new(const pybpe_tokenizer *tokenizer,
+                                         const pybpe_encoder_options *options,
+                                         pybpe_encoder **encoder, pybpe_error *error);
+PYBPE_API void pybpe_encoder_free(pybpe_encoder *encoder);
+
+enum pybpe_encode_flags {
+    PYBPE_NO_TEMPLATE = 1 << 0,
+    PYBPE_ALLOW_ALL_SPECIAL = 1 << 1,
+    PYBPE_WANT_OFFSETS = 1 << 2,
+    PYBPE_WANT_WORD_IDS = 1 << 3,
+    PYBPE_COUNT_ONLY = 1 << 4,    /* fill in `bounds` and nothing else */
+    PYBPE_TRUNCATE_LEFT = 1 << 5, /* max_length keeps the end of a text */
+    PYBPE_KEEP_OVERFLOW = 1 << 6  /* what max_length cuts off makes further rows */
+};
+
+typedef enum pybpe_truncation {
+    PYBPE_LONGEST_FIRST,
+    PYBPE_ONLY_FIRST,
+    PYBPE_ONLY_SECOND
+} pybpe_truncation;
+
+typedef struct pybpe_encode_options {
+    size_t struct_size;
+    uint32_t flags;
+    uint32_t threads; /* by default 1; results never depend on it */
+
+    /* A special token's spelling is plain text unless its id is listed here, or it lies inside
+     * one of the `trusted` spans, which are in order and need a call with a single text. */
+    const uint32_t *allowed_special;
+    size_t allowed_special_count;
+    const pybpe_span *trusted;
+    size_t trusted_count;
+
+    size_t max_length; /* of a row, its template included; 0 for no limit */
+    size_t stride;     /* how many tokens an overflow row repeats */
+    uint32_t truncation;
+
+    double dropout; /* BPE-dropout: the chance that a merge is passed over */
+    uint64_t seed;
+    pybpe_interrupt interrupt;
+} pybpe_encode_options;
+
+/* Encodes UTF-8 or raw bytes into the caller's buffer. */
+PYBPE_API pybpe_status pybpe_encode(pybpe_encoder *encoder, const char *text, size_t size,
+                                    const pybpe_encode_options *options, uint32_t *ids,
+                                    size_t capacity, size_t *count, pybpe_error *error);
+
+/* Read-only. Row r has the tokens bounds[r] .. bounds[r + 1]. A column that does not apply is
+ * NULL. Each call that fills a batch replaces what it held. */
+typedef struct pybpe_batch {
+    size_t row_count;
+    const uint64_t *bounds;
+    const uint64_t *sources; /* for each row, its text's index; with PYBPE_KEEP_OVERFLOW */
+    const uint32_t *ids;
+    const pybpe_span *offsets;  /* (0, 0) for a template's tokens */
+    const int32_t *word_ids;    /* -1 for a template's tokens */
+    const uint8_t *type_ids;    /* for pairs, and for a template that sets any */
+    const int8_t *sequence_ids; /* with type_ids: 0 or 1 for the text, -1 for the template */
+    size_t held_bytes;          /* the memory that the batch holds */
+} pybpe_batch;
+
+PYBPE_API pybpe_status pybpe_batch_new(const pybpe_allocator *allocator, pybpe_batch **batch,
+                                       pybpe_error *error);
+PYBPE_API void pybpe_batch_free(pybpe_batch *batch);
+
+/* Encodes `count` texts, each with its pair unless `pairs` is NULL. Threads share out the texts,
+ * and the parts of a long one. */
+PYBPE_API pybpe_status pybpe_encode_batch(pybpe_encoder *encoder, const pybpe_text *texts,
+                                          const pybpe_text *pairs, size_t count,
+                                          const pybpe_encode_options *options, pybpe_batch *batch,
+                                          pybpe_error *error);
+
+/* Encodes one text that is already split. Word ids index `words`; offsets are within a word. */
+PYBPE_API pybpe_status pybpe_encode_words(pybpe_encoder *encoder, const pybpe_text *words,
+                                          size_t count, const pybpe_encode_options *options,
+                                          pybpe_batch *batch, pybpe_error *error);
+
+/* One state of one word on its way through the model. */
+typedef struct pybpe_word_state {
+    pybpe_bytes word; /* as the model sees it */
+    pybpe_span span;  /* where it is in the text */
+    const uint32_t *ids;
+    size_t count;
+    uint32_t merge;  /* the index in spec.merges of the last merge; PYBPE_NO_ID in a first state */
+    size_t position; /* of the token that it made, in `ids` */
+} pybpe_word_state;
+
+/* Shows `watch` each word's first symbols and then, for BPE, the word after each merge. A result
+ * other than 0 ends the call with PYBPE_INTERRUPTED. */
+PYBPE_API pybpe_status pybpe_trace(pybpe_encoder *encoder, const pybpe_text *text,
+                                   const pybpe_encode_options *options,
+                                   int (*watch)(void *user, const pybpe_word_state *state),
+                                   void *user, pybpe_error *error);
+
+/* ---- Decoding -------------------------------------------------------------------------------- */
+
+enum pybpe_decode_flags {
+    PYBPE_SKIP_SPECIAL = 1 << 0,
+    PYBPE_SKIP_UNKNOWN = 1 << 1, /* otherwise an unknown id is an error */
+    PYBPE_VALID_UTF8 = 1 << 2    /* write U+FFFD for bytes that are not UTF-8 */
+};
+
+/* Decodes into the caller's buffer, with no terminating NUL. Bytes past `*size` may be changed. */
+PYBPE_API pybpe_status pybpe_decode(const pybpe_tokenizer *tokenizer, const uint32_t *ids,
+                                    size_t count, uint32_t flags, char *text, size_t capacity,
+                                    size_t *size, pybpe_error *error);
+
+typedef struct pybpe_decoder pybpe_decoder;
+
+/* Decodes a stream, in constant time a step. The pieces join to what pybpe_decode gives with the
+ * same flags; with PYBPE_VALID_UTF8 each is whole characters. A piece lives until the next call.
+ * To go on from a prompt, step through it and ignore the pieces. */
+PYBPE_API pybpe_status pybpe_decoder_new(const pybpe_tokenizer *tokenizer, uint32_t flags,
+                                         pybpe_decoder **decoder, pybpe_error *error);
+PYBPE_API pybpe_status pybpe_decoder_step(pybpe_decoder *decoder, uint32_t id, pybpe_bytes *piece,
+                                          pybpe_error *error);
+PYBPE_API pybpe_status pybpe_decoder_flush(pybpe_decoder *decoder, pybpe_bytes *piece,
+                                           pybpe_error *error);
+PYBPE_API void pybpe_decoder_free(pybpe_decoder *decoder);
+
+/* ---- Training -------------------------------------------------------------------------------- */
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,33 @@
+/* The normalizers of a spec, applied in order. */
+#pragma once
+
+#include "text/passage.h"
+#include "text/pattern.h"
+
+typedef struct NormalizeStep NormalizeStep;
+
+typedef struct {
+    NormalizeStep *steps;
+    size_t count;
+} Normalizer;
+
+/* One a thread; zeroed to start with. */
+typedef struct {
+    Draft drafts[2];
+    PatternScratch *pattern;
+} NormalizeScratch;
+
+/* The spec must outlive the normalizer. */
+bool pb_normalizer_compile(Context *context, const pybpe_spec *spec, Normalizer *normalizer);
+void pb_normalizer_free(Context *context, Normalizer *normalizer);
+void pb_normalize_scratch_free(Context *context, NormalizeScratch *scratch);
+
+/* Replaces `text` by its normal form, which lives until the scratch is used again. Text that needs
+ * no change is not copied. Nothing is added or stripped at the ends that `cuts` names. */
+bool pb_normalize(Context *context, const Normalizer *normalizer, NormalizeScratch *scratch,
+                  Passage *text, unsigned cuts);
+
+/* Whether any text can be cut between these two characters and normalized part by part. If so,
+ * they become the last character of the first part's normal form and the first of the second's
+ * (unless that is stripped to nothing). */
+bool pb_normalize_seam(const Normalizer *normalizer, uint32_t *left, uint32_t *right);

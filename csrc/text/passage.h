@@ -1,0 +1,56 @@
+/* Text on its way through the stages. When offsets are wanted, each byte carries its origin. */
+#pragma once
+
+#include "base/array.h"
+
+/* The part of the caller's text that a byte came from. */
+typedef struct {
+    uint32_t start, end;
+} Origin;
+
+typedef struct {
+    const uint8_t *bytes;
+    size_t size;
+    const Origin *origins; /* one a byte, or NULL */
+} Passage;
+
+/* Where a stage writes its version of a passage. */
+typedef struct {
+    ByteArray bytes;
+    ARRAY(Origin) origins;
+} Draft;
+
+static inline Passage passage_slice(Passage passage, size_t start, size_t end) {
+    return (Passage){passage.bytes + start, end - start,
+                     passage.origins ? passage.origins + start : NULL};
+}
+
+static inline void draft_clear(Draft *draft) { draft->bytes.count = draft->origins.count = 0; }
+
+static inline void draft_free(Context *context, Draft *draft) {
+    RELEASE(context, draft->bytes);
+    RELEASE(context, draft->origins);
+}
+
+/* Appends source[start .. end) as it is. */
+static inline bool draft_copy(Context *context, Draft *draft, Passage source, size_t start,
+                              size_t end) {
+    return APPEND(context, draft->bytes, source.bytes + start, end - start) &&
+           (!source.origins ||
+            APPEND(context, draft->origins, source.origins + start, end - start));
+}
+
+/* Appends `size` new bytes that stand for source[start .. end), which is not empty. */
+static inline bool draft_put(Context *context, Draft *draft, const void *bytes, size_t size,
+                             Passage source, size_t start, size_t end) {
+    TRY(APPEND(context, draft->bytes, bytes, size));
+    for (size_t i = 0; source.origins && i < size; i++)
+        TRY(PUSH(context, draft->origins,
+                 (Origin){source.origins[start].start, source.origins[end - 1].end}));
+    return true;
+}
+
+static inline Passage draft_passage(const Draft *draft) {
+    return (Passage){draft->bytes.count ? draft->bytes.items : (const uint8_t *)"",
+                     draft->bytes.count, draft->origins.count ? draft->origins.items : NULL};
+}

@@ -1,0 +1,24 @@
+/* A step's pattern: a plain string, or a regular expression that runs on PCRE2. */
+#pragma once
+
+#include "base/context.h"
+
+typedef struct Pattern Pattern;
+typedef struct PatternScratch PatternScratch; /* one a thread, for any pattern; NULL until used */
+
+/* Translates the step's dialect, or refuses by name. The step must outlive the pattern. */
+bool pb_pattern_compile(Context *context, const pybpe_step *step, Pattern **pattern);
+void pb_pattern_free(Context *context, Pattern *pattern);
+void pb_pattern_scratch_free(Context *context, PatternScratch *scratch);
+
+/* A search through one text, which may hold any bytes. Set the first three and zero the rest. */
+typedef struct {
+    const Pattern *pattern;
+    const uint8_t *text;
+    size_t size;
+    bool found;
+    size_t start, end; /* of the latest match, which may be empty */
+} Search;
+
+/* Moves to the next match as the dialect's own library would, or clears `found`. */
+bool pb_search_next(Context *context, PatternScratch **scratch, Search *search);
