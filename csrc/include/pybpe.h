@@ -446,7 +446,124 @@ PYBPE_API pybpe_status pybpe_decoder_flush(pybpe_decoder *decoder, pybpe_bytes *
                                            pybpe_error *error);
 PYBPE_API void pybpe_decoder_free(pybpe_decoder *decoder);
 
-/* ---- Training -------------------------------------------------------------------------------- */
+/* ---- Training -------------------------------------------------------------------------------- *
+ * A trainer counts words and then learns from the counts. Results never depend on the number of
+ * threads, nor on the order in which texts and counts arrive.
+ *
+ *   pybpe_text text = {.data = "hug pug", .length = 7};
+ *   pybpe_train_options options = {.struct_size = sizeof options, .vocab_size = 257};
+ *   pybpe_trainer_new(NULL, NULL, &trainer, &error);
+ *   pybpe_trainer_count(trainer, &text, 1, &error);
+ *   pybpe_train(trainer, &options, &tokenizer, &error);                                          */
+
+/* The distinct words of a corpus may hold this many bytes, each counted with two more. */
+#define PYBPE_MAX_WORD_BYTES 4000000000u
+
+typedef struct pybpe_trainer pybpe_trainer;
+
+/* Long calls report now and then, on the calling thread: code units of the call's texts while
+ * counting, tokens while learning. */
+typedef struct pybpe_progress {
+    void (*report)(void *user, uint64_t done, uint64_t total);
+    void *user;
+} pybpe_progress;
+
+typedef struct pybpe_trainer_options {
+    size_t struct_size;
+    uint32_t threads;                 /* by default 1 */
+    const pybpe_allocator *allocator; /* by default the pipeline's */
+    pybpe_interrupt interrupt;
+    pybpe_progress progress;
+} pybpe_trainer_options;
+
+/* `pipeline` cuts texts into words, and its model, flags, prefix and suffix say what to learn. The
+ * result is the pipeline with more tokens: those that it has, if any, keep their ids, and BPE goes
+ * on from its merges. NULL means byte-level BPE with the "cl100k" preset. */
+PYBPE_API pybpe_status pybpe_trainer_new(const pybpe_tokenizer *pipeline,
+                                         const pybpe_trainer_options *options,
+                                         pybpe_trainer **trainer, pybpe_error *error);
+PYBPE_API void pybpe_trainer_free(pybpe_trainer *trainer);
+
+/* Counts the words of more texts. After a failure, some of them may have been counted. */
+PYBPE_API pybpe_status pybpe_trainer_count(pybpe_trainer *trainer, const pybpe_text *texts,
+                                           size_t count, pybpe_error *error);
+
+/* Word i is bytes[bounds[i] .. bounds[i + 1]), as the model sees it, and came counts[i] times. */
+typedef struct pybpe_word_counts {
+    size_t word_count;
+    const char *bytes;
+    const uint32_t *bounds;
+    const uint64_t *counts;
+} pybpe_word_counts;
+
+/* Adds words as they are, such as those that another machine counted. */
+PYBPE_API pybpe_status pybpe_trainer_add_words(pybpe_trainer *trainer,
+                                               const pybpe_word_counts *words, pybpe_error *error);
+/* The distinct words so far, valid until more are counted or added. They are in the order in which
+ * they first came, unless several threads counted them. */
+PYBPE_API pybpe_status pybpe_trainer_words(pybpe_trainer *trainer, pybpe_word_counts *words,
+                                           pybpe_error *error);
+
+enum pybpe_train_flags {
+    /* Ties go to the pair that sorts last by its spelling, as in subword-nmt. Otherwise they go to
+     * the smallest pair of ids, with bytes in the order of GPT-2's printable alphabet. */
+    PYBPE_TIES_TO_LAST = 1 << 0,
+    /* The best pair has the highest count(ab) / (count(a) count(b)), not the highest count. */
+    PYBPE_BY_LIKELIHOOD = 1 << 1
+};
+
+/* Says whether a token may be learned: 0 for no. Asked on the calling thread. */
+typedef struct pybpe_token_filter {
+    int (*allows)(void *user, pybpe_bytes token);
+    void *user;
+} pybpe_token_filter;
+
+typedef struct pybpe_train_options {
+    size_t struct_size;
+    /* All ids: the pipeline's, the alphabet, what is learned and the special tokens, in that
+     * order. The result has fewer if the corpus runs out of pairs or pieces. */
+    size_t vocab_size;
+    uint32_t flags;
+    uint64_t min_frequency;    /* a rarer pair is not merged */
+    size_t max_token_length;   /* in bytes or characters; by default 16 for Unigram */
+    size_t max_merges;         /* 0 for no limit but vocab_size */
+    double character_coverage; /* the share of the text that the alphabet spells; by default 1 */
+    const pybpe_bytes *special_tokens;
+    size_t special_token_count;
+    pybpe_token_filter filter;
+} pybpe_train_options;
+
+/* Learns a vocabulary. The trainer keeps its counts, so it can learn another. */
+PYBPE_API pybpe_status pybpe_train(pybpe_trainer *trainer, const pybpe_train_options *options,
+                                   pybpe_tokenizer **tokenizer, pybpe_error *error);
+
+/* pybpe_train's loop for BPE and WordPiece, one merge at a time. The trainer, and what `options`
+ * points to, must outlive it. After a step has failed, it can only be freed. */
+typedef struct pybpe_merger pybpe_merger;
+
+typedef struct pybpe_pair {
+    uint32_t left, right;
+    uint64_t count;
+} pybpe_pair;
+
+PYBPE_API pybpe_status pybpe_merger_new(pybpe_trainer *trainer, const pybpe_train_options *options,
+                                        pybpe_merger **merger, pybpe_error *error);
+PYBPE_API void pybpe_merger_free(pybpe_merger *merger);
+/* Merges the best pair into the token `merged`, which is PYBPE_NO_ID once training is over. */
+PYBPE_API pybpe_status pybpe_merger_step(pybpe_merger *merger, pybpe_pair *pair, uint32_t *merged,
+                                         pybpe_error *error);
+/* The best pairs as things stand, best first. */
+PYBPE_API pybpe_status pybpe_merger_top_pairs(pybpe_merger *merger, pybpe_pair *pairs,
+                                              size_t capacity, size_t *count, pybpe_error *error);
+/* The present split of a word, by its index in pybpe_trainer_words. A character that is not in
+ * the alphabet is PYBPE_NO_ID. */
+PYBPE_API pybpe_status pybpe_merger_split(const pybpe_merger *merger, size_t word, uint32_t *ids,
+                                          size_t capacity, size_t *count, pybpe_error *error);
+/* A token's spelling, valid until the next step; `data` is NULL for an unknown id. */
+PYBPE_API pybpe_bytes pybpe_merger_token(const pybpe_merger *merger, uint32_t id);
+/* The tokenizer of the merges so far. */
+PYBPE_API pybpe_status pybpe_merger_tokenizer(const pybpe_merger *merger,
+                                              pybpe_tokenizer **tokenizer, pybpe_error *error);
 
 #ifdef __cplusplus
 }
