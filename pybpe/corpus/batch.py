@@ -1,0 +1,30 @@
+"""What the reader of corpora hands out."""
+
+from __future__ import annotations
+
+BATCH_BYTES = 1 << 20  # small enough to stay in a core's cache between parsing and encoding
+MAX_RECORD_BYTES = 1 << 30  # of a JSON line, and of text without a seam
+BOM = b"\xef\xbb\xbf"
+
+
+class Batch:
+    """Some documents in order, each a `str` or UTF-8 `bytes`.
+
+    A long one comes in parts, cut at seams. With `cut_after`, the last text goes on as the first
+    text of the next batch, which has `cut_before`. `size` is how much stored input they took.
+    """
+
+    __slots__ = ("cut_after", "cut_before", "size", "texts")
+
+    def __init__(
+        self, texts: list[str | bytes], size: int = 0, cut_before: bool = False, cut_after: bool = False
+    ) -> None:
+        self.texts = texts
+        self.size = size
+        self.cut_before = cut_before
+        self.cut_after = cut_after
+
+    @property
+    def cuts(self) -> int:
+        """As `pybpe_text_cuts`: bit 0 is for the first text's start, bit 1 for the last one's end."""
+        return self.cut_before | self.cut_after << 1

@@ -1,0 +1,152 @@
+"""The one reader of corpora, for training and for every command.
+
+corpus = Corpus(files=["books/", "web.jsonl.gz"])
+for batch in corpus.batches(tok.find_seam):
+    ...  # batch.texts and batch.cuts; batch.size adds up to corpus.size
+"""
+
+from __future__ import annotations
+
+import os
+
+from pybpe.corpus.batch import BATCH_BYTES, Batch
+from pybpe.corpus.sources import FORMATS, Source, find_sources
+from pybpe.corpus.stream import Stream
+from pybpe.corpus.text import Separator, text_batches
+from pybpe.errors import ArgumentError, ArgumentTypeError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from pybpe.corpus.text import FindSeam
+
+    Texts = str | bytes | Iterable[str | bytes | list[str]]
+    Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+__all__ = ["Batch", "Corpus"]
+
+
+class Corpus:
+    """Documents from `texts` (one, or an iterable of them or of lists of them), then from `files`.
+
+    `files` are paths, folders, patterns, fsspec URLs, or "-" for standard input. A suffix tells a
+    file's compression and, unless `input_format` does, its format. `field` (by default "text") holds
+    the document in JSON Lines and Parquet. A text file is one document unless `separator` parts it.
+    With `skip_bad`, a bad line or row is left out and counted in `skipped`.
+    """
+
+    def __init__(
+        self,
+        texts: Texts | None = None,
+        files: Files | None = None,
+        *,
+        field: str | None = None,
+        separator: str | None = None,
+        input_format: str | None = None,
+        skip_bad: bool = False,
+    ) -> None:
+        if input_format not in (None, *FORMATS):
+            raise ArgumentError(f"unknown input format {input_format!r}; choose from {', '.join(FORMATS)}")
+        if separator == "":
+            raise ArgumentError("the separator is empty")
+        self.texts = [texts] if isinstance(texts, (str, bytes)) else texts
+        self.field = "text" if field is None else field
+        self.separator = separator
+        self.skip_bad = skip_bad
+        self.skipped = 0
+        self.sources = [source for path in _paths(files) for source in find_sources(path)]
+        if input_format is None and field is not None and all(s.format == "text" for s in self.sources):
+            input_format = "jsonl"  # only records have fields
+        for source in self.sources:
+            source.format = input_format or source.format
+
+    @property
+    def size(self) -> int | None:
+        """What the batches' sizes will add up to, if that can be known."""
+        sizes = [source.size for source in self.sources]
+        if isinstance(self.texts, (list, tuple)) and set(map(type, self.texts)) <= {str, bytes}:
+            sizes.append(sum(map(len, self.texts)))
+        elif self.texts is not None:
+            return None
+        return None if None in sizes else sum(filter(None, sizes))
+
+    def only(self, sources: list[Source]) -> Corpus:
+        """A corpus of other sources, read in the same way."""
+        other = Corpus(field=self.field, separator=self.separator, skip_bad=self.skip_bad)
+        other.sources = sources
+        return other
+
+    def batches(self, find_seam: FindSeam | None = None) -> Iterator[Batch]:
+        """Every document, about a megabyte at a time. Without `find_seam`, none is cut."""
+        if self.texts is not None:
+            yield from _batches_of_texts(self.texts)
+        yield from _joined(batch for source in self.sources for batch in self._read(source, find_seam))
+
+    def __iter__(self) -> Iterator[str | bytes]:
+        """Every document, whole."""
+        for batch in self.batches():
+            yield from batch.texts
+
+    def _count_fault(self) -> None:
+        self.skipped += 1
+
+    def _read(self, source: Source, find_seam: FindSeam | None) -> Iterator[Batch]:
+        on_fault = self._count_fault if self.skip_bad else None
+        with source.open() as stored:
+            if source.format == "parquet":
+                from pybpe.corpus.parquet import parquet_batches
+
+                yield from parquet_batches(source, stored, self.field, on_fault)
+            elif source.format == "jsonl":
+                from pybpe.corpus.jsonl import jsonl_batches
+
+                yield from jsonl_batches(Stream(source, stored), self.field, on_fault)
+            else:
+                separator = Separator(self.separator) if self.separator else None
+                yield from text_batches(Stream(source, stored), separator, find_seam, on_fault)
+
+
+def _paths(files: Files | None) -> list[str]:
+    try:
+        if isinstance(files, (str, bytes, os.PathLike)):
+            return [os.fsdecode(files)]
+        return [os.fsdecode(path) for path in (() if files is None else files)]
+    except TypeError as error:
+        raise ArgumentTypeError(f"files must be a path or an iterable of paths: {error}") from None
+
+
+def _batches_of_texts(texts: Iterable[str | bytes | list[str]]) -> Iterator[Batch]:
+    try:
+        items = iter(texts)
+    except TypeError:
+        raise ArgumentTypeError(f"texts must be a str or an iterable, not {type(texts).__name__}") from None
+    batch = Batch([])
+    for index, item in enumerate(items):
+        for text in item if isinstance(item, (list, tuple)) else (item,):
+            if not isinstance(text, (str, bytes)):
+                raise ArgumentTypeError(f"item {index} of texts is {type(text).__name__}, not str or bytes")
+            batch.texts.append(text)
+            batch.size += len(text)
+        if batch.size + len(batch.texts) >= BATCH_BYTES:
+            yield batch
+            batch = Batch([])
+    if batch.texts:
+        yield batch
+
+
+def _joined(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Joins small batches, so that a folder of small files still gives threads enough to share."""
+    joined, weight = Batch([]), 0
+    for batch in batches:
+        if not joined.texts:
+            joined.cut_before = batch.cut_before
+        joined.texts += batch.texts
+        joined.size += batch.size
+        joined.cut_after = batch.cut_after
+        weight += sum(map(len, batch.texts)) + len(batch.texts)
+        if batch.cut_after or weight >= BATCH_BYTES // 4:
+            yield joined
+            joined, weight = Batch([]), 0
+    if joined.texts or joined.size:
+        yield joined

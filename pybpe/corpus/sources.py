@@ -1,0 +1,158 @@
+"""Finds the files of a corpus, and opens them: local, remote, compressed or standard input."""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+from importlib import import_module
+
+from pybpe.errors import ArgumentError, DataError, Error, FileError, MissingExtraError, MissingFileError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import ModuleType
+    from typing import Any, BinaryIO
+
+STANDARD_INPUT = "-"
+FORMATS = ("text", "jsonl", "parquet", "bytes")
+FORMAT_OF_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".parquet": "parquet"}
+ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+CODEC_OF_SUFFIX = {".gz": "isal.igzip", ".zst": ZSTD, ".zstd": ZSTD, ".bz2": "bz2", ".xz": "lzma"}
+
+
+class Source:
+    """A file, or its stretch from `start` to `stop`: in bytes or, for Parquet, in row groups."""
+
+    def __init__(self, path: str, size: int | None = None, version: str = "") -> None:
+        self.path = path
+        self.size = size  # as stored; None for a pipe
+        self.version = version  # changes when the file does
+        self.start = 0
+        self.stop: int | None = None
+        self.ends_in_cut = False  # a document goes on in the next stretch
+        stem, suffix = os.path.splitext(path.lower())
+        self.codec = CODEC_OF_SUFFIX.get(suffix)
+        self.format = FORMAT_OF_SUFFIX.get(os.path.splitext(stem)[1] if self.codec else suffix, "text")
+
+    @property
+    def name(self) -> str:
+        return "standard input" if self.path == STANDARD_INPUT else self.path
+
+    def stretch(self, start: int, stop: int, size: int) -> Source:
+        part = Source(self.path, size, self.version)
+        part.format, part.start, part.stop = self.format, start, stop
+        return part
+
+    def open(self) -> BinaryIO:
+        """The bytes as they are stored."""
+        try:
+            if self.path == STANDARD_INPUT:
+                return open(sys.stdin.fileno(), "rb", closefd=False)
+            if is_remote(self.path):
+                files, path = file_system(self.path)
+                remote: BinaryIO = files.open(path, "rb")
+                return remote
+            return open(self.path, "rb", buffering=1 << 16)
+        except OSError as error:
+            raise file_error(self.name, error) from error
+
+    def unpack(self, stored: BinaryIO) -> BinaryIO:
+        if self.codec is None:
+            return stored
+        if self.size == 0:
+            raise DataError(f"{self.name}: the archive is empty, so it was cut short")
+        unpacked: BinaryIO = import_module(self.codec).open(stored, "rb")
+        return unpacked
+
+
+def is_remote(path: str) -> bool:
+    return "://" in path
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f"{purpose} needs {module}: install pybpe with its extra [{extra}]"
+        ) from error
+
+
+def file_system(url: str) -> tuple[Any, str]:
+    """The fsspec file system of a URL, and the path within it."""
+    try:
+        files, path = import_module("fsspec").url_to_fs(url)
+    except ImportError as error:
+        raise MissingExtraError(f"{url}: {error}") from error
+    except ValueError as error:
+        raise ArgumentError(f"{url}: {error}") from error
+    return files, path
+
+
+def file_error(name: str, error: OSError) -> Error:
+    if isinstance(error, FileNotFoundError):
+        return MissingFileError(f"{name}: no such file or folder")
+    return FileError(f"{name}: {error.strerror or error}")
+
+
+def find_sources(path: str) -> list[Source]:
+    """The files that a path, folder, pattern or URL stands for, in the order of their names."""
+    if path == STANDARD_INPUT:
+        return [Source(path)]
+    try:
+        found = list(_remote_sources(path) if is_remote(path) else _matching_sources(path))
+    except Error:
+        raise
+    except OSError as error:
+        raise file_error(error.filename or path, error) from error
+    if not found:
+        raise MissingFileError(f"{path}: there are no files here")
+    return found
+
+
+def _is_pattern(path: str) -> bool:
+    return any(wildcard in path for wildcard in "*?[")
+
+
+def _matching_sources(path: str) -> Iterator[Source]:
+    if _is_pattern(path) and not os.path.lexists(path):
+        from glob import glob
+
+        for match in sorted(glob(path, recursive=True)):
+            if os.path.isfile(match) or "**" not in path:  # "**" lists a folder's files by itself
+                yield from _local_sources(match, ())
+    else:
+        yield from _local_sources(path, ())
+
+
+def _local_sources(path: str, parents: tuple[tuple[int, int], ...]) -> Iterator[Source]:
+    status = os.stat(path)
+    identity = (status.st_dev, status.st_ino)
+    if stat.S_ISREG(status.st_mode):
+        yield Source(path, status.st_size, str(status.st_mtime_ns))
+    elif stat.S_ISDIR(status.st_mode):
+        if identity not in parents:  # a link may lead back up
+            for name in sorted(os.listdir(path)):
+                if not name.startswith("."):
+                    yield from _local_sources(os.path.join(path, name), (*parents, identity))
+    elif not parents:  # a pipe is read only when it is named
+        yield Source(path)
+
+
+def _remote_sources(url: str) -> Iterator[Source]:
+    files, root = file_system(url)
+    if _is_pattern(root) and not files.exists(root):
+        listing = files.glob(root, detail=True)
+    elif files.isfile(root):
+        listing = {root: files.info(root)}
+    else:
+        listing = files.find(root, detail=True)
+        listing = {path: info for path, info in listing.items() if "/." not in path.removeprefix(root)}
+    for path in sorted(listing, key=lambda path: path.split("/")):
+        info = listing[path]
+        if info["type"] == "file":
+            marks = ("ETag", "etag", "blob_id", "mtime", "LastModified", "last_modified", "created")
+            version = next((str(info[mark]) for mark in marks if info.get(mark)), "")
+            yield Source(url if path == root else files.unstrip_protocol(path), info["size"], version)
