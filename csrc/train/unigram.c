@@ -1,0 +1,90 @@
+/* Unigram training (Kudo, 2018): start from many pieces, then fit and prune them in turn. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/parallel.h"
+#include "train/unigram_lattice.h"
+
+/* More seeds than this fit the corpus better and other text worse. */
+enum { SEEDS_PER_PIECE = 5, EXTRA_SEEDS = 10000 };
+
+/* The last rounds decide the close cases, so they drop fewer at a time. */
+static size_t seeds_after_pruning(size_t count, size_t wanted) {
+    return MAX(wanted, count > 2 * wanted ? count * 3 / 4 : count * 7 / 8);
+}
+
+static bool fit_and_prune(Context *context, Lattice *lattice, size_t wanted) {
+    const pybpe_progress *progress = &lattice->task->progress;
+    size_t count = lattice->piece_count - lattice->first_seed, rounds = 2, round = 0;
+    for (size_t left = count; left > wanted; left = seeds_after_pruning(left, wanted)) rounds++;
+    for (;;) {
+        TRY(pb_refit_pieces(context, lattice));
+        progress->report(progress->user, ++round, rounds);
+        if (round == rounds) return true;
+        /* The first probabilities are a rough guess, and take two rounds to settle. */
+        if (round == 1) continue;
+        count = seeds_after_pruning(count, wanted);
+        TRY(pb_prune_pieces(context, lattice, count));
+    }
+}
+
+typedef struct {
+    float probability;
+    uint32_t piece;
+} Ranked;
+
+static int likeliest_first(const void *first, const void *second) {
+    const Ranked *a = first, *b = second;
+    if (a->probability != b->probability) return a->probability > b->probability ? -1 : 1;
+    return (a->piece > b->piece) - (a->piece < b->piece);
+}
+
+static bool write_piece(Context *context, const Lattice *lattice, uint32_t piece, Pieces *pieces) {
+    const uint32_t *symbols = piece < lattice->first_seed
+                                  ? &piece
+                                  : lattice->runs.symbols.items + lattice->examples[piece];
+    TRY(RESERVE(context, pieces->bytes, MAX_PIECE_CHARS * 4));
+    pieces->bytes.count +=
+        pb_spell_symbols(lattice->task->alphabet, symbols, lattice->pieces[piece].length,
+                         pieces->bytes.items + pieces->bytes.count);
+    /* A .model file holds float32 scores, so these lose nothing there. */
+    float score = logf(lattice->pieces[piece].probability);
+    return PUSH(context, pieces->bounds, (uint32_t)pieces->bytes.count) &&
+           PUSH(context, pieces->scores, score);
+}
+
+static bool write_pieces(Context *context, const Lattice *lattice, Pieces *pieces) {
+    size_t count = lattice->piece_count - 1;
+    Ranked *order = pb_allocate(context, count + 1, sizeof *order);
+    TRY(order);
+    for (uint32_t piece = 1; piece <= count; piece++)
+        order[piece - 1] = (Ranked){lattice->pieces[piece].probability, piece};
+    qsort(order, count, sizeof *order, likeliest_first);
+    bool done = PUSH(context, pieces->bounds, 0);
+    for (size_t i = 0; done && i < count; i++)
+        done = keep_going_at(context, i) && write_piece(context, lattice, order[i].piece, pieces);
+    pb_free(context, order);
+    return done;
+}
+
+bool pb_learn_unigram(Context *context, const UnigramTask *given, Pieces *pieces) {
+    if (given->max_piece_chars > MAX_PIECE_CHARS)
+        return pb_fail(context, PYBPE_LIMIT_EXCEEDED,
+                       "max_token_length is %zu, but Unigram learns pieces of up to %d characters",
+                       given->max_piece_chars, MAX_PIECE_CHARS);
+    UnigramTask task = *given;
+    task.thread_count = MIN(task.thread_count, MAX_THREADS);
+    Lattice lattice = {.task = &task, .first_seed = task.alphabet->count + 1};
+    size_t wanted = MIN(task.piece_count, PYBPE_MAX_TOKENS) - task.alphabet->count;
+    bool done = pb_cut_runs(context, &task, &lattice.runs) &&
+                pb_plant_seeds(context, &lattice, wanted, wanted * SEEDS_PER_PIECE + EXTRA_SEEDS) &&
+                fit_and_prune(context, &lattice, wanted) && write_pieces(context, &lattice, pieces);
+    RELEASE(context, lattice.runs.symbols);
+    RELEASE(context, lattice.runs.starts);
+    RELEASE(context, lattice.runs.counts);
+    pb_free(context, lattice.longest);
+    pb_free(context, lattice.pieces);
+    pb_free(context, lattice.examples);
+    pb_free(context, lattice.uses);
+    return done;
+}

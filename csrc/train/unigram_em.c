@@ -1,0 +1,142 @@
+/* Expectation maximization: how often each piece is used, over all ways to cut the text, and the
+ * probabilities that follow. Uses add up as integers, so the order of the sums does not matter. */
+#include "base/parallel.h"
+#include "train/unigram_lattice.h"
+
+enum { POSITIONS_PER_TASK = 1 << 15 };
+
+static const double RESCALE_BELOW = 1e-60, RESCALE_ABOVE = 1e60, LEAST_CHANCE = 1e-290;
+/* A piece that lost out stays possible, since those that beat it may be pruned. */
+static const float LEAST_USES = 1e-3f, LEAST_LETTER_USES = 0.5f;
+
+/* A piece at one place in a run. */
+typedef struct {
+    double weight; /* its probability times the chance of the text after it */
+    uint32_t piece;
+    uint16_t start, end;
+} Edge;
+
+/* One thread's memory. The arrays of doubles go by position in a run. */
+typedef struct {
+    double rest[MAX_RUN_CHARS + 1];    /* the chance of the text from here on, times some scale */
+    double share[MAX_RUN_CHARS + 1];   /* 1 over the weight of all edges that start here */
+    double reached[MAX_RUN_CHARS + 1]; /* how often a piece starts here */
+    Edge *edges;
+    int64_t *uses; /* by piece */
+} Tally;
+
+typedef struct {
+    const Lattice *lattice;
+    double unit; /* what one use counts as */
+    Tally *tallies[MAX_THREADS];
+} Expectation;
+
+/* Only ratios within a piece's reach matter, so this keeps chances in range without logarithms. */
+static void rescale(double *rest, size_t count) {
+    double highest = 0;
+    for (size_t i = 0; i < count; i++) highest = MAX(highest, rest[i]);
+    for (size_t i = 0; i < count; i++) rest[i] /= highest;
+}
+
+/* Lists a run's edges from its end to its start, and returns how many there are. */
+static size_t weigh_edges(const Lattice *lattice, const uint32_t *longest, size_t length,
+                          Tally *tally) {
+    const Piece *pieces = lattice->pieces;
+    Edge *edge = tally->edges;
+    tally->rest[length] = 1;
+    for (size_t start = length; start-- > 0;) {
+        double total = LEAST_CHANCE;
+        for (uint32_t piece = longest[start]; piece != NO_PIECE; piece = pieces[piece].shorter) {
+            size_t end = start + pieces[piece].length;
+            double weight = pieces[piece].probability * tally->rest[end];
+            *edge++ = (Edge){weight, piece, (uint16_t)start, (uint16_t)end};
+            total += weight;
+        }
+        tally->rest[start] = total;
+        tally->share[start] = 1 / total;
+        tally->reached[start] = 0;
+        if (UNLIKELY(total < RESCALE_BELOW || total > RESCALE_ABOVE))
+            rescale(tally->rest + start, MIN(length + 1 - start, lattice->task->max_piece_chars));
+    }
+    return (size_t)(edge - tally->edges);
+}
+
+/* Sends `count` readings through the run. At each position they part by the edges' weights. */
+static void follow_edges(Tally *tally, size_t edge_count, size_t length, double count) {
+    tally->reached[0] = count;
+    tally->reached[length] = 0;
+    while (edge_count-- > 0) {
+        Edge edge = tally->edges[edge_count];
+        double uses = edge.weight * tally->share[edge.start] * tally->reached[edge.start];
+        tally->reached[edge.end] += uses;
+        tally->uses[edge.piece] += (int64_t)uses;
+    }
+}
+
+static size_t first_run_from(const Runs *runs, size_t position) {
+    size_t low = 0, high = runs->counts.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (runs->starts.items[middle] < position) low = middle + 1;
+        else high = middle;
+    }
+    return low;
+}
+
+static bool start_tally(Context *context, const Lattice *lattice, Tally **tally) {
+    size_t most_edges = MAX_RUN_CHARS * lattice->task->max_piece_chars;
+    return (*tally = pb_allocate_zeroed(context, 1, sizeof(Tally))) &&
+           ((*tally)->edges = pb_allocate(context, most_edges, sizeof(Edge))) &&
+           ((*tally)->uses = pb_allocate_zeroed(context, lattice->piece_count, sizeof(int64_t)));
+}
+
+static bool tally_runs(Context *context, void *user, size_t thread, size_t task) {
+    Expectation *expectation = user;
+    const Lattice *lattice = expectation->lattice;
+    const Runs *runs = &lattice->runs;
+    if (!expectation->tallies[thread])
+        TRY(start_tally(context, lattice, &expectation->tallies[thread]));
+    Tally *tally = expectation->tallies[thread];
+    size_t end = first_run_from(runs, (task + 1) * POSITIONS_PER_TASK);
+    for (size_t run = first_run_from(runs, task * POSITIONS_PER_TASK); run < end; run++) {
+        size_t start = runs->starts.items[run], length = runs->starts.items[run + 1] - start - 1;
+        size_t edge_count = weigh_edges(lattice, lattice->longest + start, length, tally);
+        follow_edges(tally, edge_count, length, runs->counts.items[run] * expectation->unit);
+    }
+    return pb_keep_going(context);
+}
+
+static bool maximize(Context *context, const Expectation *expectation, Lattice *lattice) {
+    double total = 0;
+    for (size_t piece = 1; piece < lattice->piece_count; piece++) {
+        TRY(keep_going_at(context, piece));
+        int64_t units = 0;
+        for (size_t thread = 0; thread < lattice->task->thread_count; thread++)
+            if (expectation->tallies[thread]) units += expectation->tallies[thread]->uses[piece];
+        float least = piece < lattice->first_seed ? LEAST_LETTER_USES : LEAST_USES;
+        lattice->uses[piece] = MAX((float)((double)units / expectation->unit), least);
+        total += lattice->uses[piece];
+    }
+    for (size_t piece = 1; piece < lattice->piece_count; piece++)
+        lattice->pieces[piece].probability = (float)(lattice->uses[piece] / total);
+    return true;
+}
+
+bool pb_refit_pieces(Context *context, Lattice *lattice) {
+    /* No piece has more uses than the corpus has characters. */
+    Expectation expectation = {.lattice = lattice,
+                               .unit = 0x1p62 / (lattice->runs.character_count + 1)};
+    Job job = {.task_count = lattice->runs.symbols.count / POSITIONS_PER_TASK + 1,
+               .thread_count = lattice->task->thread_count,
+               .user = &expectation,
+               .run = tally_runs};
+    bool done = pb_run_job(context, &job) && maximize(context, &expectation, lattice);
+    for (size_t thread = 0; thread < job.thread_count; thread++) {
+        Tally *tally = expectation.tallies[thread];
+        if (!tally) continue;
+        pb_free(context, tally->edges);
+        pb_free(context, tally->uses);
+        pb_free(context, tally);
+    }
+    return done;
+}

@@ -1,0 +1,127 @@
+/* Drops the pieces that the corpus would miss least. */
+#include <float.h>
+#include <math.h>
+
+#include "base/parallel.h"
+#include "train/unigram_lattice.h"
+
+enum { PIECES_PER_TASK = 1 << 12 };
+
+/* Positive floats sort as their bits do. */
+static uint32_t bits_of(float merit) {
+    uint32_t bits;
+    memcpy(&bits, &merit, sizeof bits);
+    return bits;
+}
+
+bool pb_keep_highest(Context *context, float *merits, size_t count, size_t keep) {
+    /* Finds the lowest merit that stays, a byte at a time from the top. */
+    uint32_t lowest = 0;
+    for (int shift = 24; shift >= 0; shift -= 8) {
+        size_t sizes[256] = {0};
+        for (size_t i = 0; i < count; i++) {
+            TRY(keep_going_at(context, i));
+            uint32_t byte = (bits_of(merits[i]) ^ lowest) >> shift;
+            if (byte < 256) sizes[byte]++;
+        }
+        uint32_t byte = 255;
+        for (; byte > 0 && sizes[byte] < keep; byte--) keep -= sizes[byte];
+        lowest |= byte << shift;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t bits = bits_of(merits[i]);
+        if (bits == lowest && keep > 0) keep--;
+        else if (bits <= lowest) merits[i] = 0;
+    }
+    return true;
+}
+
+typedef struct {
+    const Lattice *lattice;
+    float *scores; /* by piece: the log of its probability */
+    float *merits; /* by seed */
+} Rating;
+
+typedef struct {
+    float score;
+    uint32_t piece_count;
+} Cut;
+
+/* The likeliest way to spell a piece with others. */
+static Cut best_cut(const Rating *rating, uint32_t whole) {
+    const Piece *pieces = rating->lattice->pieces;
+    const uint32_t *longest = rating->lattice->longest + rating->lattice->examples[whole];
+    size_t length = pieces[whole].length;
+    Cut rest[MAX_PIECE_CHARS + 1];
+    rest[length] = (Cut){0, 0};
+    for (size_t start = length; start-- > 0;) {
+        Cut best = {-FLT_MAX, 0};
+        uint32_t piece = start > 0 ? longest[start] : pieces[whole].shorter;
+        for (; piece != NO_PIECE; piece = pieces[piece].shorter) {
+            size_t end = start + pieces[piece].length;
+            if (end > length) continue;
+            float score = rating->scores[piece] + rest[end].score;
+            if (score > best.score) best = (Cut){score, rest[end].piece_count + 1};
+        }
+        rest[start] = best;
+    }
+    return rest[0];
+}
+
+/* A seed's merit is how many more tokens the corpus would take without it. */
+static bool rate_seeds(Context *context, void *user, size_t thread, size_t task) {
+    (void)thread;
+    const Rating *rating = user;
+    const Lattice *lattice = rating->lattice;
+    size_t first = lattice->first_seed + task * PIECES_PER_TASK;
+    for (size_t piece = first; piece < MIN(first + PIECES_PER_TASK, lattice->piece_count);
+         piece++) {
+        Cut cut = best_cut(rating, (uint32_t)piece);
+        float extra_tokens = (float)(cut.piece_count - 1);
+        rating->merits[piece - lattice->first_seed] = lattice->uses[piece] * extra_tokens;
+    }
+    return pb_keep_going(context);
+}
+
+/* Closes the gaps among the pieces. Whatever named a dropped piece now names its longest prefix
+ * that stays. */
+static bool drop_seeds(Context *context, Lattice *lattice, const float *merits, uint32_t *heirs) {
+    uint32_t count = (uint32_t)lattice->first_seed;
+    for (uint32_t letter = 0; letter < count; letter++) heirs[letter] = letter;
+    for (size_t old = lattice->first_seed; old < lattice->piece_count; old++) {
+        Piece piece = lattice->pieces[old];
+        heirs[old] = piece.shorter = heirs[piece.shorter];
+        if (merits[old - lattice->first_seed] == 0) continue;
+        lattice->pieces[count] = piece;
+        lattice->examples[count] = lattice->examples[old];
+        heirs[old] = count++;
+    }
+    lattice->piece_count = count;
+    for (size_t position = 0; position < lattice->runs.symbols.count; position++) {
+        TRY(keep_going_at(context, position));
+        lattice->longest[position] = heirs[lattice->longest[position]];
+    }
+    return true;
+}
+
+bool pb_prune_pieces(Context *context, Lattice *lattice, size_t keep) {
+    size_t count = lattice->piece_count, seed_count = count - lattice->first_seed;
+    Rating rating = {.lattice = lattice};
+    uint32_t *heirs = NULL;
+    Job job = {.task_count = seed_count / PIECES_PER_TASK + 1,
+               .thread_count = lattice->task->thread_count,
+               .user = &rating,
+               .run = rate_seeds};
+    bool done = (rating.scores = pb_allocate(context, count, sizeof(float))) &&
+                (rating.merits = pb_allocate(context, seed_count, sizeof(float))) &&
+                (heirs = pb_allocate(context, count, sizeof(uint32_t)));
+    for (size_t piece = 1; done && piece < count; piece++)
+        rating.scores[piece] = logf(lattice->pieces[piece].probability);
+    done = done && pb_run_job(context, &job) &&
+           pb_keep_highest(context, rating.merits, seed_count, keep) &&
+           drop_seeds(context, lattice, rating.merits, heirs);
+    pb_free(context, heirs);
+    pb_free(context, rating.merits);
+    pb_free(context, rating.scores);
+    return done;
+}
