@@ -437,7 +437,8 @@ typedef struct pybpe_decoder pybpe_decoder;
 
 /* Decodes a stream, in constant time a step. The pieces join to what pybpe_decode gives with the
  * same flags; with PYBPE_VALID_UTF8 each is whole characters. A piece lives until the next call.
- * To go on from a prompt, step through it and ignore the pieces. */
+ * To go on from a prompt, step through it and ignore the pieces. A step refused for an unknown id
+ * changes nothing. A flush ends the text, and the next step starts another. */
 PYBPE_API pybpe_status pybpe_decoder_new(const pybpe_tokenizer *tokenizer, uint32_t flags,
                                          pybpe_decoder **decoder, pybpe_error *error);
 PYBPE_API pybpe_status pybpe_decoder_step(pybpe_decoder *decoder, uint32_t id, pybpe_bytes *piece,

@@ -1,0 +1,151 @@
+#include "decode/stream.h"
+
+enum { SHORT_TOKEN = 16 };
+
+void pb_stream_start(DecodeStream *stream, const DecodeTable *table, uint32_t flags) {
+    /* Clearing the unused filters too would be a good part of a short call. */
+    size_t used = offsetof(DecodeStream, filters) + table->chain.filter_count * sizeof(FilterState);
+    memset(stream, 0, used);
+    stream->table = table;
+    stream->flags = flags;
+}
+
+void pb_stream_free(Context *context, DecodeStream *stream) {
+    RELEASE(context, stream->text);
+    RELEASE(context, stream->ending);
+    pb_chain_scratch_free(context, &stream->scratch);
+    pb_filter_state_free(context, &stream->mending);
+    for (size_t i = 0; i < stream->table->chain.filter_count; i++)
+        pb_filter_state_free(context, &stream->filters[i]);
+}
+
+/* The hot loop: SHORT_TOKEN bytes are copied whatever the size, so only odd ids cause a branch.
+ * Returns how many ids came before the first odd one. */
+ALWAYS_INLINE size_t copy_short_tokens(const DecodeTable *table, const uint32_t *ids, size_t count,
+                                       bool skip_special, ByteArray *text) {
+    const uint8_t *bytes = table->middle.bytes;
+    const uint32_t *bounds = table->middle.bounds;
+    const bool *is_special = table->is_special;
+    size_t token_count = table->token_count, i = 0;
+    uint8_t *end = text->items + text->count;
+    for (; i < count; i++) {
+        size_t id = ids[i];
+        if (UNLIKELY(id >= token_count || (skip_special && is_special[id]))) break;
+        uint32_t start = bounds[id], size = bounds[id + 1] - start;
+        if (UNLIKELY(size - 1 >= SHORT_TOKEN)) break; /* long or empty */
+        memcpy(end, bytes + start, SHORT_TOKEN);
+        end += size;
+    }
+    text->count = (size_t)(end - text->items);
+    return i;
+}
+
+static bool is_decoded(const DecodeStream *stream, uint32_t id) {
+    const DecodeTable *table = stream->table;
+    return table_has(table, id) && !(table->token_flags[id] & PYBPE_TOKEN_SILENT) &&
+           !(stream->flags & PYBPE_SKIP_SPECIAL && table->is_special[id]);
+}
+
+static bool spell(Context *context, DecodeStream *stream, uint32_t id, unsigned place,
+                  pybpe_bytes *text) {
+    const DecodeTable *table = stream->table;
+    *text = spelling_of(place == PLACE_MIDDLE ? &table->middle : &table->source, id);
+    return place == PLACE_MIDDLE || pb_chain_spell(context, &table->chain, &stream->scratch,
+                                                   table->token_flags[id], place, text);
+}
+
+/* SentencePiece looks past tokens that leave no text: under SQUEEZE, even past lone spaces. */
+static bool starts_text(const DecodeTable *table, uint32_t id, pybpe_bytes written) {
+    const pybpe_step *step = table->chain.sentencepiece;
+    if (!step || written.size > 0) return true;
+    return !(step->flags & PYBPE_STEP_SQUEEZE) && spelling_of(&table->middle, id).size > 0;
+}
+
+static unsigned next_place(const DecodeStream *stream) {
+    return !stream->started && stream->table->chain.first_differs ? PLACE_FIRST : PLACE_MIDDLE;
+}
+
+static bool write_token(Context *context, DecodeStream *stream, uint32_t id) {
+    if (!table_has(stream->table, id) && !(stream->flags & PYBPE_SKIP_UNKNOWN))
+        return pb_fail(context, PYBPE_UNKNOWN_ID,
+                       "the id %u at position %zu is not in the vocabulary", id, stream->position);
+    if (is_decoded(stream, id)) {
+        pybpe_bytes text;
+        TRY(spell(context, stream, id, next_place(stream), &text));
+        TRY(APPEND(context, stream->text, text.data, text.size));
+        stream->started = stream->started || starts_text(stream->table, id, text);
+    }
+    stream->position++;
+    return true;
+}
+
+static bool write_tokens(Context *context, DecodeStream *stream, const uint32_t *ids, size_t from,
+                         size_t to) {
+    const DecodeTable *table = stream->table;
+    for (size_t i = from; i < to; i++) {
+        if (next_place(stream) == PLACE_MIDDLE) {
+            TRY(RESERVE(context, stream->text, (to - i) * SHORT_TOKEN));
+            size_t copied = stream->flags & PYBPE_SKIP_SPECIAL
+                                ? copy_short_tokens(table, ids + i, to - i, true, &stream->text)
+                                : copy_short_tokens(table, ids + i, to - i, false, &stream->text);
+            stream->position += copied;
+            if ((i += copied) == to) break;
+        }
+        TRY(write_token(context, stream, ids[i]));
+    }
+    return true;
+}
+
+/* Writes a token, and withholds the part that it would not have as the last one. */
+static bool write_latest_token(Context *context, DecodeStream *stream, uint32_t id) {
+    size_t start = stream->text.count, same = 0;
+    unsigned place = next_place(stream);
+    pybpe_bytes as_last;
+    TRY(write_token(context, stream, id) &&
+        spell(context, stream, id, place | PLACE_LAST, &as_last));
+    pybpe_bytes written = bytes_from(bytes_of(&stream->text), start);
+    while (same < MIN(written.size, as_last.size) && written.data[same] == as_last.data[same])
+        same++;
+    stream->withheld = written.size - same;
+    stream->ending.count = 0;
+    return APPEND(context, stream->ending, as_last.data + same, as_last.size - same);
+}
+
+static bool write_all(Context *context, DecodeStream *stream, const uint32_t *ids, size_t count) {
+    size_t after_latest = stream->table->chain.last_differs ? count : 0;
+    while (after_latest > 0 && !is_decoded(stream, ids[after_latest - 1])) after_latest--;
+    if (after_latest > 0)
+        TRY(write_tokens(context, stream, ids, 0, after_latest - 1) &&
+            write_latest_token(context, stream, ids[after_latest - 1]));
+    return write_tokens(context, stream, ids, after_latest, count);
+}
+
+static bool run_filters(Context *context, DecodeStream *stream, bool is_last, pybpe_bytes *piece) {
+    const Chain *chain = &stream->table->chain;
+    if (stream->flags & PYBPE_VALID_UTF8) {
+        Filter mend = {.kind = chain->has_byte_tokens ? FILTER_MEND_BYTES : FILTER_MEND_SEQUENCES};
+        TRY(pb_filter_run(context, &mend, &stream->mending, is_last, piece));
+    }
+    for (size_t i = 0; i < chain->filter_count; i++)
+        TRY(pb_filter_run(context, &chain->filters[i], &stream->filters[i], is_last, piece));
+    return true;
+}
+
+bool pb_stream_feed(Context *context, DecodeStream *stream, const uint32_t *ids, size_t count,
+                    bool is_last, pybpe_bytes *piece) {
+    ByteArray *text = &stream->text;
+    if (stream->withheld > 0)
+        memmove(text->items, text->items + text->count - stream->withheld, stream->withheld);
+    text->count = stream->withheld;
+    TRY(write_all(context, stream, ids, count));
+    if (is_last) {
+        text->count -= stream->withheld;
+        stream->withheld = stream->position = 0;
+        stream->started = false;
+        TRY(APPEND(context, *text, stream->ending.items, stream->ending.count));
+        stream->ending.count = 0;
+    }
+    *piece = bytes_of(text);
+    piece->size -= stream->withheld;
+    return run_filters(context, stream, is_last, piece);
+}

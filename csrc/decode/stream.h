@@ -1,0 +1,26 @@
+/* Decodes ids as they arrive. Decoding a whole text is feeding it a block at a time. */
+#pragma once
+
+#include "decode/table.h"
+
+typedef struct {
+    const DecodeTable *table;
+    uint32_t flags;
+    bool started;    /* whether the first token has come */
+    size_t position; /* how many ids have */
+    ByteArray text;  /* of the latest ids */
+    /* The latest token may turn out to be the last. If that would change its spelling, its final
+     * `withheld` bytes wait in `text`, and `ending` is what would take their place. */
+    size_t withheld;
+    ByteArray ending;
+    ChainScratch scratch;
+    FilterState mending, filters[MAX_FILTERS];
+} DecodeStream;
+
+void pb_stream_start(DecodeStream *stream, const DecodeTable *table, uint32_t flags);
+void pb_stream_free(Context *context, DecodeStream *stream);
+
+/* Gives the text that is now certain, which lives until the next call. With `is_last` that is all
+ * of it, and the stream is ready for another text. */
+bool pb_stream_feed(Context *context, DecodeStream *stream, const uint32_t *ids, size_t count,
+                    bool is_last, pybpe_bytes *piece);

@@ -1,0 +1,31 @@
+/* What each id decodes to. */
+#pragma once
+
+#include "decode/chain.h"
+#include "decode/decode.h"
+
+/* A string for each id, laid out and padded as the spec's tokens, and often those very arrays. */
+typedef struct {
+    const uint8_t *bytes;
+    const uint32_t *bounds;
+    ByteArray own_bytes;
+    U32Array own_bounds;
+} Spellings;
+
+struct DecodeTable {
+    size_t token_count;
+    const uint16_t *token_flags;
+    bool *is_special;
+    Spellings source; /* what the rules start from */
+    Spellings middle; /* what they make of it at PLACE_MIDDLE; empty if absent or silent */
+    Chain chain;
+};
+
+static inline pybpe_bytes spelling_of(const Spellings *spellings, size_t id) {
+    const uint32_t *bounds = spellings->bounds + id;
+    return (pybpe_bytes){(const char *)spellings->bytes + bounds[0], bounds[1] - bounds[0]};
+}
+
+static inline bool table_has(const DecodeTable *table, uint32_t id) {
+    return id < table->token_count && !(table->token_flags[id] & PYBPE_TOKEN_ABSENT);
+}
