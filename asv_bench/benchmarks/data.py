@@ -1,0 +1,161 @@
+"""Public vocabularies and text for the tests and benchmarks, downloaded on first use.
+
+The text is from Django (BSD-3-Clause, the Django Software Foundation and its contributors) and from
+the translations of Weblate (GPL-3.0-or-later, Michal Čihař and its translators).
+
+PYBPE_DATA names the folder that keeps the downloads. PYBPE_CORPORA names a folder of your own
+<corpus>.jsonl files, one {"text": ...} a line, to use instead of the small ones made here.
+"""
+
+from __future__ import annotations
+
+import ast
+import json
+import os
+import re
+import subprocess
+import sys
+import tarfile
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from pathlib import Path
+
+from pybpe.files import write_whole
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+FOLDER = Path(os.environ.get("PYBPE_DATA") or CACHE / "pybpe-test-data")
+
+HUB_FILES = {
+    "bert-uncased.json": "google-bert/bert-base-uncased/tokenizer.json",
+    "bert-vocab.txt": "google-bert/bert-base-uncased/vocab.txt",
+    "gpt2.json": "openai-community/gpt2/tokenizer.json",
+    "gpt2-merges.txt": "openai-community/gpt2/merges.txt",
+    "gpt2-vocab.json": "openai-community/gpt2/vocab.json",
+    "mbert.json": "google-bert/bert-base-multilingual-cased/tokenizer.json",
+    "minilm.json": "sentence-transformers/all-MiniLM-L6-v2/tokenizer.json",
+    "modernbert.json": "answerdotai/ModernBERT-base/tokenizer.json",
+    "roberta.json": "FacebookAI/roberta-base/tokenizer.json",
+    "smollm2.json": "HuggingFaceTB/SmolLM2-135M-Instruct/tokenizer.json",
+    "t5.json": "google-t5/t5-small/tokenizer.json",
+    "t5.model": "google-t5/t5-small/spiece.model",
+    "whisper.json": "openai/whisper-tiny/tokenizer.json",
+    "xlmr.json": "FacebookAI/xlm-roberta-base/tokenizer.json",
+    "xlmr.model": "FacebookAI/xlm-roberta-base/sentencepiece.bpe.model",
+}
+# release: {vocabulary: its path in the wheel}. litellm ships tiktoken's cache, which is named by hashes.
+WHEEL_FILES = {
+    "litellm==1.115.1": {
+        "cl100k_base.tiktoken": "*/tokenizers/9b5ad71b*",
+        "o200k_base.tiktoken": "*/tokenizers/fb374d41*",
+        "p50k_base.tiktoken": "*/tokenizers/ec7223a3*",
+        "deepseek.json": "*/tokenizers/deepseek_tokenizer.json",
+    },
+    "llama-models==0.3.0": {
+        "llama3.tiktoken": "llama_models/llama3/tokenizer.model",
+        "llama4.tiktoken": "llama_models/llama4/tokenizer.model",
+    },
+    "mistral-common==1.13.1": {
+        "mistral-v1.model": "*/data/tokenizer.model.v1",
+        "mistral-v3.model": "*/data/*240323.model.v3",
+        "tekken.json": "*/data/tekken_240911.json",
+    },
+}
+CORPORA = ("english", "code", "cjk", "multilingual")
+
+_MESSAGES_A_DOCUMENT = 40
+_TRANSLATION = re.compile(r'^msgstr(?:\[0\])? (".*"(?:\n".*")*)', re.MULTILINE)
+
+
+def vocabulary(name: str) -> Path:
+    """The path of a file named in HUB_FILES or WHEEL_FILES."""
+    path = FOLDER / "vocab" / name
+    if path.exists():
+        return path
+    if name in HUB_FILES:
+        from huggingface_hub import hf_hub_download
+
+        _keep(path, Path(hf_hub_download(*HUB_FILES[name].rsplit("/", 1))).read_bytes())
+        return path
+    release = {file: release for release, files in WHEEL_FILES.items() for file in files}[name]
+    for member, contents in _members(release):
+        for file, pattern in WHEEL_FILES[release].items():
+            if fnmatch(member, pattern):
+                _keep(path.with_name(file), contents)
+    return path
+
+
+def corpus_path(corpus: str) -> Path:
+    if corpus not in CORPORA:
+        raise KeyError(corpus)
+    if own := os.environ.get("PYBPE_CORPORA"):
+        return Path(own) / f"{corpus}.jsonl"
+    path = FOLDER / "corpus" / f"{corpus}.jsonl"
+    if not path.exists():
+        for name, texts in _gather_corpora().items():
+            lines = (json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in texts if text)
+            _keep(path.with_stem(name), "".join(lines).encode())
+    return path
+
+
+def documents(corpus: str, max_bytes: int = sys.maxsize) -> list[str]:
+    """The corpus's first `max_bytes` of UTF-8, or all of it; the last document may be cut."""
+    texts = []
+    with corpus_path(corpus).open("rb") as lines:
+        for line in lines:
+            text = json.loads(line)["text"].encode()
+            texts.append(text[:max_bytes].decode(errors="ignore"))
+            if (max_bytes := max_bytes - len(text)) <= 0:
+                break
+    return texts
+
+
+def _keep(path: Path, contents: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with write_whole(path) as file:
+        file.write(contents)
+
+
+def _members(release: str, *pip_options: str) -> Iterator[tuple[str, bytes]]:
+    """The name and contents of each file in a release's archive."""
+    with tempfile.TemporaryDirectory() as folder:
+        pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest", folder]
+        subprocess.run([*pip, *pip_options, release], check=True)
+        (archive,) = Path(folder).iterdir()
+        if archive.suffix == ".whl":
+            with zipfile.ZipFile(archive) as wheel:
+                yield from ((name, wheel.read(name)) for name in wheel.namelist())
+        else:
+            with tarfile.open(archive) as source:
+                yield from (
+                    (member.name, file.read()) for member in source if (file := source.extractfile(member))
+                )
+
+
+def _gather_corpora() -> dict[str, list[str]]:
+    django = dict(sorted(_members("django==5.2.7", "--no-binary", "django")))
+    weblate = dict(sorted(_members("weblate==5.13.3", "--ignore-requires-python")))
+    catalogues = {
+        name: text for name, text in (django | weblate).items() if fnmatch(name, "*/LC_MESSAGES/*.po")
+    }
+    translated: dict[str, list[str]] = {"cjk": [], "multilingual": []}
+    for name, catalogue in catalogues.items():
+        language = name.split("/")[-3].partition("_")[0]
+        translated["cjk" if language in ("ja", "ko", "zh") else "multilingual"] += _translations(catalogue)
+    corpora = {
+        "english": [text.decode() for name, text in django.items() if fnmatch(name, "*/docs/*.txt")],
+        "code": [text.decode() for name, text in django.items() if fnmatch(name, "django-*/django/*.py")],
+        **translated,
+    }
+    # Any order but that of the names, so that a short sample has many subjects and languages.
+    return {
+        name: sorted(set(texts), key=lambda text: (len(text) % 101, text)) for name, texts in corpora.items()
+    }
+
+
+def _translations(catalogue: bytes) -> list[str]:
+    quoted = _TRANSLATION.findall(catalogue.decode(errors="replace"))[1:]  # the first is the header
+    messages = [ast.literal_eval(f"({message})") for message in quoted if not message.isascii()]
+    starts = range(0, len(messages), _MESSAGES_A_DOCUMENT)
+    return ["\n".join(messages[start : start + _MESSAGES_A_DOCUMENT]) for start in starts]

@@ -1,0 +1,47 @@
+"""GPT-2's pair of files, vocab.json and merges.txt, with bytes written in its printable alphabet."""
+
+from __future__ import annotations
+
+import binascii
+import os
+
+from pybpe.errors import ArgumentError
+from pybpe.files import decode_lines, naming, path_text, read_bytes
+from pybpe.formats.document import Node
+from pybpe.formats.patterns import chosen_split
+from pybpe.formats.roles import add_specials, assign_evident
+from pybpe.formats.vocabulary import set_merges, set_vocabulary
+from pybpe.spec import Model, Spec, SpecFlag
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pybpe.formats.options import Options
+
+_GPT2_MERGES_CHECKSUM = 0x49F9CBC7  # RoBERTa and BART have the same merges, and the same pattern
+_SPECIALS = ("<|endoftext|>", "<s>", "</s>", "<pad>", "<unk>", "<mask>")
+
+
+def merges_beside(vocab_path: str) -> str:
+    folder, name = os.path.split(vocab_path)
+    stem = name[: -len("vocab.json")] if name.lower().endswith("vocab.json") else ""
+    return os.path.join(folder, f"{stem}merges.txt")
+
+
+def read(document: Node, path: str, options: Options) -> Spec:
+    merges_path = options.take("merges")
+    if merges_path is None and not os.path.exists(merges_path := merges_beside(path)):
+        raise ArgumentError(f"a vocab.json needs its merges, and there is no {merges_path}; pass merges=")
+    ids = document.fields
+    spec = Spec(Model.BPE, SpecFlag.BYTE_LEVEL)
+    set_vocabulary(spec, ids, in_alphabet=True)
+    with naming(path_text(merges_path)):
+        merges = list(filter(None, decode_lines(read_bytes(path_text(merges_path)))))
+        if merges and merges[0].startswith("#version"):
+            del merges[0]
+        set_merges(spec, ids, merges)
+    is_gpt2 = binascii.crc32("\n".join(merges).encode()) == _GPT2_MERGES_CHECKSUM
+    spec.splitters = chosen_split(options.take("split"), "gpt2" if is_gpt2 else None)
+    if is_gpt2:
+        add_specials(spec, {text: ids[text] for text in _SPECIALS if text in ids})
+        assign_evident(spec)
+    return spec

@@ -1,0 +1,42 @@
+"""BERT's vocab.txt: a WordPiece token a line."""
+
+from __future__ import annotations
+
+from pybpe.errors import ArgumentError, DataError
+from pybpe.files import decode_lines
+from pybpe.formats.roles import add_specials, assign_evident
+from pybpe.formats.tokenizer_json import set_bert_template
+from pybpe.formats.vocabulary import add_flags
+from pybpe.spec import Decode, Model, Normalize, Spec, Split, Step, StepFlag, TokenFlag
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pybpe.formats.options import Options
+
+_SPECIALS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
+
+
+def read(data: bytes, options: Options) -> Spec:
+    texts = list(map(str.rstrip, decode_lines(data)))
+    ids = dict(zip(texts, range(len(texts)), strict=True))
+    if "[UNK]" not in ids:
+        raise DataError("this is not a WordPiece vocabulary: it has no line [UNK]")
+    if (lowercase := options.take("lowercase")) is None:
+        raise ArgumentError(
+            "a vocab.txt does not say whether text is lowercased; pass lowercase=True for an uncased model "
+            "and lowercase=False for a cased one, or load the model's folder"
+        )
+    spec = Spec(Model.WORDPIECE)
+    spec.tokens, spec.prefix = list(map(str.encode, texts)), b"##"
+    if len(ids) < len(texts):  # the last of equal lines is the one that counts
+        spec.token_flags = {id: TokenFlag.HIDDEN for id, text in enumerate(texts) if ids[text] != id}
+    add_flags(spec, ids["[UNK]"], TokenFlag.UNKNOWN)
+    add_specials(spec, {text: ids[text] for text in _SPECIALS if text in ids})
+    assign_evident(spec)
+    casing = StepFlag.LOWERCASE | StepFlag.STRIP_ACCENTS if lowercase else 0
+    spec.normalizers = [Step(Normalize.BERT, StepFlag.CLEAN | StepFlag.PAD_CHINESE | casing)]
+    spec.splitters = [Step(Split.BERT)]
+    spec.decoders = [Step(Decode.WORDPIECE, StepFlag.CLEAN, text=spec.prefix)]
+    if "[CLS]" in ids and "[SEP]" in ids:
+        set_bert_template(spec, ids["[CLS]"], ids["[SEP]"])
+    return spec
