@@ -1,7 +1,7 @@
 /* The front half of encoding, which training shares: text to added tokens and words. */
 #pragma once
 
-#include "split/words.h"
+#include "text/words.h"
 
 /* Gets a text's words, some thousands at a time, and the added tokens between them. */
 typedef struct {

@@ -1,0 +1,48 @@
+/* Finding added tokens: the leftmost, and of those the longest. */
+#pragma once
+
+#include "text/passage.h"
+#include "text/trie.h"
+
+enum { FEW_FIRST_BYTES = 4 };
+
+typedef uint64_t BytePairs[256][256 / 64]; /* a bit for each pair of bytes */
+
+typedef struct {
+    const pybpe_added_token *tokens; /* the spec's; the trie's values index them */
+    size_t count;
+    bool all_special, strips;
+    Trie trie;
+    uint8_t first_bytes[FEW_FIRST_BYTES]; /* the last is repeated to fill it */
+    size_t first_byte_count;              /* may be more than it holds */
+    BytePairs openings;                   /* that start a token */
+    BytePairs touching;                   /* that lie in a token or across its edge */
+} AddedTokens;
+
+/* `keys` holds the spellings to look for, each with its token's index. */
+bool pb_added_compile(Context *context, const pybpe_added_token *tokens, const TrieKey *keys,
+                      size_t count, AddedTokens *added);
+void pb_added_free(Context *context, AddedTokens *added);
+
+/* Whether a cut between two characters leaves all matches, and their neighbours, as they are. */
+bool pb_added_seam(const AddedTokens *added, uint32_t left, uint32_t right);
+
+/* A search through one passage. Set the first four and zero the rest. */
+typedef struct {
+    const AddedTokens *added;
+    Passage text;
+    const pybpe_encode_options *options; /* say which special tokens count */
+    size_t base;                         /* what the passage's origins are relative to */
+    size_t searched;
+    uint32_t id;
+    size_t start, end; /* of the latest match, with the white space that it strips */
+} AddedSearch;
+
+/* Moves to the next match, or returns false. */
+bool pb_added_next(AddedSearch *search);
+
+/* False if a search would be in vain. */
+static inline bool added_may_match(const AddedTokens *added, const pybpe_encode_options *options) {
+    return added->count > 0 && (!added->all_special || options->flags & PYBPE_ALLOW_ALL_SPECIAL ||
+                                options->allowed_special_count || options->trusted_count);
+}

@@ -1,0 +1,144 @@
+/* BPE: a word becomes symbols, which merge.h merges. */
+#include "model/model.h"
+
+/* The symbol's spelling: the unit of text with the affixes that its place in the word calls for. */
+static bool spell(Context *context, const pybpe_spec *spec, const uint8_t *word, size_t size,
+                  size_t start, size_t end, ByteArray *spelling) {
+    bool has_suffix = end == size && !(spec->flags & PYBPE_END_OF_WORD_SYMBOL);
+    spelling->count = 0;
+    return (start == 0 || APPEND(context, *spelling, spec->prefix.data, spec->prefix.size)) &&
+           APPEND(context, *spelling, word + start, end - start) &&
+           (!has_suffix || APPEND(context, *spelling, spec->suffix.data, spec->suffix.size));
+}
+
+/* An unknown token waits for the next known symbol, so that a run can be fused. Without an unknown
+ * token the text is dropped, as tokenizers drops it. */
+static bool flush_unknown(Context *context, const Model *model, Tokens *symbols, Origin *unknown) {
+    Origin place = *unknown;
+    *unknown = (Origin){0, 0};
+    return place.end == 0 || model->vocabulary.unknown == PYBPE_NO_ID ||
+           tokens_push(context, symbols, model->vocabulary.unknown, place.start, place.end);
+}
+
+bool pb_bpe_symbols(Context *context, const Model *model, ModelScratch *scratch, const uint8_t *word,
+                    size_t size, bool with_places) {
+    const pybpe_spec *spec = model->spec;
+    const Vocabulary *vocabulary = &model->vocabulary;
+    const ByteArray *spelling = &scratch->spelling;
+    Tokens *symbols = &scratch->symbols;
+    tokens_clear(symbols);
+    symbols->wants_places = with_places;
+    if (model->bpe.plain_bytes && !with_places) {
+        TRY(RESET(context, symbols->ids, size));
+        for (size_t at = 0; at < size; at++) symbols->ids.items[at] = model->bpe.symbol_ids[word[at]];
+        return true;
+    }
+
+    Origin unknown = {0, 0};
+    for (size_t start = 0, end; start < size; start = end) {
+        Character unit = spec->flags & PYBPE_BYTE_LEVEL ? (Character){word[start], 1}
+                                                        : utf8_read(word + start, size - start);
+        end = start + unit.size;
+        bool is_tabled = !model->bpe.has_affixes && unit.code < TABLED_CHARACTERS;
+        uint32_t id = is_tabled ? model->bpe.symbol_ids[unit.code] : PYBPE_NO_ID;
+        if (id == PYBPE_NO_ID) {
+            TRY(spell(context, spec, word, size, start, end, &scratch->spelling));
+            if (!is_tabled && unit.code < STRAY_BYTE)
+                id = vocabulary_find_usable(vocabulary, spelling->items, spelling->count);
+        }
+        if (id != PYBPE_NO_ID) {
+            TRY(unknown.end == 0 || flush_unknown(context, model, symbols, &unknown));
+            TRY(tokens_push(context, symbols, id, start, end));
+        } else if (vocabulary_can_fall_back(vocabulary, spelling->items, spelling->count)) {
+            for (size_t i = 0; i < spelling->count; i++)
+                TRY(tokens_push(context, symbols, vocabulary->fallback_ids[spelling->items[i]], start, end));
+        } else {
+            TRY(spec->flags & PYBPE_FUSE_UNKNOWN || flush_unknown(context, model, symbols, &unknown));
+            unknown = (Origin){unknown.end ? unknown.start : (uint32_t)start, (uint32_t)end};
+        }
+    }
+    TRY(flush_unknown(context, model, symbols, &unknown));
+    if (!(spec->flags & PYBPE_END_OF_WORD_SYMBOL)) return true;
+    uint32_t id = vocabulary_find_usable(vocabulary, &(uint8_t){END_OF_WORD}, 1);
+    return id == PYBPE_NO_ID || tokens_push(context, symbols, id, size, size);
+}
+
+bool pb_bpe_encode(Context *context, const Model *model, ModelScratch *scratch, const uint8_t *word,
+                   size_t size, Tokens *tokens) {
+    const MergeOptions *options = &scratch->merge_options;
+    uint32_t whole = options->dropout > 0 ? PYBPE_NO_ID : bpe_shortcut(model, word, size);
+    if (whole != PYBPE_NO_ID) return tokens_push(context, tokens, whole, 0, size);
+
+    TRY(pb_bpe_symbols(context, model, scratch, word, size, tokens->wants_places));
+    const Tokens *symbols = &scratch->symbols;
+    size_t count = symbols->ids.count;
+    if (!tokens->wants_places && options->dropout == 0 && !options->watch)
+        return pb_merge_long(context, &model->bpe.pairs, model->level, &scratch->merge,
+                             symbols->ids.items, count, &tokens->ids);
+
+    Chain *chain = &scratch->merge.chain;
+    TRY(pb_merge_chain(context, &model->bpe.pairs, chain, symbols->ids.items, count, options));
+    for (size_t place = 0, next; place < count; place = next) {
+        next = chain->symbols.items[place].next;
+        size_t start = tokens->wants_places ? symbols->places.items[place].start : 0;
+        size_t end = tokens->wants_places ? symbols->places.items[next - 1].end : 0;
+        TRY(tokens_push(context, tokens, chain->symbols.items[place].id, start, end));
+    }
+    return true;
+}
+
+/* Leaves the lane's count at 0 if the word is not for a lane. */
+static bool load_lane(Context *context, const Model *model, ModelScratch *scratch, const WordJob *job,
+                      Lane *lane) {
+    const uint8_t *bytes = job->bytes;
+    uint32_t size = job->size;
+    lane->count = 0;
+    if (bpe_shortcut(model, bytes, size) != PYBPE_NO_ID) return true;
+    if (model->bpe.plain_bytes) {
+        if (size > LANE_SYMBOLS) return true;
+        for (size_t at = 0; at < size; at++) lane->ids[at] = model->bpe.symbol_ids[bytes[at]];
+        lane->count = size, lane->bytes = bytes;
+        return true;
+    }
+    TRY(pb_bpe_symbols(context, model, scratch, bytes, size, false));
+    const U32Array *ids = &scratch->symbols.ids;
+    if (ids->count == 0 || ids->count > LANE_SYMBOLS) return true;
+    memcpy(lane->ids, ids->items, ids->count * sizeof *ids->items);
+    lane->count = (uint32_t)ids->count, lane->bytes = NULL;
+    return true;
+}
+
+static bool run_lanes(Context *context, const Model *model, Lane *lanes, WordJob **jobs, size_t count,
+                      U32Array *ids) {
+    pb_merge_lanes(&model->bpe.pairs, model->level, lanes, count);
+    TRY(RESERVE(context, *ids, count * LANE_SYMBOLS));
+    for (size_t i = 0; i < count; i++) {
+        size_t end = jobs[i]->first = (uint32_t)ids->count;
+        for (size_t place = 0; place < LANE_SYMBOLS; place = lanes[i].next[place])
+            ids->items[end++] = lanes[i].ids[place];
+        jobs[i]->count = (uint32_t)(end - ids->count);
+        ids->count = end;
+    }
+    return true;
+}
+
+bool pb_bpe_encode_many(Context *context, const Model *model, ModelScratch *scratch, WordJob *jobs,
+                        size_t count, Tokens *tokens) {
+    Lane *lanes = scratch->merge.lanes;
+    WordJob *loaded[LANE_COUNT];
+    size_t used = 0;
+    for (WordJob *job = jobs; job < jobs + count; job++) {
+        TRY(load_lane(context, model, scratch, job, &lanes[used]));
+        if (lanes[used].count > 0) {
+            loaded[used++] = job;
+        } else {
+            job->first = (uint32_t)tokens->ids.count;
+            TRY(pb_bpe_encode(context, model, scratch, job->bytes, job->size, tokens));
+            job->count = (uint32_t)tokens->ids.count - job->first;
+        }
+        if (used < LANE_COUNT && job + 1 < jobs + count) continue;
+        TRY(run_lanes(context, model, lanes, loaded, used, &tokens->ids));
+        used = 0;
+    }
+    return true;
+}

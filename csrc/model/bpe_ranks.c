@@ -1,0 +1,119 @@
+/* From ranked tokens to merges.
+ *
+ * tiktoken and SentencePiece merge any two neighbours that spell a token. But wherever a token gets
+ * made, its parts merged just as they would have on their own, so only one way to make it ever
+ * occurs: the last step of encoding its own spelling. That step needs only shorter tokens, so going
+ * from short to long finds them all. */
+#include <stdlib.h>
+
+#include "model/bpe_tables.h"
+
+typedef struct {
+    double score;
+    uint32_t id;
+} Ranked;
+
+typedef struct {
+    ARRAY(Ranked) ranked; /* the tokens that may have a merge, best first */
+    U32Array by_size;     /* indexes into `ranked` */
+    U32Array size_starts;
+} Order;
+
+bool pb_rehearse(Context *context, const Model *model, ModelScratch *scratch, Rehearsal *rehearsal) {
+    for (size_t i = 0; i < rehearsal->count; i++) {
+        pybpe_bytes token = spec_token(model->spec, rehearsal->ids[i]);
+        rehearsal->jobs[i] = (WordJob){(const uint8_t *)token.data, (uint32_t)token.size, 0, 0};
+    }
+    tokens_clear(&rehearsal->tokens);
+    return pb_bpe_encode_many(context, model, scratch, rehearsal->jobs, rehearsal->count,
+                              &rehearsal->tokens);
+}
+
+static int compare_ranked(const void *first, const void *second) {
+    const Ranked *a = first, *b = second;
+    return a->score != b->score ? (a->score < b->score) - (a->score > b->score)
+                                : (a->id > b->id) - (a->id < b->id);
+}
+
+static bool rank_tokens(Context *context, const Model *model, Order *order) {
+    const pybpe_spec *spec = model->spec;
+    TRY(RESERVE(context, order->ranked, spec->token_count));
+    for (uint32_t id = 0; id < spec->token_count; id++)
+        if (model->vocabulary.usable[id] && spec_token(spec, id).size > 1)
+            order->ranked.items[order->ranked.count++] = (Ranked){spec->scores ? spec->scores[id] : 0, id};
+    if (spec->scores) qsort(order->ranked.items, order->ranked.count, sizeof(Ranked), compare_ranked);
+    return true;
+}
+
+/* A counting sort. */
+static bool order_by_size(Context *context, const pybpe_spec *spec, Order *order) {
+    const Ranked *ranked = order->ranked.items;
+    size_t count = order->ranked.count, largest = 0;
+    for (size_t i = 0; i < count; i++) largest = MAX(largest, spec_token(spec, ranked[i].id).size);
+    TRY(RESET(context, order->by_size, count) && RESET(context, order->size_starts, largest + 2));
+    uint32_t *starts = memset(order->size_starts.items, 0, (largest + 2) * sizeof(uint32_t));
+    for (size_t i = 0; i < count; i++) starts[spec_token(spec, ranked[i].id).size + 1]++;
+    for (size_t size = 1; size <= largest; size++) starts[size] += starts[size - 1];
+    for (uint32_t i = 0; i < count; i++) order->by_size.items[starts[spec_token(spec, ranked[i].id).size]++] = i;
+    return true;
+}
+
+static bool check_parts(Context *context, const Model *model, uint32_t id, const uint32_t *parts,
+                        size_t count) {
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += model->vocabulary.usable[parts[i]] ? spec_token(model->spec, parts[i]).size : 0;
+    return size == spec_token(model->spec, id).size ||
+           pb_fail(context, PYBPE_UNSUPPORTED, "token %u holds a %s that has no token of its own",
+                   (unsigned)id, model->spec->flags & PYBPE_BYTE_LEVEL ? "byte" : "character");
+}
+
+/* Leaves each token's merge at its place in the ranking, or NO_SYMBOL if nothing makes it. */
+static bool find_last_steps(Context *context, Model *model, ModelScratch *scratch,
+                            Rehearsal *rehearsal, const Order *order, pybpe_merge *merges) {
+    const uint32_t *indexes = order->by_size.items, *token_at = model->bpe.pairs.merged;
+    for (size_t done = 0; done < order->by_size.count; done += rehearsal->count) {
+        size_t size = spec_token(model->spec, token_at[indexes[done]]).size;
+        rehearsal->count = MIN(REHEARSAL_TOKENS, order->size_starts.items[size] - done);
+        for (size_t i = 0; i < rehearsal->count; i++) rehearsal->ids[i] = token_at[indexes[done + i]];
+        TRY(pb_rehearse(context, model, scratch, rehearsal));
+        for (size_t i = 0; i < rehearsal->count; i++) {
+            const WordJob *job = &rehearsal->jobs[i];
+            const uint32_t *parts = rehearsal->tokens.ids.items + job->first;
+            uint32_t index = indexes[done + i];
+            TRY(model->bpe.plain_bytes || check_parts(context, model, token_at[index], parts, job->count));
+            merges[index] = job->count == 2 ? (pybpe_merge){parts[0], parts[1]} : (pybpe_merge){NO_SYMBOL, 0};
+            if (job->count == 2) pb_pairs_add(model, merges[index], index);
+        }
+    }
+    return true;
+}
+
+static bool derive(Context *context, pybpe_spec *spec, Model *model, ModelScratch *scratch,
+                   Rehearsal *rehearsal, Order *order) {
+    Bpe *bpe = &model->bpe;
+    if (bpe->has_affixes || spec->flags & PYBPE_END_OF_WORD_SYMBOL)
+        return pb_fail(context, PYBPE_UNSUPPORTED, "ranked tokens cannot have a prefix or suffix");
+    TRY(rank_tokens(context, model, order) && order_by_size(context, spec, order));
+    size_t count = order->ranked.count;
+    TRY(pb_pairs_reset(context, model, count));
+    for (size_t index = 0; index < count; index++) bpe->pairs.merged[index] = order->ranked.items[index].id;
+    TRY(pb_pairs_note_ties(context, model));
+
+    pybpe_merge *merges = bpe->derived_merges = pb_allocate(context, count, sizeof *merges);
+    TRY(merges && find_last_steps(context, model, scratch, rehearsal, order, merges));
+    spec->merges = merges;
+    for (size_t index = 0; index < count; index++)
+        if (merges[index].left != NO_SYMBOL) merges[spec->merge_count++] = merges[index];
+    return true;
+}
+
+bool pb_derive_merges(Context *context, pybpe_spec *spec, Model *model, ModelScratch *scratch,
+                      Rehearsal *rehearsal) {
+    Order order = {0};
+    bool succeeded = derive(context, spec, model, scratch, rehearsal, &order);
+    RELEASE(context, order.ranked);
+    RELEASE(context, order.by_size);
+    RELEASE(context, order.size_starts);
+    return succeeded;
+}

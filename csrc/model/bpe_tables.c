@@ -1,0 +1,186 @@
+/* Compiling BPE: symbols, the pair table, shortcuts and junctions. */
+#include "model/bpe_tables.h"
+
+enum { PREFETCH_DISTANCE = 16 };
+
+static bool table_symbols(Context *context, Model *model) {
+    const pybpe_spec *spec = model->spec;
+    Bpe *bpe = &model->bpe;
+    bool byte_level = spec->flags & PYBPE_BYTE_LEVEL;
+    size_t count = byte_level ? 256 : TABLED_CHARACTERS, found = 0;
+    TRY(bpe->symbol_ids = pb_allocate(context, count, sizeof(uint32_t)));
+    memset(bpe->symbol_ids, 0xFF, count * sizeof(uint32_t));
+    for (uint32_t id = 0; id < spec->token_count; id++) {
+        pybpe_bytes token = spec_token(spec, id);
+        const uint8_t *bytes = (const uint8_t *)token.data;
+        if (token.size == 0 || token.size > 3 || !model->vocabulary.usable[id]) continue;
+        Character unit = byte_level ? (Character){bytes[0], 1} : utf8_read(bytes, token.size);
+        if (unit.size == token.size && unit.code < count) bpe->symbol_ids[unit.code] = id, found++;
+    }
+    bool ends_words = spec->flags & PYBPE_END_OF_WORD_SYMBOL;
+    bpe->has_affixes = spec->prefix.size > 0 || (spec->suffix.size > 0 && !ends_words);
+    bpe->plain_bytes = byte_level && found == 256 && !bpe->has_affixes && !ends_words;
+    return true;
+}
+
+bool pb_pairs_reset(Context *context, Model *model, size_t merge_count) {
+    PairTable *pairs = &model->bpe.pairs;
+    size_t bucket_count = power_of_two_at_least(merge_count * 5 / 8 + 1);
+    pb_free_table(context, pairs->buckets);
+    pb_free(context, pairs->merged);
+    pb_free(context, pairs->ranks);
+    pb_free(context, pairs->byte_pairs);
+    *pairs = (PairTable){.mask = bucket_count - 1, .seed = pb_hash_seed().low, .none = (uint32_t)merge_count};
+    TRY(pairs->buckets = pb_allocate_table(context, bucket_count, sizeof(Bucket), 0xFF));
+    TRY(pairs->merged = pb_allocate(context, merge_count, sizeof(uint32_t)));
+    if (!model->bpe.plain_bytes) return true;
+    TRY(pairs->byte_pairs = pb_allocate(context, 256 * 256, sizeof(uint32_t)));
+    for (size_t i = 0; i < 256 * 256; i++) pairs->byte_pairs[i] = pairs->none;
+    return true;
+}
+
+void pb_pairs_add(Model *model, pybpe_merge pair, uint32_t index) {
+    PairTable *pairs = &model->bpe.pairs;
+    pair_insert(pairs, pair, index);
+    pybpe_bytes token = spec_token(model->spec, pairs->merged[index]);
+    const uint8_t *bytes = (const uint8_t *)token.data;
+    if (pairs->byte_pairs && token.size == 2 && model->bpe.symbol_ids[bytes[0]] == pair.left &&
+        model->bpe.symbol_ids[bytes[1]] == pair.right)
+        pairs->byte_pairs[bytes[0] | bytes[1] << 8] = index;
+}
+
+bool pb_pairs_note_ties(Context *context, Model *model) {
+    const double *scores = model->spec->flags & PYBPE_RANKED ? model->spec->scores : NULL;
+    PairTable *pairs = &model->bpe.pairs;
+    for (uint32_t index = 1; scores && index < pairs->none; index++) {
+        if (scores[pairs->merged[index]] != scores[pairs->merged[index - 1]]) continue;
+        if (!pairs->ranks) {
+            TRY(pairs->ranks = pb_allocate(context, pairs->none + 1, sizeof(uint32_t)));
+            for (uint32_t i = 0; i <= pairs->none; i++) pairs->ranks[i] = i;
+        }
+        pairs->ranks[index] = pairs->ranks[index - 1];
+    }
+    return true;
+}
+
+/* Most vocabularies number their tokens in the order of the merges, so `guess` is usually right. */
+static bool find_merged(Context *context, const Model *model, size_t index, uint32_t guess,
+                        ByteArray *spelling, uint32_t *merged) {
+    const pybpe_spec *spec = model->spec;
+    pybpe_merge pair = spec->merges[index];
+    pybpe_bytes left = spec_token(spec, pair.left), right = spec_token(spec, pair.right);
+    if (spec->prefix.size > 0 && bytes_start_with(right, spec->prefix))
+        right.data += spec->prefix.size, right.size -= spec->prefix.size;
+    if (guess < spec->token_count && model->vocabulary.usable[guess]) {
+        pybpe_bytes token = spec_token(spec, *merged = guess);
+        if (token.size == left.size + right.size && left.size > 0 && right.size > 0 &&
+            bytes_start_with(token, left) && memcmp(token.data + left.size, right.data, right.size) == 0)
+            return true;
+    }
+    spelling->count = 0;
+    TRY(APPEND(context, *spelling, left.data, left.size) && APPEND(context, *spelling, right.data, right.size));
+    if (left.size > 0 && spec_token(spec, pair.right).size > 0 &&
+        (*merged = pb_vocabulary_find(&model->vocabulary, spelling->items, spelling->count)) != PYBPE_NO_ID)
+        return true;
+    return pb_fail(context, PYBPE_INVALID_DATA,
+                   "merge %zu joins tokens %u and %u, but the result is not in the vocabulary", index,
+                   (unsigned)pair.left, (unsigned)pair.right);
+}
+
+static bool table_merges(Context *context, Model *model, ModelScratch *scratch) {
+    const pybpe_spec *spec = model->spec;
+    PairTable *pairs = &model->bpe.pairs;
+    TRY(pb_pairs_reset(context, model, spec->merge_count));
+    for (uint32_t index = 0; index < spec->merge_count; index++) {
+        pybpe_merge ahead = spec->merges[MIN(index + PREFETCH_DISTANCE, spec->merge_count - 1)];
+        __builtin_prefetch(&pairs->buckets[pair_home(pairs, pair_key(ahead.left, ahead.right))]);
+        uint32_t guess = index > 0 ? pairs->merged[index - 1] + 1 : 0;
+        TRY(find_merged(context, model, index, guess, &scratch->spelling, &pairs->merged[index]));
+        if (model->vocabulary.usable[pairs->merged[index]]) pb_pairs_add(model, spec->merges[index], index);
+    }
+    return pb_pairs_note_ties(context, model);
+}
+
+/* In a ranked spec every merge is one that happens. In any other, only trying tells. */
+static bool find_shortcuts(Context *context, Model *model, ModelScratch *scratch, Rehearsal *rehearsal,
+                           bool *shortcuts) {
+    const pybpe_spec *spec = model->spec;
+    const Bpe *bpe = &model->bpe;
+    memcpy(shortcuts, model->vocabulary.usable, spec->token_count * sizeof(bool));
+    if (spec->flags & PYBPE_RANKED && bpe->plain_bytes) {
+        for (size_t byte = 0; byte < 256; byte++) shortcuts[bpe->symbol_ids[byte]] = false;
+        for (size_t index = 0; index < spec->merge_count; index++) shortcuts[bpe->pairs.merged[index]] = false;
+        return true;
+    }
+    for (uint32_t first = 0; first < spec->token_count; first += REHEARSAL_TOKENS) {
+        rehearsal->count = MIN(REHEARSAL_TOKENS, spec->token_count - first);
+        for (uint32_t i = 0; i < rehearsal->count; i++) rehearsal->ids[i] = first + i;
+        TRY(pb_rehearse(context, model, scratch, rehearsal));
+        for (uint32_t i = 0; i < rehearsal->count; i++) {
+            const WordJob *job = &rehearsal->jobs[i];
+            if (job->count == 1 && rehearsal->tokens.ids.items[job->first] == first + i)
+                shortcuts[first + i] = false;
+        }
+    }
+    return true;
+}
+
+static bool table_shortcuts(Context *context, Model *model, ModelScratch *scratch, Rehearsal *rehearsal) {
+    size_t count = model->spec->token_count;
+    bool *shortcuts = pb_allocate(context, count, sizeof(bool));
+    bool succeeded = shortcuts && find_shortcuts(context, model, scratch, rehearsal, shortcuts);
+    if (succeeded && memchr(shortcuts, true, count)) model->bpe.shortcuts = shortcuts;
+    else pb_free(context, shortcuts);
+    return succeeded;
+}
+
+/* Words can be cut only if every symbol is spelled as its text is, wherever it stands. */
+static bool can_cut_words(const Model *model) {
+    const pybpe_spec *spec = model->spec;
+    if (model->bpe.has_affixes || spec->flags & PYBPE_END_OF_WORD_SYMBOL) return false;
+    for (size_t index = 0; index < spec->merge_count; index++) {
+        pybpe_merge pair = spec->merges[index];
+        if ((spec->token_flags[pair.left] | spec->token_flags[pair.right]) &
+            (PYBPE_TOKEN_BYTE | PYBPE_TOKEN_UNKNOWN))
+            return false;
+    }
+    return spec->merge_count > 0 || spec->flags & PYBPE_CHARACTERS_ONLY;
+}
+
+static bool table_junctions(Context *context, Model *model) {
+    const pybpe_spec *spec = model->spec;
+    Junctions *junctions = model->junctions = pb_allocate_zeroed(context, 1, sizeof(Junctions));
+    TRY(junctions);
+    for (const pybpe_merge *pair = spec->merges; pair < spec->merges + spec->merge_count; pair++)
+        pb_junctions_add(junctions, spec_token(spec, pair->left), spec_token(spec, pair->right));
+    /* A byte without a token is dropped, after which its neighbours may merge. */
+    for (size_t byte = 0; spec->flags & PYBPE_BYTE_LEVEL && byte < 256; byte++) {
+        if (model->bpe.symbol_ids[byte] != PYBPE_NO_ID) continue;
+        for (size_t other = 0; other < 256; other++)
+            junctions->by_bytes[byte][other] = junctions->by_bytes[other][byte] = JOINED;
+    }
+    return true;
+}
+
+static bool compile(Context *context, pybpe_spec *spec, Model *model, ModelScratch *scratch,
+                    Rehearsal *rehearsal) {
+    TRY(table_symbols(context, model));
+    if (spec->flags & PYBPE_RANKED && spec->merge_count == 0 && !(spec->flags & PYBPE_CHARACTERS_ONLY))
+        TRY(pb_derive_merges(context, spec, model, scratch, rehearsal));
+    TRY(table_merges(context, model, scratch));
+    if (spec->flags & PYBPE_IGNORE_MERGES) TRY(table_shortcuts(context, model, scratch, rehearsal));
+    return !can_cut_words(model) || table_junctions(context, model);
+}
+
+bool pb_bpe_compile(Context *context, pybpe_spec *spec, Model *model) {
+    struct {
+        ModelScratch scratch;
+        Rehearsal rehearsal;
+    } *work = pb_allocate_zeroed(context, 1, sizeof *work);
+    TRY(work);
+    bool succeeded = compile(context, spec, model, &work->scratch, &work->rehearsal);
+    pb_model_scratch_free(context, &work->scratch);
+    tokens_free(context, &work->rehearsal.tokens);
+    pb_free(context, work);
+    return succeeded;
+}

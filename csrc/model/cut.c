@@ -1,0 +1,90 @@
+/* Cutting words where the model would never join their parts. */
+#include "model/model.h"
+
+enum {
+    SHORT_WORD = 15, /* the cache's fast size */
+    LONG_WORD = 48,
+    FIRST_CJK_LEAD = 0xE3
+};
+
+/* Unknown characters may be dropped, or fused with their neighbours, so none may touch a cut. */
+static bool is_known(const Model *model, const uint8_t *character, size_t size) {
+    return vocabulary_find_usable(&model->vocabulary, character, size) != PYBPE_NO_ID;
+}
+
+static bool has_unknowns(const Model *model) {
+    return !(model->spec->flags & PYBPE_BYTE_LEVEL) && !model->vocabulary.falls_back_always;
+}
+
+static bool is_between_known(const Model *model, const uint8_t *text, size_t size, size_t at) {
+    size_t left = utf8_read_last(text, at).size, right = utf8_read(text + at, size - at).size;
+    bool drops = model->vocabulary.unknown == PYBPE_NO_ID || model->spec->flags & PYBPE_BYTE_FALLBACK;
+    return is_known(model, text + at, right) && (!drops || is_known(model, text + at - left, left));
+}
+
+bool pb_model_seam(const Model *model, uint32_t left, uint32_t right) {
+    uint8_t pair[8];
+    size_t at = utf8_write(pair, left), size = at + utf8_write(pair + at, right);
+    return model->junctions && !model->bpe.shortcuts &&
+           pb_junctions_allow_cut(model->junctions, pair, size, at) &&
+           (!has_unknowns(model) || is_between_known(model, pair, size, at));
+}
+
+/* Words of scripts that have spaces recur as they are, unless they are very long. */
+static bool is_worth_cutting(const uint8_t *word, size_t size) {
+    return size > LONG_WORD || word[size - 3] >= FIRST_CJK_LEAD;
+}
+
+static size_t keep_between_known(const Model *model, Passage text, uint32_t *cuts, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (is_between_known(model, text.bytes, text.size, cuts[i])) cuts[kept++] = cuts[i];
+    return kept;
+}
+
+/* A shortcut is for whole words only, and the cache cannot tell a word from a fragment. */
+static bool involves_shortcut(const Model *model, const uint8_t *text, const uint32_t *bounds,
+                              size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (bpe_shortcut(model, text + bounds[i], bounds[i + 1] - bounds[i]) != PYBPE_NO_ID)
+            return true;
+    return bpe_shortcut(model, text + bounds[0], bounds[count] - bounds[0]) != PYBPE_NO_ID;
+}
+
+static bool cut_word(Context *context, const Model *model, Passage text, uint32_t start,
+                     uint32_t end, Spans *fragments) {
+    TRY(RESERVE(context, fragments->starts, end - start + 1));
+    uint32_t *bounds = fragments->starts.items + fragments->starts.count;
+    size_t cuts =
+        pb_junctions_find_cuts(model->junctions, text.bytes + start, end - start, start, bounds + 1);
+    if (has_unknowns(model)) cuts = keep_between_known(model, text, bounds + 1, cuts);
+    bounds[0] = start, bounds[cuts + 1] = end;
+    if (model->bpe.shortcuts && involves_shortcut(model, text.bytes, bounds, cuts + 1))
+        cuts = 0, bounds[1] = end;
+    fragments->starts.count += cuts + 1;
+    return APPEND(context, fragments->ends, bounds + 1, cuts + 1);
+}
+
+static bool copy_words(Context *context, const Words *words, size_t from, size_t to, Spans *spans) {
+    return APPEND(context, spans->starts, words->starts + from, to - from) &&
+           APPEND(context, spans->ends, words->ends + from, to - from);
+}
+
+bool pb_model_cut(Context *context, const Model *model, ModelScratch *scratch, Words *words) {
+    if (!model->junctions) return true;
+    Spans *fragments = &scratch->fragments;
+    spans_clear(fragments);
+    size_t copied = 0;
+    for (size_t i = 0; i < words->count; i++) {
+        uint32_t start = words->starts[i], end = words->ends[i];
+        if (LIKELY(end - start <= SHORT_WORD)) continue;
+        if (!is_worth_cutting(words->text.bytes + start, end - start)) continue;
+        TRY(copy_words(context, words, copied, i, fragments));
+        TRY(cut_word(context, model, words->text, start, end, fragments));
+        copied = i + 1;
+    }
+    if (copied == 0) return true;
+    TRY(copy_words(context, words, copied, words->count, fragments));
+    *words = spans_words(fragments, words->text);
+    return true;
+}

@@ -1,0 +1,70 @@
+#include "model/model.h"
+
+bool pb_model_compile(Context *context, pybpe_spec *spec, CpuLevel level, Model *model) {
+    model->spec = spec;
+    model->level = level;
+    if (spec->flags & PYBPE_BYTE_LEVEL && spec->model != PYBPE_MODEL_BPE)
+        return pb_fail(context, PYBPE_UNSUPPORTED, "only BPE can be byte-level");
+    if (spec->flags & PYBPE_RUNNING_SCORE && spec->model != PYBPE_MODEL_UNIGRAM)
+        return pb_fail(context, PYBPE_INVALID_DATA, "only Unigram can have a running score");
+    TRY(pb_vocabulary_compile(context, spec, &model->vocabulary));
+    switch (spec->model) {
+    case PYBPE_MODEL_BPE: return pb_bpe_compile(context, spec, model);
+    case PYBPE_MODEL_WORDPIECE: return pb_wordpiece_compile(context, model);
+    case PYBPE_MODEL_UNIGRAM: return pb_unigram_compile(context, model);
+    default: return true;
+    }
+}
+
+void pb_model_free(Context *context, Model *model) {
+    pb_vocabulary_free(context, &model->vocabulary);
+    pb_trie_free(context, &model->trie);
+    pb_free_table(context, model->bpe.pairs.buckets);
+    void *blocks[] = {model->junctions,      model->bpe.pairs.merged,     model->bpe.pairs.ranks,
+                      model->bpe.symbol_ids, model->bpe.pairs.byte_pairs, model->bpe.shortcuts,
+                      model->unigram.scores, model->bpe.derived_merges};
+    for (size_t i = 0; i < COUNT_OF(blocks); i++) pb_free(context, blocks[i]);
+}
+
+void pb_model_scratch_free(Context *context, ModelScratch *scratch) {
+    pb_merge_scratch_free(context, &scratch->merge);
+    tokens_free(context, &scratch->symbols);
+    spans_free(context, &scratch->fragments);
+    RELEASE(context, scratch->spelling);
+    RELEASE(context, scratch->best_ids);
+    RELEASE(context, scratch->ring);
+    RELEASE(context, scratch->margins);
+}
+
+static bool encode_whole_word(Context *context, const Vocabulary *vocabulary, const uint8_t *word,
+                              size_t size, Tokens *tokens) {
+    uint32_t id = vocabulary_find_usable(vocabulary, word, size);
+    if (id != PYBPE_NO_ID) return tokens_push(context, tokens, id, 0, size);
+    return tokens_push_unknown(context, tokens, vocabulary->unknown, 0, size);
+}
+
+bool pb_model_encode(Context *context, const Model *model, ModelScratch *scratch,
+                     const uint8_t *word, size_t size, Tokens *tokens) {
+    switch (model->spec->model) {
+    case PYBPE_MODEL_BPE: return pb_bpe_encode(context, model, scratch, word, size, tokens);
+    case PYBPE_MODEL_WORDPIECE: return pb_wordpiece_encode(context, model, word, size, tokens);
+    case PYBPE_MODEL_UNIGRAM:
+        return pb_unigram_encode(context, model, scratch, word, size, tokens, NULL);
+    default: return encode_whole_word(context, &model->vocabulary, word, size, tokens);
+    }
+}
+
+bool pb_model_encode_many(Context *context, const Model *model, ModelScratch *scratch, WordJob *jobs,
+                          size_t count, Tokens *tokens) {
+    if (model->spec->model == PYBPE_MODEL_BPE)
+        return pb_bpe_encode_many(context, model, scratch, jobs, count, tokens);
+    for (WordJob *job = jobs; job < jobs + count; job++) {
+        bool is_settled = true;
+        job->first = (uint32_t)tokens->ids.count;
+        TRY(model->spec->flags & PYBPE_RUNNING_SCORE
+                ? pb_unigram_encode(context, model, scratch, job->bytes, job->size, tokens, &is_settled)
+                : pb_model_encode(context, model, scratch, job->bytes, job->size, tokens));
+        job->count = is_settled ? (uint32_t)tokens->ids.count - job->first : NOT_CACHEABLE;
+    }
+    return true;
+}

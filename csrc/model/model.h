@@ -1,0 +1,101 @@
+/* The model: one word in, its tokens out. */
+#pragma once
+
+#include "model/junctions.h"
+#include "model/merge.h"
+#include "model/vocabulary.h"
+#include "text/trie.h"
+
+enum { TABLED_CHARACTERS = 0x10000, END_OF_WORD = 0xFF };
+
+typedef struct {
+    PairTable pairs;
+    uint32_t *symbol_ids; /* by byte, or by character below TABLED_CHARACTERS; or PYBPE_NO_ID */
+    bool has_affixes;     /* a symbol's token depends on its place in the word */
+    bool plain_bytes;     /* each byte is one symbol, with a token */
+    /* By id, NULL if there are none: tokens that merging does not reach, so that
+     * PYBPE_IGNORE_MERGES makes a difference to them. */
+    bool *shortcuts;
+    pybpe_merge *derived_merges;
+} Bpe;
+
+typedef struct {
+    double *scores;
+    double unknown_score, largest_score; /* the latter by magnitude */
+    size_t ring_mask;                    /* covers the longest token */
+} Unigram;
+
+typedef struct {
+    const pybpe_spec *spec;
+    CpuLevel level;
+    Vocabulary vocabulary;
+    Junctions *junctions; /* NULL if words must not be cut */
+    Trie trie;            /* WordPiece and Unigram */
+    Bpe bpe;
+    Unigram unigram;
+} Model;
+
+/* One a thread; zeroed to start with. */
+typedef struct {
+    MergeScratch merge;
+    Tokens symbols;
+    ByteArray spelling;
+    U32Array best_ids;
+    ARRAY(double) ring, margins;
+    Spans fragments;
+
+    /* These last for one text. */
+    double running_score;
+    MergeOptions merge_options;
+} ModelScratch;
+
+/* For a ranked spec without merges, points `spec->merges` at the ones that it derives. */
+bool pb_model_compile(Context *context, pybpe_spec *spec, CpuLevel level, Model *model);
+void pb_model_free(Context *context, Model *model);
+void pb_model_scratch_free(Context *context, ModelScratch *scratch);
+
+/* Appends a word's tokens. */
+bool pb_model_encode(Context *context, const Model *model, ModelScratch *scratch,
+                     const uint8_t *word, size_t size, Tokens *tokens);
+
+/* Does the same, faster, for words to be cached: no places, no dropout, no running score. */
+bool pb_model_encode_many(Context *context, const Model *model, ModelScratch *scratch, WordJob *jobs,
+                          size_t count, Tokens *tokens);
+
+/* Cuts long words into fragments that, encoded one by one, give the same ids. */
+bool pb_model_cut(Context *context, const Model *model, ModelScratch *scratch, Words *words);
+
+/* Whether any word can be cut between these two characters. */
+bool pb_model_seam(const Model *model, uint32_t left, uint32_t right);
+
+/* With PYBPE_RUNNING_SCORE: adds a cached word to the running score, or returns false if it must
+ * be encoded afresh at this point of the text. */
+bool pb_unigram_follow(const Model *model, ModelScratch *scratch, const uint32_t *ids, size_t count,
+                       size_t size);
+
+/* ---- The kinds of model, for model.c --------------------------------------------------------- */
+
+bool pb_bpe_compile(Context *context, pybpe_spec *spec, Model *model);
+/* Sets scratch->symbols to the word's symbols before any merge. */
+bool pb_bpe_symbols(Context *context, const Model *model, ModelScratch *scratch, const uint8_t *word,
+                    size_t size, bool with_places);
+bool pb_bpe_encode(Context *context, const Model *model, ModelScratch *scratch, const uint8_t *word,
+                   size_t size, Tokens *tokens);
+bool pb_bpe_encode_many(Context *context, const Model *model, ModelScratch *scratch, WordJob *jobs,
+                        size_t count, Tokens *tokens);
+
+bool pb_wordpiece_compile(Context *context, Model *model);
+bool pb_wordpiece_encode(Context *context, const Model *model, const uint8_t *word, size_t size,
+                         Tokens *tokens);
+
+bool pb_unigram_compile(Context *context, Model *model);
+/* With `is_settled`, it encodes the word on its own and says if that holds anywhere in a text. */
+bool pb_unigram_encode(Context *context, const Model *model, ModelScratch *scratch,
+                       const uint8_t *word, size_t size, Tokens *tokens, bool *is_settled);
+
+/* The token of a word that PYBPE_IGNORE_MERGES keeps from being merged, or PYBPE_NO_ID. */
+static inline uint32_t bpe_shortcut(const Model *model, const uint8_t *word, size_t size) {
+    if (LIKELY(!model->bpe.shortcuts) || size > PYBPE_MAX_TOKEN_BYTES) return PYBPE_NO_ID;
+    uint32_t id = pb_vocabulary_find(&model->vocabulary, word, size);
+    return id != PYBPE_NO_ID && model->bpe.shortcuts[id] ? id : PYBPE_NO_ID;
+}

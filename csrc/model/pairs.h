@@ -1,0 +1,69 @@
+/* The merge table: (left, right) -> which merge. A look-up reads one bucket and has no branch that
+ * depends on the answer, so that many can be under way at once. */
+#pragma once
+
+#include "base/hash.h"
+
+/* An entry is 21 bits for each id and 22 for the merge's index. */
+enum { MERGE_BITS = 22, SYMBOL_BITS = 21, BUCKET_ENTRIES = 4 };
+enum { NO_SYMBOL = (1 << SYMBOL_BITS) - 1 }; /* lies beyond a word's ends; merges with nothing */
+_Static_assert(PYBPE_MAX_TOKENS < NO_SYMBOL && PYBPE_MAX_MERGES < (1 << MERGE_BITS) - 1, "they fit");
+
+#define EMPTY_ENTRY UINT64_MAX
+
+typedef struct {
+    uint64_t entries[BUCKET_ENTRIES];
+} Bucket;
+
+typedef struct {
+    Bucket *buckets;
+    size_t mask;
+    uint64_t seed;
+    uint32_t none;        /* the index that stands for no merge: one past the last */
+    uint32_t *merged;     /* by index: the token that the merge makes */
+    uint32_t *ranks;      /* by index, only if some merges tie; otherwise the index is the rank */
+    uint32_t *byte_pairs; /* byte-level only: the index for two bytes, by load16 of them */
+} PairTable;
+
+ALWAYS_INLINE uint64_t pair_key(uint32_t left, uint32_t right) {
+    return ((uint64_t)left << SYMBOL_BITS | right) << MERGE_BITS;
+}
+
+ALWAYS_INLINE size_t pair_home(const PairTable *table, uint64_t key) {
+    return hash_mix(key ^ table->seed, GOLDEN_RATIO) & table->mask;
+}
+
+/* XOR with the key leaves just the index in the matching entry, and more in any other. */
+ALWAYS_INLINE uint32_t pair_find_from(const PairTable *table, uint64_t key, size_t home) {
+    for (;; home = (home + 1) & table->mask) {
+        const uint64_t *entries = table->buckets[home].entries;
+        uint64_t first = entries[0] ^ key, second = entries[1] ^ key;
+        uint64_t third = entries[2] ^ key, fourth = entries[3] ^ key;
+        uint64_t least = MIN(MIN(first, second), MIN(third, fourth));
+        least = MIN(least, table->none);
+        if (LIKELY(entries[BUCKET_ENTRIES - 1] == EMPTY_ENTRY) || least < table->none)
+            return (uint32_t)least;
+    }
+}
+
+ALWAYS_INLINE uint32_t pair_find(const PairTable *table, uint32_t left, uint32_t right) {
+    uint64_t key = pair_key(left, right);
+    return pair_find_from(table, key, pair_home(table, key));
+}
+
+ALWAYS_INLINE uint32_t pair_rank(const PairTable *table, uint32_t index) {
+    return table->ranks ? table->ranks[index] : index;
+}
+
+/* Of two merges of one pair, the later counts. */
+static inline void pair_insert(PairTable *table, pybpe_merge pair, uint32_t index) {
+    uint64_t key = pair_key(pair.left, pair.right);
+    for (size_t home = pair_home(table, key);; home = (home + 1) & table->mask) {
+        uint64_t *entries = table->buckets[home].entries;
+        for (size_t i = 0; i < BUCKET_ENTRIES; i++) {
+            if (entries[i] != EMPTY_ENTRY && (entries[i] ^ key) >> MERGE_BITS) continue;
+            entries[i] = key | index;
+            return;
+        }
+    }
+}

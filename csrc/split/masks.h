@@ -1,0 +1,70 @@
+/* Arithmetic on masks. In the examples the text runs left to right, so bit 0 is on the left. */
+#pragma once
+
+#include "split/scan.h"
+
+/* What one block leaves for the next. Each call below uses the next cell, so every block must make
+ * the same calls in the same order. */
+typedef struct {
+    uint64_t cells[24];
+    size_t used;
+} Carries;
+
+/*   mask     .11..1..
+ *   follows  ..11..1. */
+ALWAYS_INLINE uint64_t follows(Carries *carries, uint64_t mask) {
+    uint64_t *carry = &carries->cells[carries->used++], shifted = mask << 1 | *carry;
+    *carry = mask >> 63;
+    return shifted;
+}
+
+/*   mask      .11..1..
+ *   precedes  11..1... */
+ALWAYS_INLINE uint64_t precedes(uint64_t mask, uint64_t next_blocks_mask) {
+    return mask >> 1 | next_blocks_mask << 63;
+}
+
+/*   mask   .11..1..
+ *   heads  .1...1.. */
+ALWAYS_INLINE uint64_t heads(Carries *carries, uint64_t mask) {
+    return mask & ~follows(carries, mask);
+}
+
+/* From each seed to the end of its run. Adding a seed to a run clears just those bits.
+ *   seeds   ..1.......
+ *   runs    .1111..11.
+ *   spread  ..111..... */
+ALWAYS_INLINE uint64_t spread(Carries *carries, uint64_t seeds, uint64_t runs) {
+    uint64_t *carry = &carries->cells[carries->used++];
+    uint64_t covered = (~(runs + (seeds & runs) + *carry) | seeds) & runs;
+    *carry = covered >> 63;
+    return covered;
+}
+
+/* Runs the next statement with `at` set to the text position of each bit of block `index`. */
+#define FOR_EACH_BIT(at, bits, index)                                                              \
+    for (uint64_t left_ = (bits), at;                                                              \
+         UNLIKELY(left_) && (at = (index) * BLOCK_BYTES + (size_t)__builtin_ctzll(left_), true);   \
+         left_ &= left_ - 1)
+
+/* Single bits by text position, for the rare rules that masks cannot express. */
+static inline bool has_bit(const Scan *scan, size_t mask, size_t at) {
+    return scan->blocks[at / BLOCK_BYTES].mask[mask] >> at % BLOCK_BYTES & 1;
+}
+
+static inline void set_bit(const Scan *scan, size_t mask, size_t at) {
+    scan->blocks[at / BLOCK_BYTES].mask[mask] |= UINT64_C(1) << at % BLOCK_BYTES;
+}
+
+static inline void clear_bit(const Scan *scan, size_t mask, size_t at) {
+    scan->blocks[at / BLOCK_BYTES].mask[mask] &= ~(UINT64_C(1) << at % BLOCK_BYTES);
+}
+
+static inline size_t character_start(const Scan *scan, size_t at) {
+    while (has_bit(scan, MASK_CONTINUATION, at)) at--;
+    return at;
+}
+
+static inline uint64_t letters_of(const uint64_t *mask) {
+    return mask[CLASS_UPPER] | mask[CLASS_LOWER] | mask[CLASS_CASELESS];
+}

@@ -1,0 +1,233 @@
+/* Where words start, for each family of patterns. Each function handles block `index` and returns
+ * its starts; presets.c has the patterns in full. */
+#pragma once
+
+#include "split/masks.h"
+
+/* ---- Parts that the families share ----------------------------------------------------------- */
+
+/* The size of the contraction ('s, 't, 're, 've, 'm, 'll, 'd) at the apostrophe `at`, or 0. */
+static inline size_t contraction_size(const Scan *scan, size_t at, bool any_case) {
+    unsigned first = at + 1 < scan->size ? scan->text[at + 1] : 0;
+    unsigned second = at + 2 < scan->size ? scan->text[at + 2] : 0;
+    if (any_case && first == 0xC5 && second == 0xBF) return 3; /* U+017F, the long s */
+    if (any_case) first |= 0x20, second |= 0x20;
+    if (first == 's' || first == 't' || first == 'm' || first == 'd') return 2;
+    if (first == 'r' || first == 'v') return second == 'e' ? 3 : 0;
+    return first == 'l' && second == 'l' ? 3 : 0;
+}
+
+/* A contraction that starts a word is all of that word. */
+ALWAYS_INLINE void end_contractions(const Scan *scan, size_t index, uint64_t starts, bool any_case) {
+    FOR_EACH_BIT(at, starts & scan->blocks[index].mask[MASK_APOSTROPHE], index) {
+        size_t size = contraction_size(scan, at, any_case);
+        if (size == 0) continue;
+        set_bit(scan, MASK_GLUED, at + 1);
+        set_bit(scan, MASK_STARTS, at + size);
+    }
+}
+
+/* Words start at the characters whose last bytes are given. */
+ALWAYS_INLINE uint64_t start_at_characters(const Scan *scan, size_t index, uint64_t last_bytes) {
+    uint64_t inside = last_bytes & scan->blocks[index].mask[MASK_CONTINUATION];
+    FOR_EACH_BIT(at, inside, index) set_bit(scan, MASK_STARTS, character_start(scan, at));
+    return last_bytes & ~inside;
+}
+
+/* \p{N}{1,3} or \p{N}. Only a run of four bytes or more needs counting. */
+ALWAYS_INLINE uint64_t number_starts(const Scan *scan, size_t index, Carries *c) {
+    const uint64_t *mask = scan->blocks[index].mask;
+    uint64_t number = mask[CLASS_NUMBER], first = heads(c, number);
+    uint64_t fourth = number & follows(c, number & follows(c, number & follows(c, first)));
+    if (scan->rules.single_digits) return number & ~mask[MASK_CONTINUATION];
+    FOR_EACH_BIT(at, fourth, index) {
+        for (size_t next = at - 3, digits = 0; has_bit(scan, CLASS_NUMBER, next); next++)
+            if (!has_bit(scan, MASK_CONTINUATION, next) && digits++ % 3 == 0)
+                set_bit(scan, MASK_STARTS, next);
+    }
+    return first;
+}
+
+/* \s*[\r\n]+|\s+(?!\S)|\s+ on the runs in `space`. A run is cut after its last newline, and before
+ * its last character if a word comes next.
+ *   text    a _ n _ n _ _ _ b      (n is a newline)
+ *   starts  . 1 . . . 1 . 1 . */
+ALWAYS_INLINE uint64_t space_starts(const Scan *scan, size_t index, Carries *c, uint64_t space,
+                                    uint64_t before_word) {
+    const uint64_t *mask = scan->blocks[index].mask;
+    uint64_t newline = space & mask[MASK_NEWLINE], inline_space = space & ~newline;
+    uint64_t indents = inline_space & follows(c, newline);
+    uint64_t past_text = scan->rules.whole_last_space ? ~(mask[MASK_SOLID] | mask[CLASS_SPACE]) : 0;
+    uint64_t after_indents = follows(c, spread(c, indents, inline_space));
+    FOR_EACH_BIT(at, after_indents & (newline | past_text), index) {
+        while (!has_bit(scan, MASK_NEWLINE, at - 1)) at--;
+        set_bit(scan, MASK_GLUED, at);
+    }
+    return heads(c, space) | indents | start_at_characters(scan, index, inline_space & before_word);
+}
+
+ALWAYS_INLINE uint64_t before_solid(const Scan *scan, size_t index) {
+    return precedes(scan->blocks[index].mask[MASK_SOLID], scan->blocks[index + 1].mask[MASK_SOLID]);
+}
+
+/* [^\r\n\p{L}\p{N}]?letters|numbers| ?[^\s\p{L}\p{N}]+tail*|spaces, as cl100k and o200k have it.
+ * A tail starts with a newline. A symbol is the prefix of letters only if it starts a word.
+ *   text    a . b . . c _ . d _ e
+ *   starts  1 1 . 1 . 1 1 . 1 1 . */
+ALWAYS_INLINE uint64_t prefixed_starts(const Scan *scan, size_t index, Carries *c, uint64_t letter,
+                                       uint64_t symbol, uint64_t tail_bytes) {
+    const uint64_t *mask = scan->blocks[index].mask;
+    uint64_t tail = spread(c, follows(c, symbol) & mask[MASK_NEWLINE], tail_bytes);
+    uint64_t symbol_starts = heads(c, symbol & ~tail);
+    symbol_starts &= ~follows(c, mask[MASK_BLANK]);
+    uint64_t prefix = symbol_starts | (mask[CLASS_SPACE] & ~mask[MASK_NEWLINE]);
+    prefix |= spread(c, follows(c, symbol_starts), mask[MASK_CONTINUATION]);
+    uint64_t starts = symbol_starts | (letter & ~follows(c, letter | prefix));
+    starts |= number_starts(scan, index, c);
+    return starts | space_starts(scan, index, c, mask[CLASS_SPACE] & ~tail, before_solid(scan, index));
+}
+
+/* ---- GPT-2 and cl100k ------------------------------------------------------------------------ */
+
+/* A word is a run of one class, with the blank before it.
+ *   text    a b 1 _ _ c , _ d
+ *   starts  1 . 1 1 1 . 1 1 . */
+ALWAYS_INLINE uint64_t gpt2_starts(const Scan *scan, size_t index, Carries *c) {
+    const uint64_t *mask = scan->blocks[index].mask;
+    uint64_t letter = letters_of(mask), number = mask[CLASS_NUMBER], space = mask[CLASS_SPACE];
+    uint64_t starts = heads(c, letter);
+    starts |= heads(c, number);
+    starts |= heads(c, mask[MASK_SOLID] & ~letter & ~number);
+    starts &= ~follows(c, mask[MASK_BLANK]);
+    starts |= heads(c, space) | start_at_characters(scan, index, space & before_solid(scan, index));
+    end_contractions(scan, index, starts, false);
+    return starts;
+}
+
+ALWAYS_INLINE uint64_t cl100k_starts(const Scan *scan, size_t index, Carries *c) {
+    const uint64_t *mask = scan->blocks[index].mask;
+    uint64_t letter = letters_of(mask) | (scan->rules.marks_are_letters ? mask[CLASS_MARK] : 0);
+    uint64_t symbol = mask[MASK_SOLID] & ~letter & ~mask[CLASS_NUMBER];
+    uint64_t starts = prefixed_starts(scan, index, c, letter, symbol, mask[MASK_NEWLINE]);
+    end_contractions(scan, index, starts, true);
+    return starts;
+}
+
+/* ---- o200k ----------------------------------------------------------------------------------- *
+ * Here a mark is a letter unless a run of symbols has taken it (then it loses its CLASS_MARK bit),
+ * and a contraction after letters is GLUED to them and belongs to no class.                      */
+
+static inline uint64_t o200k_letters(const uint64_t *mask) {
+    return (letters_of(mask) | mask[CLASS_MARK]) & ~mask[MASK_GLUED];
+}
+
+static inline uint64_t o200k_symbols(const uint64_t *mask) {
+    return mask[MASK_SOLID] & ~(o200k_letters(mask) | mask[CLASS_NUMBER] | mask[MASK_GLUED]);
+}
+
+static inline bool is_o200k_symbol(const Scan *scan, size_t at) {
+    return o200k_symbols(scan->blocks[at / BLOCK_BYTES].mask) >> at % BLOCK_BYTES & 1;
+}
+
+static inline bool is_in_tail(const Scan *scan, size_t at) {
+    for (; at > 0 && (scan->text[at] == '/' || has_bit(scan, MASK_NEWLINE, at)); at--)
+        if (scan->text[at] != '/' && is_o200k_symbol(scan, at - 1)) return true;
+    return false;
+}
+
+/* A symbol that starts a word is only the prefix of the marks after it. Any other takes them. */
+static inline void settle_marks(const Scan *scan, size_t at) {
+    size_t symbol = character_start(scan, at - 1);
+    if (symbol == 0 || is_in_tail(scan, symbol)) return;
+    if (scan->text[symbol - 1] == ' ' ||
+        (is_o200k_symbol(scan, symbol - 1) && !is_in_tail(scan, symbol - 1)))
+        while (has_bit(scan, CLASS_MARK, at)) clear_bit(scan, CLASS_MARK, at++);
+}
+
+static inline void settle_contraction(const Scan *scan, size_t at) {
+    uint64_t letters = o200k_letters(scan->blocks[(at - 1) / BLOCK_BYTES].mask);
+    if (!scan->rules.contractions || !(letters >> (at - 1) % BLOCK_BYTES & 1)) return;
+    for (size_t size = contraction_size(scan, at, true); size > 0; size--)
+        set_bit(scan, MASK_GLUED, at + size - 1);
+}
+
+/* A capital starts a word once a small letter has come. So do capitals that end a run of letters
+ * after a caseless one (x), because the pattern backtracks to that.
+ *   text    A B c x D e _ x A b _ x A B
+ *   starts  1 . . . 1 . 1 . . . 1 . 1 . */
+ALWAYS_INLINE uint64_t o200k_starts(const Scan *scan, size_t index, Carries *c) {
+    const uint64_t *mask = scan->blocks[index].mask;
+    uint64_t any_letter = letters_of(mask) | mask[CLASS_MARK];
+    uint64_t unsettled = mask[MASK_APOSTROPHE] & follows(c, any_letter);
+    unsettled |= mask[CLASS_MARK] & follows(c, o200k_symbols(mask));
+    FOR_EACH_BIT(at, unsettled, index) {
+        if (scan->text[at] == '\'') settle_contraction(scan, at);
+        else settle_marks(scan, at);
+    }
+
+    uint64_t letter = o200k_letters(mask), upper = letter & mask[CLASS_UPPER];
+    uint64_t lower = letter & mask[CLASS_LOWER], caseless = letter & ~upper & ~lower;
+    uint64_t after_capitals = follows(c, spread(c, follows(c, caseless), upper));
+    FOR_EACH_BIT(at, after_capitals & ~letter, index) {
+        while (has_bit(scan, CLASS_UPPER, at - 1)) at--;
+        set_bit(scan, MASK_STARTS, at);
+    }
+    uint64_t starts = upper & follows(c, spread(c, lower, lower | caseless));
+    return starts | prefixed_starts(scan, index, c, letter, o200k_symbols(mask),
+                                    mask[MASK_NEWLINE] | mask[MASK_SLASH]);
+}
+
+/* ---- DeepSeek -------------------------------------------------------------------------------- *
+ * Its first two patterns cut out numbers, and Han with kana; no later rule looks across those
+ * edges. An ASCII symbol that starts a word takes the ASCII letters after it, as in ".json".     */
+
+ALWAYS_INLINE uint64_t deepseek_starts(const Scan *scan, size_t index, Carries *c) {
+    const uint64_t *mask = scan->blocks[index].mask, *next = scan->blocks[index + 1].mask;
+    uint64_t han = mask[MASK_TRAIT], ascii = ~mask[MASK_NON_ASCII], symbol = mask[CLASS_SYMBOL];
+    uint64_t letter = letters_of(mask) | mask[CLASS_MARK];
+    uint64_t other = mask[MASK_SOLID] & ~(letter | symbol | mask[CLASS_NUMBER]);
+    uint64_t no_edge = ~(han ^ follows(c, han));
+    uint64_t no_edge_next = ~(han ^ precedes(han, next[MASK_TRAIT]));
+
+    uint64_t starts = symbol & ~(follows(c, symbol | mask[MASK_BLANK]) & no_edge);
+    uint64_t free_letter = letter & ~spread(c, follows(c, starts & ascii), letter & ascii);
+    uint64_t prefix = other | (mask[CLASS_SPACE] & ~mask[MASK_NEWLINE]);
+    starts |= free_letter & ~(follows(c, free_letter | prefix) & no_edge);
+
+    uint64_t before_letter = precedes(letter, letters_of(next) | next[CLASS_MARK]);
+    starts |= other & ~(follows(c, other) & no_edge);
+    starts |= start_at_characters(scan, index, other & before_letter & no_edge_next);
+    starts |= number_starts(scan, index, c);
+
+    uint64_t tail = spread(c, follows(c, symbol) & no_edge, mask[MASK_NEWLINE]);
+    uint64_t before_word = before_solid(scan, index) & no_edge_next &
+                           ~precedes(mask[CLASS_NUMBER], next[CLASS_NUMBER]);
+    return starts | space_starts(scan, index, c, mask[CLASS_SPACE] & ~tail, before_word);
+}
+
+/* ---- White space, and BERT ------------------------------------------------------------------- */
+
+/* White space is dropped, and each character of `alone` is a word.
+ *   text    a b , _ c _
+ *   starts  1 . 1 . 1 .
+ *   ends    . . 1 1 . 1 */
+ALWAYS_INLINE uint64_t spaced_starts(const Scan *scan, size_t index, Carries *c, uint64_t alone) {
+    uint64_t *mask = scan->blocks[index].mask;
+    uint64_t run = mask[MASK_SOLID] & ~alone, after_run = follows(c, run);
+    mask[MASK_ENDS] = (after_run & ~run) | (follows(c, alone) & ~mask[MASK_CONTINUATION]);
+    return (run & ~after_run) | (alone & ~mask[MASK_CONTINUATION]);
+}
+
+ALWAYS_INLINE uint64_t starts_of(Family family, const Scan *scan, size_t index, Carries *c) {
+    const uint64_t *mask = scan->blocks[index].mask;
+    uint64_t punctuation = mask[MASK_TRAIT] | (mask[CLASS_SYMBOL] & ~mask[MASK_NON_ASCII]);
+    c->used = 0;
+    switch (family) {
+    case FAMILY_GPT2: return gpt2_starts(scan, index, c);
+    case FAMILY_CL100K: return cl100k_starts(scan, index, c);
+    case FAMILY_O200K: return o200k_starts(scan, index, c);
+    case FAMILY_DEEPSEEK: return deepseek_starts(scan, index, c);
+    case FAMILY_BERT: return spaced_starts(scan, index, c, punctuation);
+    default: return spaced_starts(scan, index, c, 0);
+    }
+}

@@ -1,0 +1,143 @@
+#include "split/split.h"
+
+static Scanner *scanner_for(CpuLevel level) {
+#if defined(__x86_64__)
+    if (level == CPU_AVX512) return pb_scan_avx512;
+    if (level == CPU_AVX2) return pb_scan_avx2;
+#elif defined(__aarch64__)
+    if (level == CPU_NEON) return pb_scan_neon;
+#endif
+    (void)level;
+    return pb_scan_portable;
+}
+
+static bool rewrites(const pybpe_step *step) {
+    return step->kind == PYBPE_SPLIT_METASPACE || step->kind == PYBPE_SPLIT_PREFIX_SPACE ||
+           step->kind == PYBPE_SPLIT_BYTE_ALPHABET;
+}
+
+/* These leave ordinary words joined, so seams must come from a later step. */
+static bool seldom_cuts(const pybpe_step *step) {
+    return step->kind == PYBPE_SPLIT_PREFIX_SPACE || step->kind == PYBPE_SPLIT_DIGITS ||
+           step->kind == PYBPE_SPLIT_PUNCTUATION ||
+           (step->kind == PYBPE_SPLIT_METASPACE && !(step->flags & PYBPE_STEP_MERGED_WITH_NEXT));
+}
+
+static Character mark_of(const pybpe_step *step) {
+    return utf8_read((const uint8_t *)step->text.data, step->text.size);
+}
+
+bool pb_splitter_compile(Context *context, const pybpe_spec *spec, CpuLevel level,
+                         Splitter *splitter) {
+    splitter->scanner = scanner_for(level);
+    TRY(splitter->steps = pb_allocate_zeroed(context, spec->splitter_count, sizeof(SplitStep)));
+    for (size_t at = 0; at < spec->splitter_count;) {
+        SplitStep *step = &splitter->steps[splitter->count++];
+        const pybpe_step *given = step->spec = &spec->splitters[at];
+        if (given->kind == PYBPE_SPLIT_METASPACE) {
+            if (given->text.size == 0 || mark_of(given).size != given->text.size)
+                return pb_fail(context, PYBPE_INVALID_DATA, "Metaspace's mark is not one character");
+            if (given->flags & PYBPE_STEP_FIRST_ONLY && at + spec->normalizer_count > 0)
+                splitter->needs_first_origins = true;
+        }
+        size_t taken = pb_recognize_steps(given, spec->splitter_count - at, &step->rules);
+        if (!taken && given->kind == PYBPE_SPLIT_PATTERN)
+            TRY(pb_pattern_compile(context, given, &step->pattern));
+        at += MAX(taken, 1);
+    }
+    while (splitter->seam_step < splitter->count &&
+           seldom_cuts(splitter->steps[splitter->seam_step].spec))
+        splitter->seam_step++;
+    return true;
+}
+
+void pb_splitter_free(Context *context, Splitter *splitter) {
+    for (size_t i = 0; i < splitter->count; i++)
+        if (splitter->steps[i].pattern) pb_pattern_free(context, splitter->steps[i].pattern);
+    pb_free(context, splitter->steps);
+}
+
+void pb_split_scratch_free(Context *context, SplitScratch *scratch) {
+    for (size_t i = 0; i < 2; i++) {
+        spans_free(context, &scratch->spans[i]);
+        draft_free(context, &scratch->drafts[i]);
+    }
+    RELEASE(context, scratch->blocks);
+    if (scratch->pattern) pb_pattern_scratch_free(context, scratch->pattern);
+}
+
+static bool scan_pieces(Context *context, const Splitter *splitter, const SplitStep *step,
+                        SplitScratch *scratch, const Words *pieces, Spans *spans) {
+    for (size_t i = 0; i < pieces->count; i++) {
+        Passage piece = word_at(pieces, i);
+        TRY(RESET(context, scratch->blocks, piece.size / BLOCK_BYTES + 2));
+        Scan scan = {step->rules, piece.bytes, piece.size, scratch->blocks.items};
+        TRY(splitter->scanner(context, &scan, pieces->starts[i], spans));
+    }
+    return true;
+}
+
+static bool check_size(Context *context, Passage text) {
+    return text.size <= INT32_MAX ||
+           pb_fail(context, PYBPE_LIMIT_EXCEEDED, "a stretch of text with no seam is over 2 GiB");
+}
+
+bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch, Passage text,
+              Place place, Words *words) {
+    Spans *spans = &scratch->spans[1];
+    spans_clear(spans);
+    TRY(check_size(context, text) && spans_push(context, spans, 0, text.size));
+    *words = spans_words(spans, text);
+    for (size_t i = 0, rewritten = 0; i < splitter->count; i++) {
+        const SplitStep *step = &splitter->steps[i];
+        spans_clear(spans = &scratch->spans[i % 2]);
+        place.after_seam &= i <= splitter->seam_step;
+        if (step->rules.family != FAMILY_NONE) {
+            TRY(scan_pieces(context, splitter, step, scratch, words, spans));
+        } else if (rewrites(step->spec)) {
+            Draft *draft = &scratch->drafts[rewritten++ % 2];
+            TRY(pb_rewrite(context, step->spec, words, place, draft, spans));
+            TRY(check_size(context, text = draft_passage(draft)));
+        } else {
+            TRY(pb_delimit(context, step, &scratch->pattern, words, spans));
+        }
+        *words = spans_words(spans, text);
+    }
+    return true;
+}
+
+/* In every published pattern a word ends before a blank, after the last of some digits, and after
+ * the last of some letters unless a contraction may follow; and nothing looks across that end. */
+static bool ends_any_patterns_word(uint32_t left, uint32_t right) {
+    if (right == ' ') return !is_space(left);
+    if (class_of(left) == CLASS_NUMBER) return class_of(right) != CLASS_NUMBER;
+    return is_letter(left) && !is_letter(right) && class_of(right) != CLASS_MARK && right != '\'';
+}
+
+static bool always_cuts(const SplitStep *step, uint32_t left, uint32_t right) {
+    bool at_space = is_space(left) || is_space(right);
+    switch (step->spec->kind) {
+    case PYBPE_SPLIT_PATTERN:
+        return step->rules.family != FAMILY_NONE && ends_any_patterns_word(left, right);
+    case PYBPE_SPLIT_BERT:
+        return at_space || (traits_of(left) | traits_of(right)) & TRAIT_PUNCTUATION;
+    case PYBPE_SPLIT_WHITESPACE:
+    case PYBPE_SPLIT_WORDS: return at_space;
+    case PYBPE_SPLIT_METASPACE: return right == ' ' || right == mark_of(step->spec).code;
+    default: return false;
+    }
+}
+
+SeamKind pb_split_seam(const Splitter *splitter, uint32_t *left, uint32_t *right) {
+    for (size_t i = 0; i < splitter->seam_step; i++) {
+        const pybpe_step *step = splitter->steps[i].spec;
+        unsigned traits = traits_of(*left) | traits_of(*right);
+        if (step->kind == PYBPE_SPLIT_DIGITS && traits & TRAIT_NUMERIC) return SEAM_NO;
+        if (step->kind == PYBPE_SPLIT_PUNCTUATION && traits & TRAIT_PUNCTUATION) return SEAM_NO;
+        if (step->kind == PYBPE_SPLIT_METASPACE && *left == ' ') *left = mark_of(step).code;
+        if (step->kind == PYBPE_SPLIT_METASPACE && *right == ' ') *right = mark_of(step).code;
+    }
+    if (splitter->seam_step == splitter->count) return SEAM_INSIDE_WORD;
+    const SplitStep *step = &splitter->steps[splitter->seam_step];
+    return always_cuts(step, *left, *right) ? SEAM_BETWEEN_WORDS : SEAM_NO;
+}

@@ -1,0 +1,56 @@
+/* The splitters of a spec, applied in order: each one splits the pieces of the one before. */
+#pragma once
+
+#include "split/scan.h"
+#include "text/pattern.h"
+
+typedef struct {
+    const pybpe_step *spec;
+    ScanRules rules;  /* if a scanner can do the step */
+    Pattern *pattern; /* if it needs a search */
+} SplitStep;
+
+typedef struct {
+    SplitStep *steps;
+    size_t count;
+    size_t seam_step; /* the step whose cuts make seams; `count` if there is none */
+    Scanner *scanner;
+    bool needs_first_origins; /* to know which piece starts the text */
+} Splitter;
+
+/* One a thread; zeroed to start with. */
+typedef struct {
+    Spans spans[2];
+    Draft drafts[2];
+    ARRAY(Block) blocks;
+    PatternScratch *pattern;
+} SplitScratch;
+
+/* Where a passage lies in its document. */
+typedef struct {
+    bool starts_text, after_seam;
+} Place;
+
+bool pb_splitter_compile(Context *context, const pybpe_spec *spec, CpuLevel level,
+                         Splitter *splitter);
+void pb_splitter_free(Context *context, Splitter *splitter);
+void pb_split_scratch_free(Context *context, SplitScratch *scratch);
+
+/* The words live until the scratch is used again. */
+bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch, Passage text,
+              Place place, Words *words);
+
+typedef enum {
+    SEAM_NO,
+    SEAM_BETWEEN_WORDS,
+    SEAM_INSIDE_WORD /* the splitters do not mind; the model, which sees `left` and `right`, may */
+} SeamKind;
+
+/* Whether any text can be cut between two characters and split part by part. */
+SeamKind pb_split_seam(const Splitter *splitter, uint32_t *left, uint32_t *right);
+
+/* The steps that no scanner does (delimit.c, rewrite.c). They append to `spans`. */
+bool pb_delimit(Context *context, const SplitStep *step, PatternScratch **scratch,
+                const Words *pieces, Spans *spans);
+bool pb_rewrite(Context *context, const pybpe_step *step, const Words *pieces, Place place,
+                Draft *draft, Spans *spans);

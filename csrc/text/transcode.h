@@ -1,0 +1,17 @@
+/* A caller's text, in any of its encodings, as UTF-8. */
+#pragma once
+
+#include "text/passage.h"
+#include "text/utf8.h"
+
+bool pb_text_check(Context *context, const pybpe_text *text);
+
+/* text[start .. end), whose inner ends count as cuts. */
+pybpe_text pb_text_slice(const pybpe_text *text, size_t start, size_t end);
+
+/* The character at `at`, with its size in code units. */
+Character pb_text_read(const pybpe_text *text, size_t at);
+
+/* UTF-8 is used in place; anything else is written to `draft`. */
+bool pb_transcode(Context *context, const pybpe_text *text, bool with_origins, Draft *draft,
+                  Passage *passage);

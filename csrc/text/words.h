@@ -1,0 +1,40 @@
+/* A passage and the words in it, in order. No word is empty; text between words is dropped. */
+#pragma once
+
+#include "text/passage.h"
+
+typedef struct {
+    Passage text;
+    const uint32_t *starts, *ends;
+    size_t count;
+} Words;
+
+/* Where a stage writes its list of words. */
+typedef struct {
+    U32Array starts, ends;
+} Spans;
+
+static inline void spans_clear(Spans *spans) { spans->starts.count = spans->ends.count = 0; }
+
+static inline void spans_free(Context *context, Spans *spans) {
+    RELEASE(context, spans->starts);
+    RELEASE(context, spans->ends);
+}
+
+static inline bool spans_reserve(Context *context, Spans *spans, size_t extra) {
+    return RESERVE(context, spans->starts, extra) && RESERVE(context, spans->ends, extra);
+}
+
+/* An empty span is left out. */
+static inline bool spans_push(Context *context, Spans *spans, size_t start, size_t end) {
+    return start == end || (PUSH(context, spans->starts, (uint32_t)start) &&
+                            PUSH(context, spans->ends, (uint32_t)end));
+}
+
+static inline Words spans_words(const Spans *spans, Passage text) {
+    return (Words){text, spans->starts.items, spans->ends.items, spans->starts.count};
+}
+
+static inline Passage word_at(const Words *words, size_t index) {
+    return passage_slice(words->text, words->starts[index], words->ends[index]);
+}
