@@ -1,0 +1,88 @@
+"""Views of a vocabulary: how tokens are spelled for people, its merges, and look-up by prefix."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from typing import TYPE_CHECKING, NamedTuple
+
+from pybpe.errors import ArgumentTypeError
+from pybpe.spec import SpecFlag, TokenFlag
+
+if TYPE_CHECKING:
+    from pybpe._core import Tokenizer
+
+END_OF_WORD = b"\xff"
+
+# GPT-2's printable alphabet: a byte that Latin-1 shows as a visible character stands for itself,
+# and the others take the code points from U+0100 on.
+_INVISIBLE = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
+_TO_ALPHABET = {byte: 0x100 + index for index, byte in enumerate(_INVISIBLE)}
+_FROM_ALPHABET = {letter: byte for byte, letter in _TO_ALPHABET.items()}
+
+
+class WordState(NamedTuple):
+    """One state of one word on its way through the model; see `Tokenizer.trace`."""
+
+    word: bytes  # as the model sees it
+    start: int
+    end: int
+    ids: list[int]
+    merge: int | None  # the index in `Tokenizer.merges` of the last merge; None in a first state
+    position: int  # of the token that it made, in `ids`
+
+
+class Spelling:
+    """Converts between a token's bytes in the spec and the str that vocabulary files give it."""
+
+    def __init__(self, flags: int, suffix: bytes, added: dict[str, int]) -> None:
+        self._byte_level = bool(flags & SpecFlag.BYTE_LEVEL)
+        self._end_of_word = suffix if flags & SpecFlag.END_OF_WORD_SYMBOL else None
+        self._added = {id: text for text, id in added.items()}
+
+    def show(self, id: int, token: bytes) -> str:
+        if id in self._added:
+            return self._added[id]
+        if self._byte_level:
+            return token.decode("latin-1").translate(_TO_ALPHABET)
+        if self._end_of_word is not None:
+            token = token.replace(END_OF_WORD, self._end_of_word)
+        return token.decode("utf-8", "backslashreplace")
+
+    def readings(self, token: str) -> list[bytes]:
+        """The byte strings that `token` may stand for, likeliest first."""
+        plain = token.encode("utf-8", "surrogatepass")
+        if self._byte_level:
+            letters = token.translate(_FROM_ALPHABET)
+            if max(letters, default="") <= "\xff" and token == token.translate(_TO_ALPHABET):
+                return [letters.encode("latin-1"), plain]
+        if self._end_of_word and plain.endswith(self._end_of_word):
+            return [plain.removesuffix(self._end_of_word) + END_OF_WORD, plain]
+        return [plain]
+
+
+def list_merges(tokenizer: Tokenizer) -> list[tuple[bytes, bytes]]:
+    spec = tokenizer.spec()
+    tokens = spec.tokens
+    if spec.flags & SpecFlag.END_OF_WORD_SYMBOL:
+        tokens = [token.replace(END_OF_WORD, spec.suffix) for token in tokens]
+    halves = map(tokens.__getitem__, spec.merges)
+    return list(zip(halves, halves, strict=True))
+
+
+class PrefixIndex:
+    """The ordinary tokens, sorted by what they decode to."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        never_text = TokenFlag.ABSENT | TokenFlag.UNKNOWN | TokenFlag.SILENT
+        left_out = {id for id, flags in tokenizer.spec().token_flags.items() if flags & never_text}
+        left_out.update(tokenizer.special_tokens.values())
+        self._bytes_of = tokenizer.token_bytes
+        self._ids = sorted((id for id in range(tokenizer.vocab_size) if id not in left_out), key=self._bytes_of)
+
+    def starting_with(self, prefix: str | bytes) -> list[int]:
+        if not isinstance(prefix, str | bytes):
+            raise ArgumentTypeError(f"a prefix must be str or bytes, not {type(prefix).__name__}")
+        start = prefix.encode("utf-8", "surrogatepass") if isinstance(prefix, str) else prefix
+        first = bisect_left(self._ids, start, key=self._bytes_of)
+        last = bisect_right(self._ids, start, first, key=lambda id: self._bytes_of(id)[: len(start)])
+        return sorted(self._ids[first:last])
