@@ -91,7 +91,9 @@ static bool is_allowed(const AddedSearch *search, uint32_t id, size_t start, siz
 }
 
 static Character before(Passage text, size_t at) { return utf8_read_last(text.bytes, at); }
-static Character after(Passage text, size_t at) { return utf8_read(text.bytes + at, text.size - at); }
+static Character after(Passage text, size_t at) {
+    return utf8_read(text.bytes + at, text.size - at);
+}
 
 static bool touches_word(Passage text, size_t start, size_t end) {
     return (start > 0 && traits_of(before(text, start).code) & TRAIT_WORD) ||
@@ -109,7 +111,8 @@ bool pb_added_next(AddedSearch *search) {
         if (match.size == 0) continue;
 
         const pybpe_added_token *token = &added->tokens[match.value];
-        if (token->flags & PYBPE_ADDED_SPECIAL && !is_allowed(search, token->id, start, end)) continue;
+        if (token->flags & PYBPE_ADDED_SPECIAL && !is_allowed(search, token->id, start, end))
+            continue;
         if (token->flags & PYBPE_ADDED_SINGLE_WORD && touches_word(text, start, end)) continue;
         if (token->flags & PYBPE_ADDED_LSTRIP) {
             while (start > search->end && is_space(before(text, start).code))

@@ -11,7 +11,8 @@ enum { HEAP_WAYS = 4 };
 #define DEFINE_HEAP(name, Item, comes_first)                                                       \
     static inline void name##_sift_up(Item *items, size_t at) {                                    \
         Item item = items[at];                                                                     \
-        for (; at > 0 && comes_first(item, items[(at - 1) / HEAP_WAYS]); at = (at - 1) / HEAP_WAYS) \
+        for (; at > 0 && comes_first(item, items[(at - 1) / HEAP_WAYS]);                           \
+             at = (at - 1) / HEAP_WAYS)                                                            \
             items[at] = items[(at - 1) / HEAP_WAYS];                                               \
         items[at] = item;                                                                          \
     }                                                                                              \

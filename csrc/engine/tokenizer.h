@@ -1,13 +1,20 @@
 /* A compiled spec. */
 #pragma once
 
+#include "added/added.h"
 #include "decode/decode.h"
+#include "model/model.h"
 #include "normalize/normalize.h"
+#include "split/split.h"
 
 struct pybpe_tokenizer {
     pybpe_allocator allocator;
     OwnedSpec owned;
+    AddedTokens raw_added;
     Normalizer normalizer;
+    AddedTokens normalized_added;
+    Splitter splitter;
+    Model model;
     DecodeTable *decode_table;
 };
 

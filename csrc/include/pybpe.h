@@ -314,7 +314,7 @@ typedef struct pybpe_text {
 } pybpe_text;
 
 /* A seam is a place where a text can be cut without changing its ids, whatever surrounds the text.
- * Returns the first one at or after `from`, or the text's length. Ordinary text has one every few
+ * Returns one at or soon after `from`, or the text's length. Ordinary text has one every few
  * words, but there is none under a pattern that is not published, or with PYBPE_RUNNING_SCORE. */
 PYBPE_API size_t pybpe_find_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text,
                                  size_t from);
@@ -387,6 +387,7 @@ typedef struct pybpe_batch {
     size_t held_bytes;          /* the memory that the batch holds */
 } pybpe_batch;
 
+/* `allocator` is that of the tokenizers that will fill the batch. */
 PYBPE_API pybpe_status pybpe_batch_new(const pybpe_allocator *allocator, pybpe_batch **batch,
                                        pybpe_error *error);
 PYBPE_API void pybpe_batch_free(pybpe_batch *batch);

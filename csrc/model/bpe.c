@@ -20,8 +20,8 @@ static bool flush_unknown(Context *context, const Model *model, Tokens *symbols,
            tokens_push(context, symbols, model->vocabulary.unknown, place.start, place.end);
 }
 
-bool pb_bpe_symbols(Context *context, const Model *model, ModelScratch *scratch, const uint8_t *word,
-                    size_t size, bool with_places) {
+bool pb_bpe_symbols(Context *context, const Model *model, ModelScratch *scratch,
+                    const uint8_t *word, size_t size, bool with_places) {
     const pybpe_spec *spec = model->spec;
     const Vocabulary *vocabulary = &model->vocabulary;
     const ByteArray *spelling = &scratch->spelling;
@@ -30,7 +30,8 @@ bool pb_bpe_symbols(Context *context, const Model *model, ModelScratch *scratch,
     symbols->wants_places = with_places;
     if (model->bpe.plain_bytes && !with_places) {
         TRY(RESET(context, symbols->ids, size));
-        for (size_t at = 0; at < size; at++) symbols->ids.items[at] = model->bpe.symbol_ids[word[at]];
+        for (size_t at = 0; at < size; at++)
+            symbols->ids.items[at] = model->bpe.symbol_ids[word[at]];
         return true;
     }
 
@@ -51,9 +52,11 @@ bool pb_bpe_symbols(Context *context, const Model *model, ModelScratch *scratch,
             TRY(tokens_push(context, symbols, id, start, end));
         } else if (vocabulary_can_fall_back(vocabulary, spelling->items, spelling->count)) {
             for (size_t i = 0; i < spelling->count; i++)
-                TRY(tokens_push(context, symbols, vocabulary->fallback_ids[spelling->items[i]], start, end));
+                TRY(tokens_push(context, symbols, vocabulary->fallback_ids[spelling->items[i]],
+                                start, end));
         } else {
-            TRY(spec->flags & PYBPE_FUSE_UNKNOWN || flush_unknown(context, model, symbols, &unknown));
+            TRY(spec->flags & PYBPE_FUSE_UNKNOWN ||
+                flush_unknown(context, model, symbols, &unknown));
             unknown = (Origin){unknown.end ? unknown.start : (uint32_t)start, (uint32_t)end};
         }
     }
@@ -88,8 +91,8 @@ bool pb_bpe_encode(Context *context, const Model *model, ModelScratch *scratch, 
 }
 
 /* Leaves the lane's count at 0 if the word is not for a lane. */
-static bool load_lane(Context *context, const Model *model, ModelScratch *scratch, const WordJob *job,
-                      Lane *lane) {
+static bool load_lane(Context *context, const Model *model, ModelScratch *scratch,
+                      const WordJob *job, Lane *lane) {
     const uint8_t *bytes = job->bytes;
     uint32_t size = job->size;
     lane->count = 0;
@@ -108,8 +111,8 @@ static bool load_lane(Context *context, const Model *model, ModelScratch *scratc
     return true;
 }
 
-static bool run_lanes(Context *context, const Model *model, Lane *lanes, WordJob **jobs, size_t count,
-                      U32Array *ids) {
+static bool run_lanes(Context *context, const Model *model, Lane *lanes, WordJob **jobs,
+                      size_t count, U32Array *ids) {
     pb_merge_lanes(&model->bpe.pairs, model->level, lanes, count);
     TRY(RESERVE(context, *ids, count * LANE_SYMBOLS));
     for (size_t i = 0; i < count; i++) {

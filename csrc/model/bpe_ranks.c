@@ -19,7 +19,8 @@ typedef struct {
     U32Array size_starts;
 } Order;
 
-bool pb_rehearse(Context *context, const Model *model, ModelScratch *scratch, Rehearsal *rehearsal) {
+bool pb_rehearse(Context *context, const Model *model, ModelScratch *scratch,
+                 Rehearsal *rehearsal) {
     for (size_t i = 0; i < rehearsal->count; i++) {
         pybpe_bytes token = spec_token(model->spec, rehearsal->ids[i]);
         rehearsal->jobs[i] = (WordJob){(const uint8_t *)token.data, (uint32_t)token.size, 0, 0};
@@ -40,8 +41,10 @@ static bool rank_tokens(Context *context, const Model *model, Order *order) {
     TRY(RESERVE(context, order->ranked, spec->token_count));
     for (uint32_t id = 0; id < spec->token_count; id++)
         if (model->vocabulary.usable[id] && spec_token(spec, id).size > 1)
-            order->ranked.items[order->ranked.count++] = (Ranked){spec->scores ? spec->scores[id] : 0, id};
-    if (spec->scores) qsort(order->ranked.items, order->ranked.count, sizeof(Ranked), compare_ranked);
+            order->ranked.items[order->ranked.count++] =
+                (Ranked){spec->scores ? spec->scores[id] : 0, id};
+    if (spec->scores)
+        qsort(order->ranked.items, order->ranked.count, sizeof(Ranked), compare_ranked);
     return true;
 }
 
@@ -54,7 +57,8 @@ static bool order_by_size(Context *context, const pybpe_spec *spec, Order *order
     uint32_t *starts = memset(order->size_starts.items, 0, (largest + 2) * sizeof(uint32_t));
     for (size_t i = 0; i < count; i++) starts[spec_token(spec, ranked[i].id).size + 1]++;
     for (size_t size = 1; size <= largest; size++) starts[size] += starts[size - 1];
-    for (uint32_t i = 0; i < count; i++) order->by_size.items[starts[spec_token(spec, ranked[i].id).size]++] = i;
+    for (uint32_t i = 0; i < count; i++)
+        order->by_size.items[starts[spec_token(spec, ranked[i].id).size]++] = i;
     return true;
 }
 
@@ -75,14 +79,17 @@ static bool find_last_steps(Context *context, Model *model, ModelScratch *scratc
     for (size_t done = 0; done < order->by_size.count; done += rehearsal->count) {
         size_t size = spec_token(model->spec, token_at[indexes[done]]).size;
         rehearsal->count = MIN(REHEARSAL_TOKENS, order->size_starts.items[size] - done);
-        for (size_t i = 0; i < rehearsal->count; i++) rehearsal->ids[i] = token_at[indexes[done + i]];
+        for (size_t i = 0; i < rehearsal->count; i++)
+            rehearsal->ids[i] = token_at[indexes[done + i]];
         TRY(pb_rehearse(context, model, scratch, rehearsal));
         for (size_t i = 0; i < rehearsal->count; i++) {
             const WordJob *job = &rehearsal->jobs[i];
             const uint32_t *parts = rehearsal->tokens.ids.items + job->first;
             uint32_t index = indexes[done + i];
-            TRY(model->bpe.plain_bytes || check_parts(context, model, token_at[index], parts, job->count));
-            merges[index] = job->count == 2 ? (pybpe_merge){parts[0], parts[1]} : (pybpe_merge){NO_SYMBOL, 0};
+            TRY(model->bpe.plain_bytes ||
+                check_parts(context, model, token_at[index], parts, job->count));
+            merges[index] =
+                job->count == 2 ? (pybpe_merge){parts[0], parts[1]} : (pybpe_merge){NO_SYMBOL, 0};
             if (job->count == 2) pb_pairs_add(model, merges[index], index);
         }
     }
@@ -97,7 +104,8 @@ static bool derive(Context *context, pybpe_spec *spec, Model *model, ModelScratc
     TRY(rank_tokens(context, model, order) && order_by_size(context, spec, order));
     size_t count = order->ranked.count;
     TRY(pb_pairs_reset(context, model, count));
-    for (size_t index = 0; index < count; index++) bpe->pairs.merged[index] = order->ranked.items[index].id;
+    for (size_t index = 0; index < count; index++)
+        bpe->pairs.merged[index] = order->ranked.items[index].id;
     TRY(pb_pairs_note_ties(context, model));
 
     pybpe_merge *merges = bpe->derived_merges = pb_allocate(context, count, sizeof *merges);

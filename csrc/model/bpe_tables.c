@@ -30,7 +30,8 @@ bool pb_pairs_reset(Context *context, Model *model, size_t merge_count) {
     pb_free(context, pairs->merged);
     pb_free(context, pairs->ranks);
     pb_free(context, pairs->byte_pairs);
-    *pairs = (PairTable){.mask = bucket_count - 1, .seed = pb_hash_seed().low, .none = (uint32_t)merge_count};
+    *pairs = (PairTable){
+        .mask = bucket_count - 1, .seed = pb_hash_seed().low, .none = (uint32_t)merge_count};
     TRY(pairs->buckets = pb_allocate_table(context, bucket_count, sizeof(Bucket), 0xFF));
     TRY(pairs->merged = pb_allocate(context, merge_count, sizeof(uint32_t)));
     if (!model->bpe.plain_bytes) return true;
@@ -74,17 +75,20 @@ static bool find_merged(Context *context, const Model *model, size_t index, uint
     if (guess < spec->token_count && model->vocabulary.usable[guess]) {
         pybpe_bytes token = spec_token(spec, *merged = guess);
         if (token.size == left.size + right.size && left.size > 0 && right.size > 0 &&
-            bytes_start_with(token, left) && memcmp(token.data + left.size, right.data, right.size) == 0)
+            bytes_start_with(token, left) &&
+            memcmp(token.data + left.size, right.data, right.size) == 0)
             return true;
     }
     spelling->count = 0;
-    TRY(APPEND(context, *spelling, left.data, left.size) && APPEND(context, *spelling, right.data, right.size));
+    TRY(APPEND(context, *spelling, left.data, left.size) &&
+        APPEND(context, *spelling, right.data, right.size));
     if (left.size > 0 && spec_token(spec, pair.right).size > 0 &&
-        (*merged = pb_vocabulary_find(&model->vocabulary, spelling->items, spelling->count)) != PYBPE_NO_ID)
+        (*merged = pb_vocabulary_find(&model->vocabulary, spelling->items, spelling->count)) !=
+            PYBPE_NO_ID)
         return true;
     return pb_fail(context, PYBPE_INVALID_DATA,
-                   "merge %zu joins tokens %u and %u, but the result is not in the vocabulary", index,
-                   (unsigned)pair.left, (unsigned)pair.right);
+                   "merge %zu joins tokens %u and %u, but the result is not in the vocabulary",
+                   index, (unsigned)pair.left, (unsigned)pair.right);
 }
 
 static bool table_merges(Context *context, Model *model, ModelScratch *scratch) {
@@ -96,20 +100,22 @@ static bool table_merges(Context *context, Model *model, ModelScratch *scratch) 
         __builtin_prefetch(&pairs->buckets[pair_home(pairs, pair_key(ahead.left, ahead.right))]);
         uint32_t guess = index > 0 ? pairs->merged[index - 1] + 1 : 0;
         TRY(find_merged(context, model, index, guess, &scratch->spelling, &pairs->merged[index]));
-        if (model->vocabulary.usable[pairs->merged[index]]) pb_pairs_add(model, spec->merges[index], index);
+        if (model->vocabulary.usable[pairs->merged[index]])
+            pb_pairs_add(model, spec->merges[index], index);
     }
     return pb_pairs_note_ties(context, model);
 }
 
 /* In a ranked spec every merge is one that happens. In any other, only trying tells. */
-static bool find_shortcuts(Context *context, Model *model, ModelScratch *scratch, Rehearsal *rehearsal,
-                           bool *shortcuts) {
+static bool find_shortcuts(Context *context, Model *model, ModelScratch *scratch,
+                           Rehearsal *rehearsal, bool *shortcuts) {
     const pybpe_spec *spec = model->spec;
     const Bpe *bpe = &model->bpe;
     memcpy(shortcuts, model->vocabulary.usable, spec->token_count * sizeof(bool));
     if (spec->flags & PYBPE_RANKED && bpe->plain_bytes) {
         for (size_t byte = 0; byte < 256; byte++) shortcuts[bpe->symbol_ids[byte]] = false;
-        for (size_t index = 0; index < spec->merge_count; index++) shortcuts[bpe->pairs.merged[index]] = false;
+        for (size_t index = 0; index < spec->merge_count; index++)
+            shortcuts[bpe->pairs.merged[index]] = false;
         return true;
     }
     for (uint32_t first = 0; first < spec->token_count; first += REHEARSAL_TOKENS) {
@@ -125,7 +131,8 @@ static bool find_shortcuts(Context *context, Model *model, ModelScratch *scratch
     return true;
 }
 
-static bool table_shortcuts(Context *context, Model *model, ModelScratch *scratch, Rehearsal *rehearsal) {
+static bool table_shortcuts(Context *context, Model *model, ModelScratch *scratch,
+                            Rehearsal *rehearsal) {
     size_t count = model->spec->token_count;
     bool *shortcuts = pb_allocate(context, count, sizeof(bool));
     bool succeeded = shortcuts && find_shortcuts(context, model, scratch, rehearsal, shortcuts);
@@ -165,7 +172,8 @@ static bool table_junctions(Context *context, Model *model) {
 static bool compile(Context *context, pybpe_spec *spec, Model *model, ModelScratch *scratch,
                     Rehearsal *rehearsal) {
     TRY(table_symbols(context, model));
-    if (spec->flags & PYBPE_RANKED && spec->merge_count == 0 && !(spec->flags & PYBPE_CHARACTERS_ONLY))
+    if (spec->flags & PYBPE_RANKED && spec->merge_count == 0 &&
+        !(spec->flags & PYBPE_CHARACTERS_ONLY))
         TRY(pb_derive_merges(context, spec, model, scratch, rehearsal));
     TRY(table_merges(context, model, scratch));
     if (spec->flags & PYBPE_IGNORE_MERGES) TRY(table_shortcuts(context, model, scratch, rehearsal));

@@ -18,7 +18,8 @@ static bool has_unknowns(const Model *model) {
 
 static bool is_between_known(const Model *model, const uint8_t *text, size_t size, size_t at) {
     size_t left = utf8_read_last(text, at).size, right = utf8_read(text + at, size - at).size;
-    bool drops = model->vocabulary.unknown == PYBPE_NO_ID || model->spec->flags & PYBPE_BYTE_FALLBACK;
+    bool drops =
+        model->vocabulary.unknown == PYBPE_NO_ID || model->spec->flags & PYBPE_BYTE_FALLBACK;
     return is_known(model, text + at, right) && (!drops || is_known(model, text + at - left, left));
 }
 
@@ -55,8 +56,8 @@ static bool cut_word(Context *context, const Model *model, Passage text, uint32_
                      uint32_t end, Spans *fragments) {
     TRY(RESERVE(context, fragments->starts, end - start + 1));
     uint32_t *bounds = fragments->starts.items + fragments->starts.count;
-    size_t cuts =
-        pb_junctions_find_cuts(model->junctions, text.bytes + start, end - start, start, bounds + 1);
+    size_t cuts = pb_junctions_find_cuts(model->junctions, text.bytes + start, end - start, start,
+                                         bounds + 1);
     if (has_unknowns(model)) cuts = keep_between_known(model, text, bounds + 1, cuts);
     bounds[0] = start, bounds[cuts + 1] = end;
     if (model->bpe.shortcuts && involves_shortcut(model, text.bytes, bounds, cuts + 1))

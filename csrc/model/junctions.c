@@ -38,8 +38,10 @@ ALWAYS_INLINE bool is_apart(const Junctions *junctions, const uint8_t *at, Chara
     return (state + (state & in_filter) < JOINED) & (right.code < STRAY_BYTE);
 }
 
-bool pb_junctions_allow_cut(const Junctions *junctions, const uint8_t *text, size_t size, size_t at) {
-    return is_apart(junctions, text + at, utf8_read_last(text, at), utf8_read(text + at, size - at));
+bool pb_junctions_allow_cut(const Junctions *junctions, const uint8_t *text, size_t size,
+                            size_t at) {
+    return is_apart(junctions, text + at, utf8_read_last(text, at),
+                    utf8_read(text + at, size - at));
 }
 
 size_t pb_junctions_find_cuts(const Junctions *junctions, const uint8_t *word, size_t size,

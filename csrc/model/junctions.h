@@ -12,7 +12,7 @@ enum { JUNCTION_FILTER_BITS = 20 };
 enum { APART, MAYBE_JOINED, JOINED };
 
 typedef struct {
-    uint8_t by_bytes[256][256];                     /* by the two bytes that meet */
+    uint8_t by_bytes[256][256];                      /* by the two bytes that meet */
     uint8_t filter[(1 << JUNCTION_FILTER_BITS) / 8]; /* settles MAYBE_JOINED */
 } Junctions;
 
@@ -21,7 +21,8 @@ typedef struct {
 void pb_junctions_add(Junctions *junctions, pybpe_bytes left, pybpe_bytes right);
 
 /* Whether text may be cut before `at`, where 0 < at < size. */
-bool pb_junctions_allow_cut(const Junctions *junctions, const uint8_t *text, size_t size, size_t at);
+bool pb_junctions_allow_cut(const Junctions *junctions, const uint8_t *text, size_t size,
+                            size_t at);
 
 /* Writes the places inside a word where it may be cut, plus `base`. Returns how many. */
 size_t pb_junctions_find_cuts(const Junctions *junctions, const uint8_t *word, size_t size,

@@ -60,7 +60,8 @@ bool pb_merge_chain(Context *context, const PairTable *table, Chain *chain, cons
         TRY(join(context, table, chain, place));
         while (chain->passed_over.count > 0)
             TRY(offer(context, chain, chain->passed_over.items[--chain->passed_over.count]));
-        if (options && options->watch) TRY(options->watch(context, options->user, chain, merge, place));
+        if (options && options->watch)
+            TRY(options->watch(context, options->user, chain, merge, place));
     }
     return true;
 }

@@ -71,8 +71,10 @@ ALWAYS_INLINE void merge_lanes(const PairTable *shared, Lane *lanes, size_t coun
         count = busy;
         for (Turn *turn = turns; turn < turns + count; turn++) join(table, turn);
         for (Turn *turn = turns; turn < turns + count; turn++) {
-            set_pair(table, turn->lane, turn->before, pair_find_from(table, turn->keys[0], turn->homes[0]));
-            set_pair(table, turn->lane, turn->place, pair_find_from(table, turn->keys[1], turn->homes[1]));
+            set_pair(table, turn->lane, turn->before,
+                     pair_find_from(table, turn->keys[0], turn->homes[0]));
+            set_pair(table, turn->lane, turn->place,
+                     pair_find_from(table, turn->keys[1], turn->homes[1]));
         }
     }
 }

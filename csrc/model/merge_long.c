@@ -6,7 +6,8 @@
  *   window       [cd][efg][hi][j]
  *   spliced  [ab][cd][efg][hi][j]
  *
- * This takes linear time and little memory. Should splices keep failing, the heap takes the word. */
+ * This takes linear time and little memory. Should splices keep failing, the heap takes the word.
+ */
 #include "model/merge.h"
 
 enum { FIRST_MARGIN = 4, WORK_PER_SYMBOL = 8, WINDOWS_BETWEEN_CHECKS = 1 << 10 };

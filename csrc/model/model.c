@@ -54,15 +54,16 @@ bool pb_model_encode(Context *context, const Model *model, ModelScratch *scratch
     }
 }
 
-bool pb_model_encode_many(Context *context, const Model *model, ModelScratch *scratch, WordJob *jobs,
-                          size_t count, Tokens *tokens) {
+bool pb_model_encode_many(Context *context, const Model *model, ModelScratch *scratch,
+                          WordJob *jobs, size_t count, Tokens *tokens) {
     if (model->spec->model == PYBPE_MODEL_BPE)
         return pb_bpe_encode_many(context, model, scratch, jobs, count, tokens);
     for (WordJob *job = jobs; job < jobs + count; job++) {
         bool is_settled = true;
         job->first = (uint32_t)tokens->ids.count;
         TRY(model->spec->flags & PYBPE_RUNNING_SCORE
-                ? pb_unigram_encode(context, model, scratch, job->bytes, job->size, tokens, &is_settled)
+                ? pb_unigram_encode(context, model, scratch, job->bytes, job->size, tokens,
+                                    &is_settled)
                 : pb_model_encode(context, model, scratch, job->bytes, job->size, tokens));
         job->count = is_settled ? (uint32_t)tokens->ids.count - job->first : NOT_CACHEABLE;
     }

@@ -59,8 +59,8 @@ bool pb_model_encode(Context *context, const Model *model, ModelScratch *scratch
                      const uint8_t *word, size_t size, Tokens *tokens);
 
 /* Does the same, faster, for words to be cached: no places, no dropout, no running score. */
-bool pb_model_encode_many(Context *context, const Model *model, ModelScratch *scratch, WordJob *jobs,
-                          size_t count, Tokens *tokens);
+bool pb_model_encode_many(Context *context, const Model *model, ModelScratch *scratch,
+                          WordJob *jobs, size_t count, Tokens *tokens);
 
 /* Cuts long words into fragments that, encoded one by one, give the same ids. */
 bool pb_model_cut(Context *context, const Model *model, ModelScratch *scratch, Words *words);
@@ -73,12 +73,30 @@ bool pb_model_seam(const Model *model, uint32_t left, uint32_t right);
 bool pb_unigram_follow(const Model *model, ModelScratch *scratch, const uint32_t *ids, size_t count,
                        size_t size);
 
+/* Works out which bytes of a word each of its ids spells. False if their spellings do not tell. */
+static inline bool model_places(const Model *model, const uint32_t *ids, size_t count, size_t size,
+                                Origin *places) {
+    const pybpe_spec *spec = model->spec;
+    size_t suffix = spec->flags & PYBPE_END_OF_WORD_SYMBOL ? 1 : spec->suffix.size, at = 0;
+    bool is_spelled = true;
+    for (size_t i = 0; i < count; i++) {
+        size_t end = at + spec_token(spec, ids[i]).size - (i ? spec->prefix.size : 0);
+        if (i + 1 == count) end -= suffix;
+        is_spelled &=
+            end > at && !(spec->token_flags[ids[i]] & (PYBPE_TOKEN_UNKNOWN | PYBPE_TOKEN_BYTE));
+        is_spelled &= end <= size;
+        places[i] = (Origin){(uint32_t)at, (uint32_t)end};
+        at = end;
+    }
+    return is_spelled && at == size;
+}
+
 /* ---- The kinds of model, for model.c --------------------------------------------------------- */
 
 bool pb_bpe_compile(Context *context, pybpe_spec *spec, Model *model);
 /* Sets scratch->symbols to the word's symbols before any merge. */
-bool pb_bpe_symbols(Context *context, const Model *model, ModelScratch *scratch, const uint8_t *word,
-                    size_t size, bool with_places);
+bool pb_bpe_symbols(Context *context, const Model *model, ModelScratch *scratch,
+                    const uint8_t *word, size_t size, bool with_places);
 bool pb_bpe_encode(Context *context, const Model *model, ModelScratch *scratch, const uint8_t *word,
                    size_t size, Tokens *tokens);
 bool pb_bpe_encode_many(Context *context, const Model *model, ModelScratch *scratch, WordJob *jobs,

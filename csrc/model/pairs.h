@@ -7,7 +7,8 @@
 /* An entry is 21 bits for each id and 22 for the merge's index. */
 enum { MERGE_BITS = 22, SYMBOL_BITS = 21, BUCKET_ENTRIES = 4 };
 enum { NO_SYMBOL = (1 << SYMBOL_BITS) - 1 }; /* lies beyond a word's ends; merges with nothing */
-_Static_assert(PYBPE_MAX_TOKENS < NO_SYMBOL && PYBPE_MAX_MERGES < (1 << MERGE_BITS) - 1, "they fit");
+_Static_assert(PYBPE_MAX_TOKENS < NO_SYMBOL && PYBPE_MAX_MERGES < (1 << MERGE_BITS) - 1,
+               "they fit");
 
 #define EMPTY_ENTRY UINT64_MAX
 

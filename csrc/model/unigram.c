@@ -30,10 +30,12 @@ static void table_scores(Model *model) {
         if (flags & PYBPE_TOKEN_USER_DEFINED) score = 0.1 * ((double)size - 1);
         else if (!(flags & (PYBPE_TOKEN_HIDDEN | PYBPE_TOKEN_UNKNOWN))) lowest = MIN(lowest, score);
         unigram->scores[id] = is_running(model) ? (float)score : score;
-        if (model->vocabulary.usable[id]) unigram->largest_score = MAX(unigram->largest_score, magnitude(score));
+        if (model->vocabulary.usable[id])
+            unigram->largest_score = MAX(unigram->largest_score, magnitude(score));
         longest = MAX(longest, size);
     }
-    unigram->unknown_score = is_running(model) ? (float)(lowest - UNKNOWN_PENALTY) : lowest - UNKNOWN_PENALTY;
+    unigram->unknown_score =
+        is_running(model) ? (float)(lowest - UNKNOWN_PENALTY) : lowest - UNKNOWN_PENALTY;
     unigram->largest_score = MAX(unigram->largest_score, magnitude(unigram->unknown_score));
     unigram->ring_mask = power_of_two_at_least(longest + 1) - 1;
 }
@@ -77,17 +79,20 @@ ALWAYS_INLINE void offer(const Paths *paths, size_t end, uint32_t id, double sco
     if (paths->in_float32) score = (float)score;
     bool is_first = paths->ids[end] == UNSET, wins = is_first | (score > *best);
     if (paths->margins)
-        paths->margins[end] = is_first ? DBL_MAX : wins ? score - *best : MIN(paths->margins[end], *best - score);
+        paths->margins[end] = is_first ? DBL_MAX
+                              : wins   ? score - *best
+                                       : MIN(paths->margins[end], *best - score);
     paths->ids[end] = wins ? id : paths->ids[end];
     *best = wins ? score : *best;
 }
 
 static void rebase(const Paths *paths, double offset) {
-    for (size_t i = 0; i <= paths->ring_mask; i++) paths->ring[i] = (float)(paths->ring[i] - offset);
+    for (size_t i = 0; i <= paths->ring_mask; i++)
+        paths->ring[i] = (float)(paths->ring[i] - offset);
 }
 
-static bool find_paths(Context *context, const Model *model, const Paths *paths, const uint8_t *word,
-                       size_t size) {
+static bool find_paths(Context *context, const Model *model, const Paths *paths,
+                       const uint8_t *word, size_t size) {
     for (size_t start = 0, next_check = BYTES_BETWEEN_CHECKS; start < size;) {
         const double *here = &paths->ring[start & paths->ring_mask];
         if (paths->in_float32 && magnitude(*here) > REBASE_BEYOND) rebase(paths, *here);
@@ -118,7 +123,8 @@ static size_t token_size(const Model *model, uint32_t id, const uint8_t *word, s
 
 /* The path is read from its end. This moves each of its ids to where the token starts, and returns
  * the narrowest margin on the way. */
-static double turn_around(const Model *model, const Paths *paths, const uint8_t *word, size_t size) {
+static double turn_around(const Model *model, const Paths *paths, const uint8_t *word,
+                          size_t size) {
     double narrowest = DBL_MAX;
     uint32_t id = paths->ids[size];
     for (size_t end = size; end > 0;) {
@@ -131,8 +137,8 @@ static double turn_around(const Model *model, const Paths *paths, const uint8_t 
     return narrowest;
 }
 
-static bool push_unknown_run(Context *context, const Model *model, const uint8_t *word, size_t start,
-                             size_t end, Tokens *tokens) {
+static bool push_unknown_run(Context *context, const Model *model, const uint8_t *word,
+                             size_t start, size_t end, Tokens *tokens) {
     const Vocabulary *vocabulary = &model->vocabulary;
     if (!vocabulary_can_fall_back(vocabulary, word + start, end - start))
         return tokens_push_unknown(context, tokens, vocabulary->unknown, start, end);
@@ -144,11 +150,13 @@ static bool push_unknown_run(Context *context, const Model *model, const uint8_t
     return true;
 }
 
-static bool push_path(Context *context, const Model *model, const uint32_t *ids, const uint8_t *word,
-                      size_t size, Tokens *tokens) {
+static bool push_path(Context *context, const Model *model, const uint32_t *ids,
+                      const uint8_t *word, size_t size, Tokens *tokens) {
     for (size_t start = 0, end; start < size; start = end) {
         size_t unknowns = 0;
-        for (end = start; end < size && (ids[end] == UNKNOWN || ids[end] == model->vocabulary.unknown); unknowns++)
+        for (end = start;
+             end < size && (ids[end] == UNKNOWN || ids[end] == model->vocabulary.unknown);
+             unknowns++)
             end += ids[end] == UNKNOWN ? utf8_read(word + end, size - end).size
                                        : spec_token(model->spec, ids[end]).size;
         if (unknowns > 1 || ids[start] == UNKNOWN) {
@@ -185,7 +193,8 @@ bool pb_unigram_encode(Context *context, const Model *model, ModelScratch *scrat
 bool pb_unigram_follow(const Model *model, ModelScratch *scratch, const uint32_t *ids, size_t count,
                        size_t size) {
     double score = scratch->running_score;
-    if (magnitude(score) + model->unigram.largest_score * (double)(size + 1) > REBASE_BEYOND) return false;
+    if (magnitude(score) + model->unigram.largest_score * (double)(size + 1) > REBASE_BEYOND)
+        return false;
     for (size_t i = 0; i < count; i++) score = (float)(score + model->unigram.scores[ids[i]]);
     scratch->running_score = score;
     return true;

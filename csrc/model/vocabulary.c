@@ -10,7 +10,8 @@ static uint32_t tag_of(uint64_t hash) { return (uint32_t)(hash >> 32) & ~(uint32
 static inline uint32_t *slot_for(const Vocabulary *vocabulary, pybpe_bytes token, uint64_t hash) {
     for (size_t at = hash;; at++) {
         uint32_t *slot = &vocabulary->slots[at & vocabulary->mask], id = *slot ^ tag_of(hash);
-        if (*slot == EMPTY || (id < ID_MASK && bytes_equal(spec_token(vocabulary->spec, id), token)))
+        if (*slot == EMPTY ||
+            (id < ID_MASK && bytes_equal(spec_token(vocabulary->spec, id), token)))
             return slot;
     }
 }
@@ -71,7 +72,8 @@ bool pb_vocabulary_compile(Context *context, const pybpe_spec *spec, Vocabulary 
     uint64_t hashes[PREFETCH_DISTANCE];
     for (uint32_t id = 0; id < count + PREFETCH_DISTANCE; id++) {
         uint64_t *hash = &hashes[id % PREFETCH_DISTANCE];
-        if (id >= PREFETCH_DISTANCE) TRY(insert(context, vocabulary, id - PREFETCH_DISTANCE, *hash));
+        if (id >= PREFETCH_DISTANCE)
+            TRY(insert(context, vocabulary, id - PREFETCH_DISTANCE, *hash));
         if (id >= count) continue;
         pybpe_bytes token = spec_token(spec, id);
         *hash = hash_bytes(vocabulary->seed, token.data, token.size);

@@ -19,7 +19,8 @@
 #define O200K(contraction, digits)                                                                 \
     PREFIX UPPER "*" LOWER "+" contraction "|" PREFIX UPPER "+" LOWER "*" contraction "|" digits   \
                  "|" SYMBOLS "[\\r\\n/]*|" SPACES
-#define DEEPSEEK_HAN_AND_KANA "[\xE4\xB8\x80-\xE9\xBE\xA5\xE3\x81\x80-\xE3\x82\x9F\xE3\x82\xA0-\xE3\x83\xBF]+"
+#define DEEPSEEK_HAN_AND_KANA                                                                      \
+    "[\xE4\xB8\x80-\xE9\xBE\xA5\xE3\x81\x80-\xE3\x82\x9F\xE3\x82\xA0-\xE3\x83\xBF]+"
 #define DEEPSEEK                                                                                   \
     "[!\"#$%&'()*+,\\-./:;<=>?@\\[\\\\\\]^_`{|}~][A-Za-z]+|[^\r\n\\p{L}\\p{P}\\p{S}]?"             \
     "[\\p{L}\\p{M}]+| ?[\\p{P}\\p{S}]+[\r\n]*|\\s*[\r\n]+|\\s+(?!\\S)|\\s+"
@@ -39,7 +40,10 @@ static const Preset presets[] = {
     {"gpt2", {.family = FAMILY_GPT2}, 1, {ANY_DIALECT(GPT2)}},
     {"gpt2", {.family = FAMILY_GPT2}, 1, {TIKTOKEN_ONLY(R50K)}},
     {"cl100k", {.family = FAMILY_CL100K, .whole_last_space = true}, 1, {TIKTOKEN_ONLY(CL100K)}},
-    {"llama3", {.family = FAMILY_CL100K}, 1, {ANY_DIALECT(LLAMA("\\p{L}", "\\p{N}{1,3}", SYMBOLS))}},
+    {"llama3",
+     {.family = FAMILY_CL100K},
+     1,
+     {ANY_DIALECT(LLAMA("\\p{L}", "\\p{N}{1,3}", SYMBOLS))}},
     {"qwen2",
      {.family = FAMILY_CL100K, .single_digits = true},
      1,
@@ -52,7 +56,10 @@ static const Preset presets[] = {
      {.family = FAMILY_O200K, .contractions = true},
      1,
      {ANY_DIALECT(O200K("(?i:" CONTRACTIONS ")?", "\\p{N}{1,3}"))}},
-    {"tekken", {.family = FAMILY_O200K, .single_digits = true}, 1, {ANY_DIALECT(O200K("", "\\p{N}"))}},
+    {"tekken",
+     {.family = FAMILY_O200K, .single_digits = true},
+     1,
+     {ANY_DIALECT(O200K("", "\\p{N}"))}},
     {"deepseek",
      {.family = FAMILY_DEEPSEEK},
      3,

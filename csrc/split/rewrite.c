@@ -25,7 +25,8 @@ static bool write_metaspace(Context *context, const pybpe_step *step, Passage pi
     size_t copied = 0;
     for (size_t at = 0; at < piece.size; at++) {
         bool is_blank = piece.bytes[at] == ' ';
-        if (!is_blank && (piece.bytes[at] != (uint8_t)mark.data[0] || !starts_with(piece, at, mark)))
+        if (!is_blank &&
+            (piece.bytes[at] != (uint8_t)mark.data[0] || !starts_with(piece, at, mark)))
             continue;
         TRY(draft_copy(context, draft, piece, copied, at));
         TRY(!splits || end_word(context, draft, spans, start));
@@ -46,7 +47,8 @@ static bool write_printable(Context *context, Passage piece, Draft *draft) {
 
 static bool wants_mark(const pybpe_step *step, Passage piece, bool is_first, Place place) {
     bool starts_text = place.starts_text && (piece.origins ? piece.origins->start == 0 : is_first);
-    return step->flags & PYBPE_STEP_LEFT && (starts_text || !(step->flags & PYBPE_STEP_FIRST_ONLY)) &&
+    return step->flags & PYBPE_STEP_LEFT &&
+           (starts_text || !(step->flags & PYBPE_STEP_FIRST_ONLY)) &&
            (piece.bytes[0] != (uint8_t)step->text.data[0] || !starts_with(piece, 0, step->text));
 }
 

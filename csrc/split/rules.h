@@ -18,7 +18,8 @@ static inline size_t contraction_size(const Scan *scan, size_t at, bool any_case
 }
 
 /* A contraction that starts a word is all of that word. */
-ALWAYS_INLINE void end_contractions(const Scan *scan, size_t index, uint64_t starts, bool any_case) {
+ALWAYS_INLINE void end_contractions(const Scan *scan, size_t index, uint64_t starts,
+                                    bool any_case) {
     FOR_EACH_BIT(at, starts & scan->blocks[index].mask[MASK_APOSTROPHE], index) {
         size_t size = contraction_size(scan, at, any_case);
         if (size == 0) continue;
@@ -84,7 +85,8 @@ ALWAYS_INLINE uint64_t prefixed_starts(const Scan *scan, size_t index, Carries *
     prefix |= spread(c, follows(c, symbol_starts), mask[MASK_CONTINUATION]);
     uint64_t starts = symbol_starts | (letter & ~follows(c, letter | prefix));
     starts |= number_starts(scan, index, c);
-    return starts | space_starts(scan, index, c, mask[CLASS_SPACE] & ~tail, before_solid(scan, index));
+    return starts |
+           space_starts(scan, index, c, mask[CLASS_SPACE] & ~tail, before_solid(scan, index));
 }
 
 /* ---- GPT-2 and cl100k ------------------------------------------------------------------------ */

@@ -114,6 +114,7 @@ TARGET bool SCANNER(Context *context, const Scan *given, uint32_t offset, Spans 
         if (drops_space) list_positions(&spans->ends, mask[MASK_ENDS], base);
     }
     if (drops_space) return true;
-    TRY(APPEND(context, spans->ends, spans->starts.items + first + 1, spans->starts.count - first - 1));
+    TRY(APPEND(context, spans->ends, spans->starts.items + first + 1,
+               spans->starts.count - first - 1));
     return PUSH(context, spans->ends, offset + (uint32_t)scan->size);
 }

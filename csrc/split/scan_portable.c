@@ -10,7 +10,8 @@ ALWAYS_INLINE Bytes load_bytes(const uint8_t *text) { return text; }
 /* The multiplication gathers the low bits of eight bytes in the top byte. */
 static uint64_t in_range(Bytes bytes, uint8_t low, uint8_t high) {
     uint8_t inside[BLOCK_BYTES];
-    for (size_t at = 0; at < BLOCK_BYTES; at++) inside[at] = (uint8_t)(bytes[at] - low) <= high - low;
+    for (size_t at = 0; at < BLOCK_BYTES; at++)
+        inside[at] = (uint8_t)(bytes[at] - low) <= high - low;
     uint64_t mask = 0, eight;
     for (size_t at = 0; at < BLOCK_BYTES; at += 8) {
         memcpy(&eight, inside + at, sizeof eight);

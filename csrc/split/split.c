@@ -36,7 +36,8 @@ bool pb_splitter_compile(Context *context, const pybpe_spec *spec, CpuLevel leve
         const pybpe_step *given = step->spec = &spec->splitters[at];
         if (given->kind == PYBPE_SPLIT_METASPACE) {
             if (given->text.size == 0 || mark_of(given).size != given->text.size)
-                return pb_fail(context, PYBPE_INVALID_DATA, "Metaspace's mark is not one character");
+                return pb_fail(context, PYBPE_INVALID_DATA,
+                               "Metaspace's mark is not one character");
             if (given->flags & PYBPE_STEP_FIRST_ONLY && at + spec->normalizer_count > 0)
                 splitter->needs_first_origins = true;
         }

@@ -94,7 +94,8 @@ static void write_origins(const pybpe_text *text, Passage utf8, Origin *origins)
     for (size_t at = 0; at < utf8.size; at++) {
         bool is_head = !utf8_is_continuation(utf8.bytes[at]);
         origin.start = is_head ? origin.end : origin.start;
-        origin.end += UNLIKELY(utf8.bytes[at] >= 0xF0) ? pb_text_read(text, origin.end).size : is_head;
+        origin.end +=
+            UNLIKELY(utf8.bytes[at] >= 0xF0) ? pb_text_read(text, origin.end).size : is_head;
         origins[at] = origin;
     }
 }

@@ -1,0 +1,118 @@
+/* Sharing a call's texts among threads. Each task is a stretch of them, encoded into rows of its
+ * own, which are then appended in order. */
+#include "engine/encoder.h"
+
+enum {
+    ROW_COST = 32, /* what a row costs besides its text, in code units */
+    SMALLEST_TASK = 16 << 10,
+    LARGEST_TASK = 128 << 10,
+    TASKS_PER_THREAD = 8,
+    LEAST_PER_THREAD = 24 << 10, /* starting a thread takes as long as encoding about this much */
+    UNITS_PER_ID = 2,            /* a generous guess: pages that stay untouched cost nothing */
+    LARGEST_GUESS = 256 << 20
+};
+
+typedef struct {
+    pybpe_encoder *encoder;
+    const Request *request;
+    Rows *rows;
+    size_t ring_size, share;
+} Batch;
+
+static size_t row_cost(const Request *request, size_t index) {
+    size_t length =
+        request->texts[index].length + (request->pairs ? request->pairs[index].length : 0);
+    bool stops_early =
+        request->options.max_length && !(request->options.flags & PYBPE_KEEP_OVERFLOW);
+    return ROW_COST + (stops_early && length / 8 > request->options.max_length
+                           ? 8 * request->options.max_length
+                           : length);
+}
+
+static bool encode_between(Context *context, Worker *worker, const Request *request, Cursor from,
+                           Cursor to, Rows *rows) {
+    for (size_t unchecked = 0; from.index < to.index; from = (Cursor){from.index + 1, 0}) {
+        size_t length = request->texts[from.index].length;
+        TRY(pb_encode_row(context, worker, request, from.index, from.position, length, rows));
+        if ((unchecked += row_cost(request, from.index)) < LARGEST_TASK) continue;
+        TRY(pb_keep_going(context));
+        unchecked = 0;
+    }
+    return from.position == to.position ||
+           pb_encode_row(context, worker, request, from.index, from.position, to.position, rows);
+}
+
+static bool plan_tasks(pybpe_encoder *encoder, const Request *request, size_t task_size) {
+    Context *context = &encoder->context;
+    const pybpe_encode_options *options = &request->options;
+    bool can_part = request->is_plain && parts_are_independent(encoder->tokenizer) &&
+                    !(options->flags & PYBPE_WANT_WORD_IDS) && options->dropout == 0;
+    encoder->task_starts.count = 0;
+    TRY(PUSH(context, encoder->task_starts, (Cursor){0, 0}));
+    for (size_t index = 0, filled = 0; index < request->count; index++) {
+        const pybpe_text *text = &request->texts[index];
+        size_t position = 0;
+        while (can_part && text->length - position > task_size) {
+            size_t seam = pb_find_seam(encoder->tokenizer, text, position + task_size - filled,
+                                       BETWEEN_TOKENS);
+            if (seam == text->length) break;
+            TRY(PUSH(context, encoder->task_starts, (Cursor){index, seam}));
+            position = seam, filled = 0;
+        }
+        if ((filled += row_cost(request, index) - position) < task_size &&
+            index + 1 < request->count)
+            continue;
+        TRY(PUSH(context, encoder->task_starts, (Cursor){index + 1, 0}));
+        filled = 0;
+    }
+    return true;
+}
+
+static bool run_task(Context *context, void *user, size_t thread, size_t task) {
+    const Batch *batch = user;
+    pybpe_encoder *encoder = batch->encoder;
+    Worker **worker = &encoder->workers[thread];
+    Rows *rows = &encoder->task_rows.items[task % batch->ring_size];
+    const Cursor *starts = encoder->task_starts.items + task;
+    return (*worker || pb_worker_new(context, encoder->tokenizer, encoder->cache_bytes, worker)) &&
+           pb_cache_expect(context, &(*worker)->cache, batch->share) &&
+           pb_rows_start(context, rows, batch->request->columns) &&
+           encode_between(context, *worker, batch->request, starts[0], starts[1], rows);
+}
+
+static bool collect_task(Context *context, void *user, size_t task) {
+    enum { KEPT_BYTES = 8 << 20 };
+    const Batch *batch = user;
+    Rows *rows = &batch->encoder->task_rows.items[task % batch->ring_size];
+    TRY(pb_rows_append(context, batch->rows, rows));
+    if (pb_rows_held_bytes(rows) > KEPT_BYTES) pb_rows_free(context, rows);
+    return true;
+}
+
+bool pb_encode_request(pybpe_encoder *encoder, const Request *request, Rows *rows) {
+    Context *context = &encoder->context;
+    size_t total = 0;
+    for (size_t index = 0; index < request->count; index++) total += row_cost(request, index);
+    TRY(pb_rows_start(context, rows, request->columns));
+    if (!(request->columns & PYBPE_COUNT_ONLY))
+        TRY(RESERVE(context, rows->ids, MIN(total / UNITS_PER_ID, LARGEST_GUESS)));
+
+    size_t threads = MIN(MIN(request->options.threads, MAX_THREADS), total / LEAST_PER_THREAD);
+    if (threads > 1) {
+        size_t task_size =
+            MIN(MAX(total / threads / TASKS_PER_THREAD, SMALLEST_TASK), LARGEST_TASK);
+        TRY(plan_tasks(encoder, request, task_size));
+        threads = MIN(threads, encoder->task_starts.count - 1);
+    }
+    if (threads <= 1)
+        return (total < LEAST_PER_THREAD ||
+                pb_cache_expect(context, &encoder->workers[0]->cache, total)) &&
+               encode_between(context, encoder->workers[0], request, (Cursor){0, 0},
+                              (Cursor){request->count, 0}, rows);
+
+    Batch batch = {encoder, request, rows, threads * TASKS_AHEAD_PER_THREAD, total / threads};
+    while (encoder->task_rows.count < batch.ring_size)
+        TRY(PUSH(context, encoder->task_rows, (Rows){0}));
+    return pb_run_job(
+        context, &(Job){encoder->task_starts.count - 1, threads, &batch, run_task, collect_task});
+}

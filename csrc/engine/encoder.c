@@ -1,0 +1,142 @@
+/* The public calls that encode. */
+#include "engine/encoder.h"
+
+enum { DEFAULT_CACHE_BYTES = 64 << 20, KEPT_RESULT_BYTES = 16 << 20 };
+
+typedef struct {
+    pybpe_batch view; /* first, so that the caller's pointer is ours */
+    pybpe_allocator allocator;
+    Rows rows;
+} OwnedBatch;
+
+pybpe_status pybpe_encoder_new(const pybpe_tokenizer *tokenizer, const pybpe_encoder_options *given,
+                               pybpe_encoder **result, pybpe_error *error) {
+    if (result) *result = NULL;
+    if (!tokenizer || !result) return pb_report_null("tokenizer and encoder", error);
+    Context context = pb_context(&tokenizer->allocator);
+    pybpe_encoder_options options;
+    pybpe_encoder *encoder;
+    if (!pb_read_options(&context, given, &options, sizeof options) ||
+        !(encoder = pb_allocate_zeroed(&context, 1, sizeof *encoder)))
+        return pb_report(&context, false, error);
+    encoder->tokenizer = tokenizer;
+    encoder->context = context;
+    encoder->cache_bytes = options.cache_bytes ? options.cache_bytes : DEFAULT_CACHE_BYTES;
+    bool succeeded = pb_worker_new(&context, tokenizer, encoder->cache_bytes, &encoder->workers[0]);
+    if (succeeded) *result = encoder;
+    else pybpe_encoder_free(encoder);
+    return pb_report(&context, succeeded, error);
+}
+
+void pybpe_encoder_free(pybpe_encoder *encoder) {
+    if (!encoder) return;
+    Context context = encoder->context;
+    for (size_t i = 0; i < MAX_THREADS; i++) pb_worker_free(&context, encoder->workers[i]);
+    for (size_t i = 0; i < encoder->task_rows.count; i++)
+        pb_rows_free(&context, &encoder->task_rows.items[i]);
+    pb_rows_free(&context, &encoder->rows);
+    RELEASE(&context, encoder->task_rows);
+    RELEASE(&context, encoder->task_starts);
+    pb_free(&context, encoder);
+}
+
+static bool copy_ids(Context *context, const Rows *rows, uint32_t *ids, size_t capacity,
+                     size_t *count) {
+    *count = rows->bounds.items[1];
+    if (rows->flags & PYBPE_COUNT_ONLY || *count == 0) return true;
+    if (*count > capacity)
+        return pb_fail(context, PYBPE_BUFFER_TOO_SMALL,
+                       "the text has %zu ids, but the buffer holds %zu", *count, capacity);
+    memcpy(ids, rows->ids.items, *count * sizeof *ids);
+    return true;
+}
+
+pybpe_status pybpe_encode(pybpe_encoder *encoder, const char *text, size_t size,
+                          const pybpe_encode_options *options, uint32_t *ids, size_t capacity,
+                          size_t *count, pybpe_error *error) {
+    if (!encoder || (!ids && capacity) || !count)
+        return pb_report_null("encoder, ids and count", error);
+    Context *context = &encoder->context;
+    Request request = {.texts = &(pybpe_text){text, size, PYBPE_UTF8, 0}, .count = 1};
+    *count = 0;
+    bool succeeded = pb_request_start(context, encoder->tokenizer, options, &request) &&
+                     pb_encode_request(encoder, &request, &encoder->rows) &&
+                     copy_ids(context, &encoder->rows, ids, capacity, count);
+    if (pb_rows_held_bytes(&encoder->rows) > KEPT_RESULT_BYTES)
+        pb_rows_free(context, &encoder->rows);
+    return pb_report(context, succeeded, error);
+}
+
+pybpe_status pybpe_batch_new(const pybpe_allocator *allocator, pybpe_batch **batch,
+                             pybpe_error *error) {
+    if (!batch) return pb_report_null("batch", error);
+    Context context = pb_context(allocator);
+    OwnedBatch *owned = pb_allocate_zeroed(&context, 1, sizeof *owned);
+    if (owned) owned->allocator = context.allocator;
+    *batch = (pybpe_batch *)owned;
+    return pb_report(&context, owned, error);
+}
+
+void pybpe_batch_free(pybpe_batch *batch) {
+    if (!batch) return;
+    OwnedBatch *owned = (OwnedBatch *)batch;
+    Context context = pb_context(&owned->allocator);
+    pb_rows_free(&context, &owned->rows);
+    pb_free(&context, owned);
+}
+
+/* A wanted column is never NULL, even when it is empty. */
+static const void *column(const Rows *rows, uint32_t flag, const void *items) {
+    return !(rows->flags & flag) ? NULL : items ? items : rows->bounds.items;
+}
+
+static pybpe_batch view_of(const Rows *rows) {
+    return (pybpe_batch){.row_count = rows->bounds.count - 1,
+                         .bounds = rows->bounds.items,
+                         .sources = column(rows, PYBPE_KEEP_OVERFLOW, rows->sources.items),
+                         .ids = rows->flags & PYBPE_COUNT_ONLY ? NULL : rows->ids.items,
+                         .offsets = column(rows, PYBPE_WANT_OFFSETS, rows->offsets.items),
+                         .word_ids = column(rows, PYBPE_WANT_WORD_IDS, rows->word_ids.items),
+                         .type_ids = column(rows, WANT_TYPE_IDS, rows->type_ids.items),
+                         .sequence_ids = column(rows, WANT_TYPE_IDS, rows->sequence_ids.items)};
+}
+
+static bool encode_word_list(pybpe_encoder *encoder, const Request *request, Rows *rows) {
+    Context *context = &encoder->context;
+    return pb_rows_start(context, rows, request->columns) &&
+           RESERVE(context, rows->ids, request->count) &&
+           pb_encode_word_list(context, encoder->workers[0], request, rows);
+}
+
+static pybpe_status fill_batch(pybpe_encoder *encoder, Request *request,
+                               const pybpe_encode_options *options,
+                               bool encode(pybpe_encoder *, const Request *, Rows *),
+                               pybpe_batch *batch, pybpe_error *error) {
+    if (!encoder || (!request->texts && request->count) || !batch)
+        return pb_report_null("encoder, texts and batch", error);
+    OwnedBatch *owned = (OwnedBatch *)batch;
+    Context *context = &encoder->context;
+    bool succeeded =
+        memcmp(&owned->allocator, &context->allocator, sizeof owned->allocator) == 0 ||
+        pb_fail(context, PYBPE_INVALID_ARGUMENT, "a batch must have its tokenizer's allocator");
+    succeeded = succeeded && pb_request_start(context, encoder->tokenizer, options, request) &&
+                encode(encoder, request, &owned->rows);
+    *batch = succeeded ? view_of(&owned->rows) : (pybpe_batch){0};
+    batch->held_bytes = pb_rows_held_bytes(&owned->rows);
+    return pb_report(context, succeeded, error);
+}
+
+pybpe_status pybpe_encode_batch(pybpe_encoder *encoder, const pybpe_text *texts,
+                                const pybpe_text *pairs, size_t count,
+                                const pybpe_encode_options *options, pybpe_batch *batch,
+                                pybpe_error *error) {
+    Request request = {.texts = texts, .pairs = pairs, .count = count};
+    return fill_batch(encoder, &request, options, pb_encode_request, batch, error);
+}
+
+pybpe_status pybpe_encode_words(pybpe_encoder *encoder, const pybpe_text *words, size_t count,
+                                const pybpe_encode_options *options, pybpe_batch *batch,
+                                pybpe_error *error) {
+    Request request = {.texts = words, .count = count};
+    return fill_batch(encoder, &request, options, encode_word_list, batch, error);
+}

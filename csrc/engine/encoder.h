@@ -1,0 +1,23 @@
+/* An encoder: a worker for each thread that it has used, kept so that their caches stay warm. */
+#pragma once
+
+#include "base/parallel.h"
+#include "engine/worker.h"
+
+/* A place among a call's texts. */
+typedef struct {
+    size_t index, position;
+} Cursor;
+
+struct pybpe_encoder {
+    const pybpe_tokenizer *tokenizer;
+    Context context;
+    size_t cache_bytes;
+    Worker *workers[MAX_THREADS]; /* only the first always exists */
+    Rows rows;                    /* for pybpe_encode */
+    ARRAY(Cursor) task_starts;
+    ARRAY(Rows) task_rows;
+};
+
+/* Replaces `rows` by those of the request, on as many threads as pay. */
+bool pb_encode_request(pybpe_encoder *encoder, const Request *request, Rows *rows);

@@ -1,0 +1,117 @@
+/* text -> added tokens -> normalize -> added tokens (normalized) -> split -> words */
+#include "engine/front.h"
+
+#include "engine/tokenizer.h"
+#include "text/transcode.h"
+
+/* Scratch memory that grew for a longer window than this is given back. */
+enum { KEPT_WINDOW_LENGTH = 1 << 20 };
+
+struct Front {
+    const pybpe_tokenizer *tokenizer;
+    Draft utf8;
+    NormalizeScratch normalize;
+    SplitScratch split;
+
+    /* For the window in hand. */
+    const pybpe_encode_options *options;
+    const Sink *sink;
+    size_t base;
+};
+
+/* A stretch of the window between added tokens. */
+typedef struct {
+    Passage text;
+    unsigned cuts;
+    bool starts_text;
+} Segment;
+
+typedef bool Stage(Context *context, Front *front, Segment segment);
+
+bool pb_front_new(Context *context, const pybpe_tokenizer *tokenizer, Front **front) {
+    TRY(*front = pb_allocate_zeroed(context, 1, sizeof **front));
+    (*front)->tokenizer = tokenizer;
+    return true;
+}
+
+static void release_scratch(Context *context, Front *front) {
+    draft_free(context, &front->utf8);
+    pb_normalize_scratch_free(context, &front->normalize);
+    pb_split_scratch_free(context, &front->split);
+    *front = (Front){.tokenizer = front->tokenizer};
+}
+
+void pb_front_free(Context *context, Front *front) {
+    if (front) release_scratch(context, front);
+    pb_free(context, front);
+}
+
+static Segment segment_slice(Segment whole, size_t start, size_t end) {
+    unsigned kept =
+        (start == 0 ? PYBPE_CUT_BEFORE : 0) | (end == whole.text.size ? PYBPE_CUT_AFTER : 0);
+    return (Segment){passage_slice(whole.text, start, end), whole.cuts & kept,
+                     whole.starts_text && start == 0};
+}
+
+/* Sends the added tokens to the sink, and the text between them to `next`. */
+ALWAYS_INLINE bool take_out(Context *context, Front *front, const AddedTokens *added,
+                            Segment segment, Stage *next) {
+    size_t done = 0;
+    if (added_may_match(added, front->options)) {
+        const Sink *sink = front->sink;
+        AddedSearch search = {
+            .added = added, .text = segment.text, .options = front->options, .base = front->base};
+        for (; pb_added_next(&search); done = search.end) {
+            if (done < search.start)
+                TRY(next(context, front, segment_slice(segment, done, search.start)));
+            Passage match = passage_slice(segment.text, search.start, search.end);
+            if (sink->added) TRY(sink->added(context, sink->user, search.id, match));
+        }
+    }
+    return done == segment.text.size ||
+           next(context, front, segment_slice(segment, done, segment.text.size));
+}
+
+static bool split(Context *context, Front *front, Segment segment) {
+    Place place = {segment.starts_text, segment.cuts & PYBPE_CUT_BEFORE};
+    Words words;
+    TRY(pb_split(context, &front->tokenizer->splitter, &front->split, segment.text, place, &words));
+    return words.count == 0 || front->sink->words(context, front->sink->user, &words);
+}
+
+static bool normalize(Context *context, Front *front, Segment segment) {
+    const pybpe_tokenizer *tokenizer = front->tokenizer;
+    TRY(pb_normalize(context, &tokenizer->normalizer, &front->normalize, &segment.text,
+                     segment.cuts));
+    return take_out(context, front, &tokenizer->normalized_added, segment, split);
+}
+
+bool pb_front_window(Context *context, Front *front, const pybpe_text *window, size_t base,
+                     const pybpe_encode_options *options, const Sink *sink) {
+    const pybpe_tokenizer *tokenizer = front->tokenizer;
+    if (window->length > PYBPE_MAX_UNBROKEN)
+        return pb_fail(context, PYBPE_LIMIT_EXCEEDED,
+                       "the text runs for %zu units with no place to cut it; the limit is %u",
+                       window->length, PYBPE_MAX_UNBROKEN);
+    front->options = options, front->sink = sink, front->base = base;
+    Segment whole = {.cuts = window->cuts, .starts_text = !(window->cuts & PYBPE_CUT_BEFORE)};
+    bool with_origins = options->flags & PYBPE_WANT_OFFSETS || options->trusted_count ||
+                        (whole.starts_text && tokenizer->splitter.needs_first_origins);
+    bool succeeded = pb_transcode(context, window, with_origins, &front->utf8, &whole.text) &&
+                     take_out(context, front, &tokenizer->raw_added, whole, normalize);
+    if (window->length > KEPT_WINDOW_LENGTH) release_scratch(context, front);
+    return succeeded;
+}
+
+bool pb_front_run(Context *context, Front *front, const pybpe_text *text,
+                  const pybpe_encode_options *options, const Sink *sink) {
+    static const pybpe_encode_options defaults = {.struct_size = sizeof defaults};
+    TRY(pb_text_check(context, text));
+    for (size_t start = 0; start < text->length;) {
+        pybpe_text window = pb_text_part(front->tokenizer, text, start, WINDOW_LENGTH);
+        TRY(start == 0 || pb_keep_going(context));
+        TRY(pb_front_window(context, front, &window, start, options ? options : &defaults, sink));
+        start += window.length;
+    }
+    return true;
+}

@@ -1,0 +1,126 @@
+/* From a call's options to its rows: checking them, and encoding no more than max_length needs. */
+#include "engine/worker.h"
+#include "text/transcode.h"
+
+enum { DETAILS = PYBPE_WANT_OFFSETS | PYBPE_WANT_WORD_IDS, FIRST_TAIL_UNITS_PER_TOKEN = 8 };
+
+static bool invalid(Context *context, const char *cause) {
+    return pb_fail(context, PYBPE_INVALID_ARGUMENT, "%s", cause);
+}
+
+static bool check_trusted(Context *context, const Request *request) {
+    const pybpe_span *spans = request->options.trusted;
+    if (!spans || request->count != 1 || request->pairs)
+        return invalid(context, "trusted spans need a list of them, and a call with a single text");
+    for (size_t i = 0; i < request->options.trusted_count; i++)
+        if (spans[i].start > spans[i].end || (i > 0 && spans[i].start < spans[i - 1].end))
+            return invalid(context, "trusted spans must be in order and must not overlap");
+    return true;
+}
+
+static bool check_options(Context *context, const pybpe_spec *spec, const Request *request) {
+    const pybpe_encode_options *options = &request->options;
+    if (options->flags >= 2 * PYBPE_KEEP_OVERFLOW || options->truncation > PYBPE_ONLY_SECOND)
+        return invalid(context, "unknown encode flags or truncation");
+    if (options->allowed_special_count && !options->allowed_special)
+        return invalid(context, "allowed_special is NULL but not empty");
+    if (!(options->dropout >= 0 && options->dropout <= 1))
+        return invalid(context, "dropout must be from 0 to 1");
+    if (options->dropout > 0 && spec->model != PYBPE_MODEL_BPE)
+        return pb_fail(context, PYBPE_UNSUPPORTED, "dropout is for BPE models only");
+    if (options->max_length && options->max_length < request->template.token_count)
+        return pb_fail(context, PYBPE_INVALID_ARGUMENT,
+                       "max_length %zu is too small for the template's %zu tokens",
+                       options->max_length, request->template.token_count);
+    if (options->max_length && options->truncation == PYBPE_ONLY_SECOND && !request->pairs)
+        return invalid(context, "only the second text may be cut, but there are no pairs");
+    return options->trusted_count == 0 || check_trusted(context, request);
+}
+
+bool pb_request_start(Context *context, const pybpe_tokenizer *tokenizer,
+                      const pybpe_encode_options *given, Request *request) {
+    const pybpe_spec *spec = &tokenizer->owned.spec;
+    pybpe_encode_options *options = &request->options;
+    TRY(pb_read_options(context, given, options, sizeof *options));
+    context->interrupt = options->interrupt;
+    request->template = pb_template_of(spec, request->pairs, !(options->flags & PYBPE_NO_TEMPLATE));
+    TRY(check_options(context, spec, request));
+    for (size_t i = 0; i < request->count; i++)
+        TRY(pb_text_check(context, &request->texts[i]) &&
+            (!request->pairs || pb_text_check(context, &request->pairs[i])));
+
+    bool only_counts = options->flags & PYBPE_COUNT_ONLY;
+    bool has_type_ids = request->template.has_type_ids && !only_counts;
+    if (only_counts) options->flags &= ~(uint32_t)DETAILS;
+    request->columns = options->flags | (has_type_ids ? WANT_TYPE_IDS : 0);
+    request->is_plain = !request->pairs && !has_type_ids && !options->max_length;
+    return true;
+}
+
+/* Encodes at least `enough` tokens of a text, if it has them, on the side that truncation keeps. */
+static bool encode_side(Context *context, Worker *worker, const Request *request, size_t index,
+                        bool is_second, size_t enough) {
+    const pybpe_encode_options *options = &request->options;
+    const pybpe_text *text = is_second ? &request->pairs[index] : &request->texts[index];
+    Rows *side = &worker->sides[is_second];
+    bool from_end = options->flags & PYBPE_TRUNCATE_LEFT;
+    bool can_skip = from_end && enough < text->length && parts_are_independent(worker->tokenizer) &&
+                    !(options->flags & PYBPE_WANT_WORD_IDS) && options->dropout == 0;
+    Stretch stretch = {text, 0, text->length, from_end ? SIZE_MAX : enough, 2 * index + is_second};
+    for (size_t tail = can_skip ? enough * FIRST_TAIL_UNITS_PER_TOKEN : SIZE_MAX;; tail *= 2) {
+        stretch.start = tail < text->length ? pb_find_seam(worker->tokenizer, text,
+                                                           text->length - tail, BETWEEN_TOKENS)
+                                            : 0;
+        TRY(pb_rows_start(context, side, request->columns & DETAILS));
+        TRY(pb_encode_stretch(context, worker, options, stretch, side));
+        if (stretch.start == 0 || side->ids.count >= enough) return true;
+    }
+}
+
+static bool encode_shaped(Context *context, Worker *worker, const Request *request, size_t index,
+                          Rows *rows) {
+    const pybpe_encode_options *options = &request->options;
+    const Rows *first = &worker->sides[0], *second = request->pairs ? &worker->sides[1] : NULL;
+    bool needs_all = !options->max_length || options->flags & PYBPE_KEEP_OVERFLOW;
+    /* The longer of two texts gets the odd token of a budget, so then one must be read to its end.
+     */
+    bool compares = second && options->truncation == PYBPE_LONGEST_FIRST &&
+                    (options->max_length - request->template.token_count) % 2;
+    for (size_t enough = needs_all ? SIZE_MAX : MIN(options->max_length, SIZE_MAX - 1) + 1;;
+         enough *= 4) {
+        TRY(encode_side(context, worker, request, index, false, enough));
+        TRY(!second || encode_side(context, worker, request, index, true, enough));
+        if (!compares || MIN(first->ids.count, second->ids.count) < enough) break;
+    }
+    return pb_template_write_rows(context, &request->template, options, first, second, index, rows);
+}
+
+bool pb_encode_row(Context *context, Worker *worker, const Request *request, size_t index,
+                   size_t start, size_t end, Rows *rows) {
+    if (!request->is_plain) return encode_shaped(context, worker, request, index, rows);
+    const pybpe_text *text = &request->texts[index];
+    if (start == 0 && !(text->cuts & PYBPE_CUT_BEFORE))
+        TRY(pb_template_write_side(context, &request->template, false, rows));
+    TRY(pb_encode_stretch(context, worker, &request->options,
+                          (Stretch){text, start, end, SIZE_MAX, 2 * index}, rows));
+    if (end < text->length) return rows_forget_if_counting(rows), true;
+    if (!(text->cuts & PYBPE_CUT_AFTER))
+        TRY(pb_template_write_side(context, &request->template, true, rows));
+    return rows_close_row(context, rows, index);
+}
+
+bool pb_encode_word_list(Context *context, Worker *worker, const Request *request, Rows *rows) {
+    enum { WORDS_BETWEEN_CHECKS = 1 << 12 };
+    Rows *side = &worker->sides[0];
+    TRY(pb_rows_start(context, side, request->columns & DETAILS));
+    for (size_t index = 0; index < request->count; index++) {
+        const pybpe_text *word = &request->texts[index];
+        size_t first = side->word_ids.count;
+        TRY((index + 1) % WORDS_BETWEEN_CHECKS || pb_keep_going(context));
+        TRY(pb_encode_stretch(context, worker, &request->options,
+                              (Stretch){word, 0, word->length, SIZE_MAX, index}, side));
+        while (first < side->word_ids.count) side->word_ids.items[first++] = (int32_t)index;
+    }
+    return pb_template_write_rows(context, &request->template, &request->options, side, NULL, 0,
+                                  rows);
+}

@@ -1,0 +1,51 @@
+#include "engine/seam.h"
+
+#include "engine/front.h"
+#include "text/transcode.h"
+
+/* Where a stretch has no seam, the text is one long word or the like, so the search skips ahead. */
+enum { TRIED_IN_A_ROW = 96, SKIPPED = 4096 };
+
+static bool is_seam(const pybpe_tokenizer *tokenizer, uint32_t left, uint32_t right,
+                    SeamReach reach) {
+    if (left >= STRAY_BYTE || right >= STRAY_BYTE ||
+        !pb_added_seam(&tokenizer->raw_added, left, right) ||
+        !pb_normalize_seam(&tokenizer->normalizer, &left, &right) ||
+        !pb_added_seam(&tokenizer->normalized_added, left, right))
+        return false;
+    SeamKind kind = pb_split_seam(&tokenizer->splitter, &left, &right);
+    if (kind != SEAM_INSIDE_WORD) return kind == SEAM_BETWEEN_WORDS;
+    return reach == BETWEEN_TOKENS && pb_model_seam(&tokenizer->model, left, right);
+}
+
+/* Read from its middle, a character looks like stray bytes or U+FFFD. */
+static bool may_be_partial(Character character) { return character.code == REPLACEMENT_CHARACTER; }
+
+size_t pb_find_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text, size_t from,
+                    SeamReach reach) {
+    for (size_t at = from ? from - 1 : 0; from < text->length && at < text->length; at += SKIPPED) {
+        Character left = pb_text_read(text, at);
+        for (size_t tried = 0; tried < TRIED_IN_A_ROW && (at += left.size) < text->length;
+             tried++) {
+            Character right = pb_text_read(text, at);
+            if (!may_be_partial(left) && !may_be_partial(right) &&
+                is_seam(tokenizer, left.code, right.code, reach))
+                return at;
+            left = right;
+        }
+    }
+    return text->length;
+}
+
+pybpe_text pb_text_part(const pybpe_tokenizer *tokenizer, const pybpe_text *text, size_t start,
+                        size_t length) {
+    return pb_text_slice(text, start, pb_find_seam(tokenizer, text, start + length, BETWEEN_WORDS));
+}
+
+size_t pybpe_find_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text, size_t from) {
+    if (!text) return 0;
+    Context context = pb_context(NULL);
+    if (!tokenizer || !pb_text_check(&context, text) || !parts_are_independent(tokenizer))
+        return text->length;
+    return pb_find_seam(tokenizer, text, from, BETWEEN_TOKENS);
+}

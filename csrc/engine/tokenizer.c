@@ -1,0 +1,103 @@
+#include "engine/tokenizer.h"
+
+/* The added tokens' spellings, by the pass that looks for them. */
+typedef struct {
+    ARRAY(TrieKey) raw, normalized;
+    ARRAY(pybpe_added_token) respelled; /* owns each text */
+    NormalizeScratch scratch;
+} Spellings;
+
+static bool respell(Context *context, const Normalizer *normalizer, const pybpe_added_token *token,
+                    Spellings *spellings, pybpe_bytes *spelling) {
+    Passage text = {(const uint8_t *)token->text.data, token->text.size, NULL};
+    TRY(pb_normalize(context, normalizer, &spellings->scratch, &text, 0));
+    if (bytes_equal((pybpe_bytes){(const char *)text.bytes, text.size}, token->text)) return true;
+    char *copy;
+    TRY(RESERVE(context, spellings->respelled, 1) && (copy = pb_allocate(context, text.size, 1)));
+    *spelling = (pybpe_bytes){memcpy(copy, text.bytes, text.size), text.size};
+    return PUSH(context, spellings->respelled,
+                (pybpe_added_token){*spelling, token->id, token->flags});
+}
+
+static bool compile_stages(Context *context, pybpe_tokenizer *tokenizer, Spellings *spellings) {
+    pybpe_spec *spec = &tokenizer->owned.spec;
+    CpuLevel level = pb_cpu_level();
+    TRY(pb_normalizer_compile(context, spec, &tokenizer->normalizer));
+    TRY(pb_splitter_compile(context, spec, level, &tokenizer->splitter));
+    TRY(pb_model_compile(context, spec, level, &tokenizer->model));
+    for (uint32_t i = 0; i < spec->added_count; i++) {
+        const pybpe_added_token *token = &spec->added[i];
+        TrieKey key = {token->text, i, 0};
+        if (!(token->flags & PYBPE_ADDED_NORMALIZED)) {
+            TRY(PUSH(context, spellings->raw, key));
+            continue;
+        }
+        if (!(token->flags & PYBPE_ADDED_VERBATIM))
+            TRY(respell(context, &tokenizer->normalizer, token, spellings, &key.text));
+        TRY(PUSH(context, spellings->normalized, key));
+    }
+    return pb_added_compile(context, spec->added, spellings->raw.items, spellings->raw.count,
+                            &tokenizer->raw_added) &&
+           pb_added_compile(context, spec->added, spellings->normalized.items,
+                            spellings->normalized.count, &tokenizer->normalized_added) &&
+           pb_decode_table_compile(context, spec, spellings->respelled.items,
+                                   spellings->respelled.count, &tokenizer->decode_table);
+}
+
+bool pb_tokenizer_compile(Context *context, OwnedSpec *owned, pybpe_tokenizer **result) {
+    pybpe_tokenizer *tokenizer = pb_allocate_zeroed(context, 1, sizeof *tokenizer);
+    if (!tokenizer) {
+        pb_spec_free(context, owned);
+        return false;
+    }
+    tokenizer->allocator = context->allocator;
+    tokenizer->owned = *owned;
+    Spellings spellings = {0};
+    bool succeeded = compile_stages(context, tokenizer, &spellings);
+    for (size_t i = 0; i < spellings.respelled.count; i++)
+        pb_free(context, (void *)spellings.respelled.items[i].text.data);
+    RELEASE(context, spellings.respelled);
+    RELEASE(context, spellings.raw);
+    RELEASE(context, spellings.normalized);
+    pb_normalize_scratch_free(context, &spellings.scratch);
+    if (succeeded) *result = tokenizer;
+    else pybpe_tokenizer_free(tokenizer);
+    return succeeded;
+}
+
+pybpe_status pybpe_tokenizer_new(const pybpe_spec *spec, const pybpe_allocator *allocator,
+                                 pybpe_tokenizer **tokenizer, pybpe_error *error) {
+    if (tokenizer) *tokenizer = NULL;
+    if (!spec || !tokenizer) return pb_report_null("spec and tokenizer", error);
+    Context context = pb_context(allocator);
+    OwnedSpec owned;
+    bool succeeded =
+        pb_spec_copy(&context, spec, &owned) && pb_tokenizer_compile(&context, &owned, tokenizer);
+    return pb_report(&context, succeeded, error);
+}
+
+void pybpe_tokenizer_free(pybpe_tokenizer *tokenizer) {
+    if (!tokenizer) return;
+    Context context = pb_context(&tokenizer->allocator);
+    pb_added_free(&context, &tokenizer->raw_added);
+    pb_normalizer_free(&context, &tokenizer->normalizer);
+    pb_added_free(&context, &tokenizer->normalized_added);
+    pb_splitter_free(&context, &tokenizer->splitter);
+    pb_model_free(&context, &tokenizer->model);
+    if (tokenizer->decode_table) pb_decode_table_free(&context, tokenizer->decode_table);
+    pb_spec_free(&context, &tokenizer->owned);
+    pb_free(&context, tokenizer);
+}
+
+const pybpe_spec *pybpe_tokenizer_spec(const pybpe_tokenizer *tokenizer) {
+    return tokenizer ? &tokenizer->owned.spec : NULL;
+}
+
+uint32_t pybpe_token_to_id(const pybpe_tokenizer *tokenizer, const char *token, size_t size) {
+    return tokenizer && token ? pb_vocabulary_find(&tokenizer->model.vocabulary, token, size)
+                              : PYBPE_NO_ID;
+}
+
+const char *pybpe_cpu_level(const pybpe_tokenizer *tokenizer) {
+    return tokenizer ? pb_cpu_name(tokenizer->model.level) : NULL;
+}

@@ -1,0 +1,163 @@
+/* The encode loop, for every model: window -> words -> cache (-> model) -> ids. */
+#include "engine/worker.h"
+
+#include "text/transcode.h"
+
+enum { UNITS_PER_TOKEN = 6, KEPT_WORD_SIZE = 1 << 20 };
+
+bool pb_worker_new(Context *context, const pybpe_tokenizer *tokenizer, size_t cache_bytes,
+                   Worker **result) {
+    Worker *worker = pb_allocate(context, 1, sizeof *worker);
+    TRY(worker);
+    memset(worker, 0,
+           offsetof(Worker, cache.found)); /* the rest is large, and need not be touched */
+    worker->tokenizer = tokenizer;
+    pb_cache_start(&worker->cache, cache_bytes);
+    bool succeeded = pb_front_new(context, tokenizer, &worker->front);
+    if (succeeded) *result = worker;
+    else pb_worker_free(context, worker);
+    return succeeded;
+}
+
+void pb_worker_free(Context *context, Worker *worker) {
+    if (!worker) return;
+    pb_front_free(context, worker->front);
+    pb_model_scratch_free(context, &worker->model);
+    tokens_free(context, &worker->word);
+    pb_rows_free(context, &worker->sides[0]);
+    pb_rows_free(context, &worker->sides[1]);
+    pb_cache_free(context, &worker->cache);
+    pb_free(context, worker);
+}
+
+/* Asks the model, which appends to the row's own list. */
+static bool encode_afresh(Context *context, Worker *worker, Passage word) {
+    Tokens *tokens = &worker->word;
+    tokens->ids = worker->rows->ids, tokens->places.count = 0;
+    bool succeeded = pb_model_encode(context, &worker->tokenizer->model, &worker->model, word.bytes,
+                                     word.size, tokens);
+    worker->rows->ids = tokens->ids;
+    tokens->ids = (U32Array){0};
+    return succeeded;
+}
+
+/* Copies a fixed number of ids for each word and steps on by the true one, so nothing branches. */
+static bool write_ids(Context *context, Worker *worker, const Words *words) {
+    const Slot *slots = worker->cache.slots;
+    const uint32_t *found = worker->cache.found, *pool = worker->cache.pool.items;
+    U32Array *ids = &worker->rows->ids;
+    for (size_t i = 0, count = words->count; i < count; i++) {
+        TRY(RESERVE(context, *ids, (count - i) * IDS_PER_COPY));
+        uint32_t *out = ids->items + ids->count;
+        for (; i < count && LIKELY(slots[found[i]].count <= IDS_PER_COPY); i++) {
+            const Slot *slot = &slots[found[i]];
+            size_t step = slot->count;
+            memcpy(out, cached_ids(pool, slot), IDS_PER_COPY * sizeof *out);
+            out += step;
+        }
+        ids->count = (size_t)(out - ids->items);
+        if (i == count) break;
+        const Slot *slot = &slots[found[i]];
+        TRY(slot->count == NOT_CACHEABLE ? encode_afresh(context, worker, word_at(words, i))
+                                         : APPEND(context, *ids, pool + slot->ids[0], slot->count));
+    }
+    return true;
+}
+
+static bool write_word_ids(Context *context, Worker *worker, int32_t word) {
+    Rows *rows = worker->rows;
+    while (rows->flags & PYBPE_WANT_WORD_IDS && rows->word_ids.count < rows->ids.count)
+        TRY(PUSH(context, rows->word_ids, word));
+    return true;
+}
+
+/* One word with all that write_ids leaves out: offsets, a running score, or no slot at all. */
+static bool write_in_detail(Context *context, Worker *worker, Passage word, const Slot *slot) {
+    const Model *model = &worker->tokenizer->model;
+    Rows *rows = worker->rows;
+    Tokens *tokens = &worker->word;
+    size_t first = rows->ids.count, count = slot ? slot->count : NOT_CACHEABLE;
+    const uint32_t *ids =
+        count == NOT_CACHEABLE ? NULL : cached_ids(worker->cache.pool.items, slot);
+    if (ids && tokens->wants_places) {
+        TRY(RESET(context, tokens->places, count));
+        if (!model_places(model, ids, count, word.size, tokens->places.items)) ids = NULL;
+    }
+    if (ids && !parts_are_independent(worker->tokenizer) &&
+        !pb_unigram_follow(model, &worker->model, ids, count, word.size))
+        ids = NULL;
+    TRY(ids ? APPEND(context, rows->ids, ids, count) : encode_afresh(context, worker, word));
+    return !tokens->wants_places || pb_write_offsets(context, worker, word, tokens->places.items,
+                                                     rows->ids.count - first, false);
+}
+
+static bool take_words(Context *context, void *user, const Words *words) {
+    Worker *worker = user;
+    Cache *cache = &worker->cache;
+    const Model *model = &worker->tokenizer->model;
+    bool is_cached = worker->options->dropout == 0;
+    bool is_simple = is_cached && parts_are_independent(worker->tokenizer) &&
+                     !(worker->rows->flags & (PYBPE_WANT_OFFSETS | PYBPE_WANT_WORD_IDS));
+    Words fragments = *words;
+    if (is_cached) TRY(pb_model_cut(context, model, &worker->model, &fragments));
+
+    for (size_t first = 0, word = 0; first < fragments.count; first += WORDS_PER_ROUND) {
+        Words round = {fragments.text, fragments.starts + first, fragments.ends + first,
+                       MIN(fragments.count - first, WORDS_PER_ROUND)};
+        TRY(first == 0 || pb_keep_going(context));
+        if (is_cached) TRY(pb_cache_find(context, cache, model, &worker->model, &round));
+        if (is_simple) TRY(write_ids(context, worker, &round));
+        for (size_t i = 0; !is_simple && i < round.count; i++) {
+            const Slot *slot = is_cached ? &cache->slots[cache->found[i]] : NULL;
+            TRY(write_in_detail(context, worker, word_at(&round, i), slot));
+            word += round.starts[i] >= words->ends[word];
+            TRY(write_word_ids(context, worker, (int32_t)((size_t)worker->next_word + word)));
+        }
+        rows_forget_if_counting(worker->rows);
+    }
+    worker->next_word = (int32_t)((size_t)worker->next_word + words->count);
+    if (words->text.size > KEPT_WORD_SIZE) pb_model_scratch_free(context, &worker->model);
+    return true;
+}
+
+static bool take_added(Context *context, void *user, uint32_t id, Passage text) {
+    Worker *worker = user;
+    TRY(PUSH(context, worker->rows->ids, id));
+    if (worker->rows->flags & PYBPE_WANT_OFFSETS)
+        TRY(pb_write_offsets(context, worker, text, &(Origin){0, (uint32_t)text.size}, 1, true));
+    TRY(write_word_ids(context, worker, worker->next_word));
+    worker->next_word = (int32_t)((size_t)worker->next_word + 1);
+    return true;
+}
+
+bool pb_encode_stretch(Context *context, Worker *worker, const pybpe_encode_options *options,
+                       Stretch stretch, Rows *rows) {
+    const pybpe_tokenizer *tokenizer = worker->tokenizer;
+    const Sink sink = {worker, take_words, take_added};
+    worker->options = options, worker->rows = rows;
+    worker->first_token = stretch.start == 0 ? rows->ids.count : SIZE_MAX;
+    worker->next_word = 0;
+    worker->counts_bytes = stretch.text->encoding == PYBPE_UTF8;
+    worker->word.wants_places = rows->flags & PYBPE_WANT_OFFSETS;
+    worker->random = options->seed + hash_mix(stretch.number, GOLDEN_RATIO);
+    worker->model.running_score = 0;
+    worker->model.merge_options =
+        (MergeOptions){.dropout = options->dropout, .random = &worker->random};
+
+    bool seams_part_words = tokenizer->splitter.seam_step == tokenizer->splitter.count;
+    size_t length = MIN(stretch.enough, WINDOW_LENGTH / UNITS_PER_TOKEN) * UNITS_PER_TOKEN + 1;
+    size_t first = rows->ids.count;
+    for (size_t start = stretch.start, end;
+         start < stretch.end && rows->ids.count - first < stretch.enough; start = end) {
+        if (start > stretch.start) {
+            TRY(pb_keep_going(context));
+            worker->next_word -= seams_part_words;
+        }
+        end = stretch.end - start <= length + length / 2
+                  ? stretch.end
+                  : pb_find_seam(tokenizer, stretch.text, start + length, BETWEEN_TOKENS);
+        pybpe_text window = pb_text_slice(stretch.text, start, MIN(end, stretch.end));
+        TRY(pb_front_window(context, worker->front, &window, worker->base = start, options, &sink));
+    }
+    return true;
+}

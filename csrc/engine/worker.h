@@ -1,0 +1,66 @@
+/* What one thread needs to encode, and the encode loop. */
+#pragma once
+
+#include "engine/cache.h"
+#include "engine/front.h"
+#include "engine/seam.h"
+#include "template/template.h"
+
+typedef struct {
+    const pybpe_tokenizer *tokenizer;
+    Front *front;
+    ModelScratch model;
+    Tokens word;
+    Rows sides[2]; /* a row's texts, before they are cut to fit */
+
+    /* For the text in hand. */
+    const pybpe_encode_options *options;
+    Rows *rows;
+    uint64_t random;
+    size_t base; /* the window's place in the text */
+    size_t first_token;
+    int32_t next_word;
+    bool counts_bytes; /* offsets are in bytes, not characters */
+
+    Cache cache;
+} Worker;
+
+bool pb_worker_new(Context *context, const pybpe_tokenizer *tokenizer, size_t cache_bytes,
+                   Worker **worker);
+void pb_worker_free(Context *context, Worker *worker);
+
+/* Which stretch of a text to encode. */
+typedef struct {
+    const pybpe_text *text;
+    size_t start, end; /* seams, or the text's ends */
+    size_t enough;     /* encoding may stop after this many tokens */
+    size_t number;     /* tells the texts of one call apart, for dropout */
+} Stretch;
+
+/* Appends the stretch's tokens to `rows`, with no template. */
+bool pb_encode_stretch(Context *context, Worker *worker, const pybpe_encode_options *options,
+                       Stretch stretch, Rows *rows);
+
+/* Writes the offsets of the last `count` ids, which spell these parts of `word` (offsets.c). */
+bool pb_write_offsets(Context *context, Worker *worker, Passage word, const Origin *places,
+                      size_t count, bool is_added);
+
+/* One call's texts and options (row.c). */
+typedef struct {
+    const pybpe_text *texts, *pairs;
+    size_t count;
+    pybpe_encode_options options;
+    Template template;
+    uint32_t columns;
+    bool is_plain; /* no pairs, truncation or type ids, so tokens go straight to their row */
+} Request;
+
+bool pb_request_start(Context *context, const pybpe_tokenizer *tokenizer,
+                      const pybpe_encode_options *options, Request *request);
+
+/* Writes text `index` from `start` to `end`; only a plain request may take it in parts. */
+bool pb_encode_row(Context *context, Worker *worker, const Request *request, size_t index,
+                   size_t start, size_t end, Rows *rows);
+
+/* Writes one row from all the request's texts, which are its words. */
+bool pb_encode_word_list(Context *context, Worker *worker, const Request *request, Rows *rows);

@@ -1,0 +1,41 @@
+/* Encoded texts, column by column: what a pybpe_batch shows. */
+#pragma once
+
+#include "base/array.h"
+
+/* Besides PYBPE_WANT_OFFSETS, PYBPE_WANT_WORD_IDS and PYBPE_KEEP_OVERFLOW. */
+enum { WANT_TYPE_IDS = 1 << 16 };
+
+typedef struct {
+    uint32_t flags; /* which columns are kept */
+    U32Array ids;
+    ARRAY(pybpe_span) offsets;
+    ARRAY(int32_t) word_ids;
+    ByteArray type_ids;
+    ARRAY(int8_t) sequence_ids;
+    U64Array bounds, sources;
+    uint64_t forgotten; /* tokens that were only counted */
+} Rows;
+
+bool pb_rows_start(Context *context, Rows *rows, uint32_t flags);
+void pb_rows_free(Context *context, Rows *rows);
+size_t pb_rows_held_bytes(const Rows *rows);
+
+/* Appends tokens `start` to `end` of `source`, in the columns that `source` has. */
+bool pb_rows_copy_tokens(Context *context, Rows *rows, const Rows *source, size_t start,
+                         size_t end);
+
+/* Appends all of `source`, whose first tokens go on with the open row. */
+bool pb_rows_append(Context *context, Rows *rows, const Rows *source);
+
+static inline void rows_forget_if_counting(Rows *rows) {
+    if (!(rows->flags & PYBPE_COUNT_ONLY)) return;
+    rows->forgotten += rows->ids.count;
+    rows->ids.count = 0;
+}
+
+static inline bool rows_close_row(Context *context, Rows *rows, size_t source) {
+    rows_forget_if_counting(rows);
+    return PUSH(context, rows->bounds, rows->forgotten + rows->ids.count) &&
+           (!(rows->flags & PYBPE_KEEP_OVERFLOW) || PUSH(context, rows->sources, source));
+}
