@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from pybpe._core import Tokenizer as Tokenizer
     from pybpe._core import Tokens as Tokens
     from pybpe.budget import Chunk as Chunk
+    from pybpe.corpus.shards import Shards as Shards
+    from pybpe.corpus.tokenize import tokenize_corpus as tokenize_corpus
     from pybpe.prompts import Trusted as Trusted
 
 # Each name's module is imported when the name is first used, so that `import pybpe` is instant.
@@ -19,10 +21,12 @@ _HOMES = {
     "Array": "pybpe._core",
     "Chunk": "pybpe.budget",
     "DecodeStream": "pybpe._core",
+    "Shards": "pybpe.corpus.shards",
     "TokenBatch": "pybpe._core",
     "Tokenizer": "pybpe._core",
     "Tokens": "pybpe._core",
     "Trusted": "pybpe.prompts",
+    "tokenize_corpus": "pybpe.corpus.tokenize",
 }
 
 __all__ = ["Error", "get_include", *_HOMES]

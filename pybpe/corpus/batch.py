@@ -2,6 +2,12 @@
 
 from __future__ import annotations
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from pybpe import TokenBatch, Tokenizer
+
 BATCH_BYTES = 1 << 20  # small enough to stay in a core's cache between parsing and encoding
 MAX_RECORD_BYTES = 1 << 30  # of a JSON line, and of text without a seam
 BOM = b"\xef\xbb\xbf"
@@ -28,3 +34,18 @@ class Batch:
     def cuts(self) -> int:
         """As `pybpe_text_cuts`: bit 0 is for the first text's start, bit 1 for the last one's end."""
         return self.cut_before | self.cut_after << 1
+
+    def cuts_of_texts(self) -> list[int] | None:
+        if not self.cuts:
+            return None
+        cuts = [0] * len(self.texts)
+        cuts[0] |= self.cuts & 1
+        cuts[-1] |= self.cuts & 2
+        return cuts
+
+    def encode(self, tokenizer: Tokenizer, **options: Any) -> TokenBatch:
+        """On this thread alone. The parts of a document give the ids that it would give whole."""
+        return tokenizer.encode_batch(self.texts, cuts=self.cuts_of_texts(), threads=1, **options)
+
+    def count(self, tokenizer: Tokenizer, **options: Any) -> int:
+        return sum(tokenizer.count_batch(self.texts, cuts=self.cuts_of_texts(), threads=1, **options))

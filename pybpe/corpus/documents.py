@@ -13,7 +13,7 @@ from pybpe.corpus.batch import BATCH_BYTES, Batch
 from pybpe.corpus.sources import FORMATS, Source, find_sources
 from pybpe.corpus.stream import Stream
 from pybpe.corpus.text import Separator, text_batches
-from pybpe.errors import ArgumentError, ArgumentTypeError
+from pybpe.errors import ArgumentError, ArgumentTypeError, DataError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -88,23 +88,24 @@ class Corpus:
         for batch in self.batches():
             yield from batch.texts
 
-    def _count_fault(self) -> None:
+    def _on_fault(self, message: str) -> None:
+        if not self.skip_bad:
+            raise DataError(message) from None
         self.skipped += 1
 
     def _read(self, source: Source, find_seam: FindSeam | None) -> Iterator[Batch]:
-        on_fault = self._count_fault if self.skip_bad else None
         with source.open() as stored:
             if source.format == "parquet":
                 from pybpe.corpus.parquet import parquet_batches
 
-                yield from parquet_batches(source, stored, self.field, on_fault)
+                yield from parquet_batches(source, stored, self.field, self._on_fault)
             elif source.format == "jsonl":
                 from pybpe.corpus.jsonl import jsonl_batches
 
-                yield from jsonl_batches(Stream(source, stored), self.field, on_fault)
+                yield from jsonl_batches(Stream(source, stored), self.field, find_seam, self._on_fault)
             else:
                 separator = Separator(self.separator) if self.separator else None
-                yield from text_batches(Stream(source, stored), separator, find_seam, on_fault)
+                yield from text_batches(Stream(source, stored), separator, find_seam, self._on_fault)
 
 
 def _paths(files: Files | None) -> list[str]:

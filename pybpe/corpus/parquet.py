@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from pybpe.corpus.batch import BATCH_BYTES, Batch
 from pybpe.corpus.sources import Source, import_extra
 from pybpe.corpus.text import not_utf8
 from pybpe.errors import DataError, UnsupportedError
+
+if TYPE_CHECKING:
+    from pybpe.corpus.text import OnFault
 
 MAX_BATCH_ROWS = 1024  # dictionary encoding can make a column's stated size far too small
 
@@ -35,9 +38,7 @@ def row_group_sizes(source: Source) -> list[int]:
     return [(source.size or 0) * count // max(sum(rows), 1) for count in rows]
 
 
-def parquet_batches(
-    source: Source, stored: BinaryIO, field: str, on_fault: Callable[[], None] | None
-) -> Iterator[Batch]:
+def parquet_batches(source: Source, stored: BinaryIO, field: str, on_fault: OnFault) -> Iterator[Batch]:
     with _opened(source, stored) as file:
         _check_column(source, file.schema_arrow, field)
         groups = [file.metadata.row_group(group) for group in range(file.num_row_groups)]
@@ -64,23 +65,19 @@ def _check_column(source: Source, schema: Any, field: str) -> None:
         raise DataError(f"{source.name}: the column {field!r} holds {kind}, not strings")
 
 
-def _texts(
-    source: Source, column: Any, first_row: int, on_fault: Callable[[], None] | None
-) -> list[str | bytes]:
+def _texts(source: Source, column: Any, first_row: int, on_fault: OnFault) -> list[str | bytes]:
     import pyarrow
 
     values = column.cast(pyarrow.large_binary())
     texts: list[str | bytes] = []
     for row, value in enumerate(values.to_pylist(), first_row + 1):
+        if value is None:
+            on_fault(f"{source.name}, row {row}: the text is null")
+            continue
         try:
-            if value is None:
-                raise ValueError("the text is null")
-            if not value.isascii():
-                value.decode()  # Parquet's reader does not check
+            if not value.isascii():  # Parquet's reader does not check strings
+                value.decode()
             texts.append(value)
-        except ValueError as error:
-            if on_fault is None:
-                cause = not_utf8(error) if isinstance(error, UnicodeDecodeError) else error
-                raise DataError(f"{source.name}, row {row}: {cause}") from None
-            on_fault()
+        except UnicodeDecodeError as error:
+            on_fault(f"{source.name}, row {row}: {not_utf8(error)}")
     return texts

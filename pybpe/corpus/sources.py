@@ -6,8 +6,10 @@ import os
 import stat
 import sys
 from importlib import import_module
+from io import BufferedReader
 
-from pybpe.errors import ArgumentError, DataError, Error, FileError, MissingExtraError, MissingFileError
+from pybpe.errors import ArgumentError, DataError, Error, MissingExtraError, MissingFileError
+from pybpe.files import file_error, naming
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +29,8 @@ class Source:
 
     def __init__(self, path: str, size: int | None = None, version: str = "") -> None:
         self.path = path
+        # The same file for a worker on another machine, and for a later run from another folder.
+        self.location = path if path == STANDARD_INPUT or is_remote(path) else os.path.abspath(path)
         self.size = size  # as stored; None for a pipe
         self.version = version  # changes when the file does
         self.start = 0
@@ -47,16 +51,13 @@ class Source:
 
     def open(self) -> BinaryIO:
         """The bytes as they are stored."""
-        try:
+        with naming(self.name):
             if self.path == STANDARD_INPUT:
                 return open(sys.stdin.fileno(), "rb", closefd=False)
             if is_remote(self.path):
                 files, path = file_system(self.path)
-                remote: BinaryIO = files.open(path, "rb")
-                return remote
-            return open(self.path, "rb", buffering=1 << 16)
-        except OSError as error:
-            raise file_error(self.name, error) from error
+                return BufferedReader(files.open(path, "rb"), 1 << 16)  # for its readline
+            return open(self.location, "rb", buffering=1 << 16)
 
     def unpack(self, stored: BinaryIO) -> BinaryIO:
         if self.codec is None:
@@ -89,12 +90,6 @@ def file_system(url: str) -> tuple[Any, str]:
     except ValueError as error:
         raise ArgumentError(f"{url}: {error}") from error
     return files, path
-
-
-def file_error(name: str, error: OSError) -> Error:
-    if isinstance(error, FileNotFoundError):
-        return MissingFileError(f"{name}: no such file or folder")
-    return FileError(f"{name}: {error.strerror or error}")
 
 
 def find_sources(path: str) -> list[Source]:

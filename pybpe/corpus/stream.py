@@ -20,6 +20,7 @@ class Stream:
         self.file = source.unpack(stored)
         self.position = source.start  # in the unpacked bytes
         self.lines_done = 0  # kept by whoever reads the blocks
+        self._lines_before = None if source.start else 0
         self._reported = source.start
         if source.start:
             stored.seek(source.start)
@@ -59,12 +60,11 @@ class Stream:
 
     def line_number(self, index: int) -> int:
         """The number of a line of the current block. Lines before a stretch are counted only now."""
-        number = self.lines_done + index + 1
-        if self.source.start:
+        if self._lines_before is None:
             with self.source.open() as file:
-                for left in range(self.source.start, 0, -BATCH_BYTES):
-                    number += file.read(min(left, BATCH_BYTES)).count(b"\n")
-        return number
+                sizes = (min(left, BATCH_BYTES) for left in range(self.source.start, 0, -BATCH_BYTES))
+                self._lines_before = sum(file.read(size).count(b"\n") for size in sizes)
+        return self._lines_before + self.lines_done + index + 1
 
     def place(self, index: int) -> str:
         return f"{self.source.name}, line {self.line_number(index)}"

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from codecs import utf_8_decode
+from io import BytesIO
 
+from pybpe._core import scan_text
 from pybpe.corpus.batch import BATCH_BYTES, MAX_RECORD_BYTES, Batch
-from pybpe.errors import DataError, LimitError
+from pybpe.errors import LimitError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Iterable, Iterator
 
     from pybpe.corpus.stream import Stream
 
     FindSeam = Callable[[bytes, int], int]
+    OnFault = Callable[[str], None]  # is told the place and cause; raises, or lets the record be skipped
 
+SMALL_TEXT = 1 << 16
 SEAM_WINDOW = 1024  # ordinary text has a seam among this many bytes
 
 
@@ -34,20 +37,27 @@ class Separator:
 
 
 def text_batches(
-    stream: Stream,
-    separator: Separator | None,
-    find_seam: FindSeam | None,
-    on_fault: Callable[[], None] | None,
+    stream: Stream, separator: Separator | None, find_seam: FindSeam | None, on_fault: OnFault
 ) -> Iterator[Batch]:
     source = stream.source
     blocks = stream.blocks(BATCH_BYTES)
     if source.format == "text":
         blocks = _checked(stream, blocks, on_fault)
+    yield from cut_documents(stream, blocks, find_seam, separator, source.start > 0, source.ends_in_cut)
+
+
+def cut_documents(
+    stream: Stream,
+    blocks: Iterable[bytes],
+    find_seam: FindSeam | None,
+    separator: Separator | None = None,
+    continued: bool = False,
+    ends_in_cut: bool = False,
+) -> Iterator[Batch]:
+    """A text that comes in blocks, as documents and parts of them. `continued` starts at a cut."""
     margin = separator.max_size if separator else 0  # a separator may straddle two blocks
-    held: list[bytes] = []  # the start of the open document, or of its next part
-    held_size = 0
+    held = bytearray()  # the start of the open document, or of its next part
     tail = b""  # the rest of it, which is searched again with the next block
-    continued = source.start > 0
     for block in blocks:
         texts: list[str | bytes] = []
         cut_before = continued
@@ -55,30 +65,33 @@ def text_batches(
         if separator:
             *ended, tail = separator.split(tail)
             if ended:
-                ended[0] = b"".join([*held, ended[0]])
+                ended[0] = _take(held, ended[0])
                 texts += filter(None, ended)
-                held, held_size, continued = [], 0, False
-        if len(block) < BATCH_BYTES // 2:  # the last one, as a rule
-            seam = 0
-        else:
-            seam = late_seam(tail, margin, find_seam) if find_seam else 0
+                continued = False
+        # A small file stays whole.
+        seam = late_seam(tail, margin, find_seam) if find_seam and len(held) + len(tail) > SMALL_TEXT else 0
         if seam:
-            texts.append(b"".join([*held, tail[:seam]]))
-            held, held_size, continued, tail = [], 0, True, tail[seam:]
-        elif len(tail) > margin + SEAM_WINDOW:
+            texts.append(_take(held, tail[:seam]))
+            continued, tail = True, tail[seam:]
+        elif len(tail) > SMALL_TEXT + margin:
             keep = _character_start(tail, len(tail) - margin - SEAM_WINDOW)
-            held.append(tail[:keep])
-            held_size, tail = held_size + keep, tail[keep:]
-            if held_size > MAX_RECORD_BYTES:
+            held += memoryview(tail)[:keep]
+            tail = tail[keep:]
+            if len(held) > MAX_RECORD_BYTES:
                 raise LimitError(
-                    f"{source.name}: this tokenizer cannot cut a stretch of over {MAX_RECORD_BYTES:,} bytes; "
-                    "part the file into documents with a separator"
+                    f"{stream.source.name}: this tokenizer cannot cut a stretch of over "
+                    f"{MAX_RECORD_BYTES:,} bytes; part the file into documents with a separator"
                 )
         if texts:
             yield Batch(texts, stream.progress(), cut_before, bool(seam))
-    last = b"".join([*held, tail])
+    last = _take(held, tail)
+    yield Batch([last] if last or not separator else [], stream.progress(), continued, ends_in_cut)
+
+
+def _take(held: bytearray, rest: bytes) -> bytes:
+    text = b"".join((held, rest)) if held else rest
     held.clear()
-    yield Batch([last] if last or not separator else [], stream.progress(), continued, source.ends_in_cut)
+    return text
 
 
 def late_seam(text: bytes, margin: int, find_seam: FindSeam) -> int:
@@ -99,35 +112,29 @@ def _character_start(text: bytes, position: int) -> int:
     return position
 
 
-def _checked(stream: Stream, blocks: Iterator[bytes], on_fault: Callable[[], None] | None) -> Iterator[bytes]:
-    """The blocks as whole UTF-8 characters. `on_fault` is told of each line dropped; None refuses."""
+def _checked(stream: Stream, blocks: Iterator[bytes], on_fault: OnFault) -> Iterator[bytes]:
+    """The blocks as whole UTF-8 characters."""
     unfinished = b""  # a character that a very long line was cut in
     for block in blocks:
         block = unfinished + block
-        try:
-            whole = len(block) if block.isascii() else utf_8_decode(block, "strict", False)[1]
-        except UnicodeDecodeError:
-            whole = len(block) if block[-1] < 0x80 else _character_start(block, len(block) - 1)
-            yield _good_lines(stream, block[:whole], on_fault)
-        else:
-            yield block[:whole]
+        valid, line_ends = scan_text(block)
+        whole = (
+            len(block) if valid == len(block) or block[-1] < 0x80 else _character_start(block, len(block) - 1)
+        )
+        yield block[:whole] if valid >= whole else _good_lines(stream, block[:whole], on_fault)
         unfinished = block[whole:]
-        stream.lines_done += block.count(b"\n")
+        stream.lines_done += line_ends
     if unfinished:
         yield _good_lines(stream, unfinished, on_fault)
 
 
-def _good_lines(stream: Stream, block: bytes, on_fault: Callable[[], None] | None) -> bytes:
-    from io import BytesIO
-
+def _good_lines(stream: Stream, block: bytes, on_fault: OnFault) -> bytes:
     good = []
     for index, line in enumerate(BytesIO(block)):
         try:
             line.decode()
         except UnicodeDecodeError as error:
-            if on_fault is None:
-                raise DataError(f"{stream.place(index)}: {not_utf8(error)}") from None
-            on_fault()
+            on_fault(f"{stream.place(index)}: {not_utf8(error)}")
         else:
             good.append(line)
     return b"".join(good)

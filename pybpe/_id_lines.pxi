@@ -1,0 +1,159 @@
+# Ids as the command line prints and reads them: a line of numbers for each document.
+
+from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
+
+
+cdef struct Numeral:
+    char text[8]  # a separator and up to 7 digits, which PYBPE_MAX_TOKENS leaves room for
+
+
+@cython.final
+cdef class IdPrinter:
+    """Prints ids with spaces between them or, with `json`, as an array on each line."""
+
+    cdef Numeral *numerals
+    cdef size_t vocab_size
+    cdef bint json
+
+    def __cinit__(self, Tokenizer tokenizer not None, bint json):
+        self.vocab_size = tokenizer.vocab_size
+        self.json = json
+        self.numerals = <Numeral *>allocate(self.vocab_size * sizeof(Numeral))
+        memset(self.numerals, 0, self.vocab_size * sizeof(Numeral))
+        cdef size_t id, place, rest
+        for id in range(self.vocab_size):
+            self.numerals[id].text[0] = c"," if json else c" "
+            rest = id
+            for place in range(digit_count(id), 0, -1):
+                self.numerals[id].text[place] = c"0" + rest % 10
+                rest //= 10
+
+    def __dealloc__(self):
+        PyMem_Free(self.numerals)
+
+    def lines(self, TokenBatch batch not None, uint32_t cuts):
+        """A row that goes on from an earlier batch starts with a separator."""
+        cdef Rows rows = rows_of(batch, cuts)
+        text = bytearray()
+        PyByteArray_Resize(text, (len(batch.ids) + rows.count + 1) * sizeof(Numeral))
+        cdef char *start = PyByteArray_AS_STRING(text)
+        cdef char *end = start
+        cdef size_t row
+        with nogil:
+            for row in range(rows.count):
+                end = self.print_row(&rows, row, end)
+        return memoryview(text)[:end - start]
+
+    cdef char *print_row(self, const Rows *rows, size_t row, char *out) noexcept nogil:
+        cdef const uint32_t *id = rows.ids + rows.bounds[row]
+        cdef const uint32_t *end = rows.ids + rows.bounds[row + 1]
+        cdef const Numeral *numerals = self.numerals
+        cdef size_t known = self.vocab_size
+        if starts_document(rows, row):
+            out[0] = c"["
+            out += self.json
+            if id < end and id[0] < known:
+                memcpy(out, numerals[id[0]].text + 1, sizeof(Numeral) - 1)
+                out += digit_count(id[0])
+                id += 1
+        while id < end and id[0] < known:
+            memcpy(out, numerals[id[0]].text, sizeof(Numeral))
+            out += 1 + digit_count(id[0])
+            id += 1
+        if ends_document(rows, row):
+            out[0] = c"]"
+            out += self.json
+            out[0] = c"\n"
+            out += 1
+        return out
+
+
+cdef inline size_t digit_count(uint32_t id) noexcept nogil:
+    return 1 + (id > 9) + (id > 99) + (id > 999) + (id > 9_999) + (id > 99_999) + (id > 999_999)
+
+
+@cython.final
+cdef class IdLineDecoder:
+    """Decodes lines of ids that come a block at a time. Spaces, commas and brackets part the ids."""
+
+    cdef Tokenizer tokenizer
+    cdef uint32_t flags
+    cdef pybpe_decoder *decoder  # of a line that goes on in the next block
+    cdef readonly size_t line  # the number of the one being read
+
+    def __cinit__(self, Tokenizer tokenizer not None, bint skip_special_tokens, bint valid_utf8):
+        self.tokenizer = tokenizer
+        self.flags = decode_flags(skip_special_tokens, RAISE) | (PYBPE_VALID_UTF8 if valid_utf8 else 0)
+        self.line = 1
+
+    def __dealloc__(self):
+        pybpe_decoder_free(self.decoder)
+
+    def feed(self, bytes block not None):
+        """The text of each line that ends in `block`, and then what is known of the open line's.
+
+        The block may not end inside a number."""
+        cdef const char *at = PyBytes_AS_STRING(block)
+        cdef const char *end = at + PyBytes_GET_SIZE(block)
+        cdef uint32_t *ids = <uint32_t *>allocate((len(block) // 2 + 1) * sizeof(uint32_t))
+        cdef size_t count
+        texts = []
+        try:
+            while True:
+                count = parse_id_line(&at, end, ids)
+                if at == end:
+                    texts.append(self.decode_part(ids, count, False))
+                    return texts
+                if self.decoder == NULL:
+                    texts.append(decode_ids(self.tokenizer, ids, count, self.flags, None))
+                else:
+                    texts.append(self.decode_part(ids, count, True))
+                at += 1
+                self.line += 1
+        finally:
+            PyMem_Free(ids)
+
+    cdef bytes decode_part(self, const uint32_t *ids, size_t count, bint is_last):
+        cdef pybpe_error error
+        cdef pybpe_bytes piece
+        cdef size_t index, size = 0, capacity = 0
+        if count and self.decoder == NULL:
+            check(pybpe_decoder_new(self.tokenizer.compiled, self.flags, &self.decoder, &error), &error)
+        text = bytearray()
+        for index in range(count + is_last):
+            if index < count:
+                check(pybpe_decoder_step(self.decoder, ids[index], &piece, &error), &error)
+            else:
+                check(pybpe_decoder_flush(self.decoder, &piece, &error), &error)
+            if piece.size > capacity - size:
+                capacity = 2 * (size + piece.size) + (count - index) * LIKELY_BYTES_A_TOKEN
+                PyByteArray_Resize(text, capacity)
+            if piece.size:
+                memcpy(PyByteArray_AS_STRING(text) + size, piece.data, piece.size)
+                size += piece.size
+        if is_last:
+            pybpe_decoder_free(self.decoder)
+            self.decoder = NULL
+        return PyBytes_FromStringAndSize(PyByteArray_AS_STRING(text), size)
+
+
+cdef Py_ssize_t parse_id_line(const char **cursor, const char *end, uint32_t *ids) except -1:
+    """Reads up to a line end, or to `end`, where a bytes object has its NUL."""
+    cdef const char *at = cursor[0]
+    cdef const char *word
+    cdef Py_ssize_t count = 0
+    cdef uint64_t id
+    while at < end and at[0] != c"\n":
+        word, id = at, 0
+        while c"0" <= at[0] <= c"9" and id < UINT32_MAX:
+            id = id * 10 + (at[0] - c"0")
+            at += 1
+        if id >= UINT32_MAX or (at < end and at[0] not in b" \n,[]\t\r"):
+            shown = word[:min(end - word, 30)].split()
+            raise DataError(f"{(shown[0] if shown else word[:1]).decode('utf-8', 'replace')!r} is not an id")
+        if at > word:
+            ids[count] = <uint32_t>id
+            count += 1
+        at += at < end and at[0] != c"\n"
+    cursor[0] = at
+    return count

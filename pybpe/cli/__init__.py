@@ -1,0 +1,81 @@
+"""The command line. Each command is the `command` of a module here, imported only when it is run."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import warnings
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+import pybpe
+
+COMMANDS = ["encode", "decode", "count", "convert", "info", "tokenize-corpus"]
+SIGNAL_STATUS = 128  # as a shell reports a process that a signal ended
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"pybpe.cli.{cmd_name.replace('-', '_')}").command
+        command.name = cmd_name
+        return command
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:  # as in `pybpe encode | head`, where nothing is wrong
+            os._exit(SIGNAL_STATUS + signal.SIGPIPE)
+
+
+@click.group(
+    cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(pybpe.__version__, prog_name="pybpe")
+def cli() -> None:
+    """Train tokenizers, and turn text into token ids and back."""
+
+
+def printable(text: str) -> str:
+    """With control characters escaped, so that what a file holds cannot steer the terminal."""
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+
+
+def say(message: object) -> None:
+    """One line on standard error."""
+    click.echo("pybpe: " + printable(" ".join(map(str.strip, str(message).splitlines()))), err=True)
+
+
+def fail(message: object, status: int) -> NoReturn:
+    say(message)
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python would try again as it exits, and print a traceback
+        os._exit(status)
+    sys.exit(status)
+
+
+def main() -> None:
+    warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(SIGNAL_STATUS + number))  # to remove drafts
+    try:
+        sys.exit(cli.main(sys.argv[1:] or ["--help"], "pybpe", standalone_mode=False))
+    except click.UsageError as error:
+        hint = f" See '{error.ctx.command_path} --help'." if error.ctx else ""
+        fail(error.format_message() + hint, error.exit_code)
+    except click.ClickException as error:
+        fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        fail("interrupted", SIGNAL_STATUS + signal.SIGINT)
+    except (pybpe.Error, OSError) as error:
+        fail(error, 1)
+    except MemoryError:
+        fail("out of memory", 1)

@@ -1,0 +1,86 @@
+"""pybpe decode"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+import click
+
+from pybpe import Tokenizer
+from pybpe._core import IdLineDecoder
+from pybpe.cli import options
+from pybpe.corpus.documents import Corpus
+from pybpe.corpus.progress import byte_bar
+from pybpe.corpus.sources import Source
+from pybpe.corpus.stream import Stream
+from pybpe.errors import DataError, UnknownIdError
+
+MAX_DIGITS = 20
+
+
+@click.command(short_help="Turn token ids back into text.")
+@options.files_argument
+@options.tokenizer_option
+@options.output_option
+@click.option("--json", "as_json", is_flag=True, help='Print {"text": ...} for each line.')
+@click.option("--separator", callback=options.unescape, default="", help=r"Put between documents, as '\n'.")
+@click.option("--skip-special", is_flag=True, help="Leave out special tokens.")
+@options.progress_option
+def command(
+    tokenizer: Tokenizer,
+    files: tuple[str, ...],
+    output: str | None,
+    as_json: bool,
+    separator: str,
+    skip_special: bool,
+    progress: bool,
+) -> None:
+    """Print the text of the ids in FILES or standard input. Each line is a document."""
+    corpus = Corpus(files=files, input_format="text")
+    options.refuse_to_replace(output, [source.path for source in corpus.sources])
+    between, opening, closing = (b"", b'{"text":"', b'"}\n') if as_json else (separator.encode(), b"", b"")
+    with (
+        options.open_output(output) as out,
+        byte_bar("decoding", corpus.size, progress and not out.isatty()) as advance,
+    ):
+        before = opening  # what goes before the next text
+        for source in corpus.sources:
+            for text, ends in _texts(source, IdLineDecoder(tokenizer, skip_special, as_json), advance):
+                out.writelines((before, _escaped(text) if as_json else text, closing if ends else b""))
+                before = between + opening if ends else b""
+
+
+def _escaped(text: bytes) -> bytes:
+    from msgspec import json
+
+    return json.encode(text.decode())[1:-1]
+
+
+def _texts(
+    source: Source, decoder: IdLineDecoder, advance: Callable[[int], None]
+) -> Iterator[tuple[bytes, bool]]:
+    """Pieces of text, each with whether it ends its document."""
+    for block in _whole_numbers(source, advance):
+        try:
+            *ended, unfinished = decoder.feed(block)
+        except (DataError, UnknownIdError) as error:
+            raise type(error)(f"{source.name}, line {decoder.line}: {error}") from None
+        for text in ended:
+            yield text, True
+        if unfinished:
+            yield unfinished, False
+
+
+def _whole_numbers(source: Source, advance: Callable[[int], None]) -> Iterator[bytes]:
+    """Blocks that do not end inside a number. The last one ends a line."""
+    digits, last = b"", b"\n"
+    with source.open() as stored:
+        stream = Stream(source, stored)
+        for block in stream.blocks(max_overrun=0):
+            block = digits + block
+            tail = block[-MAX_DIGITS:]
+            digits, last = tail[len(tail.rstrip(b"0123456789")) :], block[-1:] or last
+            yield block[: len(block) - len(digits)]
+            advance(stream.progress())
+    if last != b"\n":
+        yield digits + b"\n"

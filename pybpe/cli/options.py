@@ -1,0 +1,136 @@
+"""Options that several commands share, and what they lead to."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any, BinaryIO
+
+import click
+
+from pybpe import Tokenizer
+from pybpe.cli import say
+from pybpe.corpus.sources import FORMATS, STANDARD_INPUT
+from pybpe.errors import ArgumentError
+
+Command = Callable[..., None]
+TOKENIZER_SUFFIXES = (".pybpe", ".json", ".tiktoken", ".model", ".txt")
+LOAD_OPTIONS = ("merges", "split", "lowercase", "encoding")
+
+
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def add(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
+
+
+def unescape(_context: click.Context, _option: click.Parameter, text: str | None) -> str | None:
+    r"""Lets a shell's user write \n, \r, \t, \0 and \\."""
+    if text is None:
+        return None
+    parts = text.split("\\\\")
+    for letter, character in zip("nrt0", "\n\r\t\0", strict=True):
+        parts = [part.replace("\\" + letter, character) for part in parts]
+    return "\\".join(parts)
+
+
+load_options = together(
+    click.option("--merges", metavar="FILE", help="The merges.txt of a vocab.json."),
+    click.option("--split", metavar="NAME|REGEX", help="The split pattern, for a file that holds none."),
+    click.option("--lowercase/--no-lowercase", default=None, help="Whether a bare vocab.txt is uncased."),
+    click.option("--encoding", metavar="NAME", help="Picks among encodings that share a rank file."),
+)
+reading_options = together(
+    click.option("--field", metavar="NAME", help="Of JSON Lines and Parquet records.  [default: text]"),
+    click.option("--separator", callback=unescape, help=r"Parts text files into documents, as '\n' does."),
+    click.option("--input-format", type=click.Choice(FORMATS), help="By default, the suffix tells."),
+    click.option("--skip-bad", is_flag=True, help="Leave out and count bad lines and rows."),
+)
+files_argument = click.argument("files", nargs=-1, callback=lambda _context, _option, files: or_stdin(files))
+output_option = click.option("-o", "--output", metavar="FILE", help="Write here, not to standard output.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+threads_option = click.option(
+    "--threads", type=click.IntRange(min=1), metavar="N", help="By default, one a core."
+)
+cluster_option = click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+progress_option = click.option(
+    "--progress/--no-progress", default=lambda: sys.stderr.isatty(), help="By default, shown on a terminal."
+)
+encoding_options = together(
+    click.option(
+        "--allow-special",
+        "allowed_special",
+        multiple=True,
+        metavar="TOKEN|all",
+        callback=lambda _context, _option, tokens: "all" if "all" in tokens else tokens,
+        help="Let this special token's spelling in the text give its id.",
+    ),
+    click.option(
+        "--template/--no-template",
+        "add_special_tokens",
+        default=True,
+        help="Add the tokenizer's own tokens, such as [CLS] and [SEP].  [default: add]",
+    ),
+)
+
+
+def or_stdin(files: tuple[str, ...]) -> tuple[str, ...]:
+    return files or (STANDARD_INPUT,)
+
+
+def load_tokenizer(name: str, **options: Any) -> Tokenizer:
+    """From a path or, if it cannot be one, from a hub id or an encoding's name."""
+    given = {option: value for option, value in options.items() if value is not None}
+    looks_like_path = name.lower().endswith(TOKENIZER_SUFFIXES) or name.startswith((".", "/", "~"))
+    if os.path.exists(name) or looks_like_path or name.count("/") > 1 or name.endswith("/"):
+        return Tokenizer.from_file(name, **given)
+    return Tokenizer.from_pretrained(name, **given)
+
+
+def tokenizer_option(command: Command) -> Command:
+    """Adds -t and the options for loading, and passes the command the `tokenizer` itself."""
+
+    @click.option("-t", "--tokenizer", required=True, metavar="PATH|NAME", help="A file, a folder or a name.")
+    @load_options
+    @wraps(command)
+    def with_tokenizer(tokenizer: str, **options: Any) -> None:
+        loading = {option: options.pop(option) for option in LOAD_OPTIONS}
+        command(tokenizer=load_tokenizer(tokenizer, **loading), **options)
+
+    return with_tokenizer
+
+
+@contextmanager
+def open_output(path: str | None) -> Iterator[BinaryIO]:
+    """Standard output, or a file that appears whole or not at all."""
+    if path in (None, "-"):
+        # Buffered even under python -u, where a write to a pipe may be partial.
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+            yield stdout
+    else:
+        from pybpe.files import write_whole
+
+        with write_whole(path) as file:
+            yield file
+
+
+def refuse_to_replace(output: str | None, inputs: list[str]) -> None:
+    if output and os.path.isfile(output):
+        for path in inputs:
+            if os.path.exists(path) and os.path.samefile(path, output):
+                raise ArgumentError(f"{output} is also an input; write to another file")
+
+
+def counted(count: int, plural: str) -> str:
+    return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"
+
+
+def report_skipped(count: int) -> None:
+    if count:
+        say(f"skipped {counted(count, 'bad records')}")
