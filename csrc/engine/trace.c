@@ -23,7 +23,7 @@ static void start_word(Trace *trace, Passage word) {
                            .merge = PYBPE_NO_ID};
 }
 
-static bool show_merge(Context *context, void *user, const Chain *chain, uint32_t merge,
+static bool show_merge(Context *context, void *user, const SymbolChain *chain, uint32_t merge,
                        size_t merged_at) {
     Trace *trace = user;
     const Symbol *symbols = chain->symbols.items;

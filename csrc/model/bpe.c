@@ -79,7 +79,7 @@ bool pb_bpe_encode(Context *context, const Model *model, ModelScratch *scratch, 
         return pb_merge_long(context, &model->bpe.pairs, model->level, &scratch->merge,
                              symbols->ids.items, count, &tokens->ids);
 
-    Chain *chain = &scratch->merge.chain;
+    SymbolChain *chain = &scratch->merge.chain;
     TRY(pb_merge_chain(context, &model->bpe.pairs, chain, symbols->ids.items, count, options));
     for (size_t place = 0, next; place < count; place = next) {
         next = chain->symbols.items[place].next;

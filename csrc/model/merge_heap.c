@@ -6,21 +6,22 @@ enum { STEPS_BETWEEN_CHECKS = 1 << 16 };
 static bool is_lower(uint64_t a, uint64_t b) { return a < b; }
 DEFINE_HEAP(pairs, uint64_t, is_lower)
 
-static bool offer(Context *context, Chain *chain, uint64_t entry) {
+static bool offer(Context *context, SymbolChain *chain, uint64_t entry) {
     TRY(PUSH(context, chain->heap, entry));
     pairs_sift_up(chain->heap.items, chain->heap.count - 1);
     return true;
 }
 
 /* Looks up the pair that starts at `place`, and offers it if it can merge. */
-static bool rank_pair(Context *context, const PairTable *table, Chain *chain, uint32_t place) {
+static bool rank_pair(Context *context, const PairTable *table, SymbolChain *chain,
+                      uint32_t place) {
     Symbol *symbols = chain->symbols.items, *left = &symbols[place];
     left->merge = pair_find(table, left->id, symbols[left->next].id);
     return left->merge == table->none ||
            offer(context, chain, (uint64_t)pair_rank(table, left->merge) << 32 | place);
 }
 
-static bool join(Context *context, const PairTable *table, Chain *chain, uint32_t place) {
+static bool join(Context *context, const PairTable *table, SymbolChain *chain, uint32_t place) {
     Symbol *symbols = chain->symbols.items, *left = &symbols[place], *right = &symbols[left->next];
     left->id = table->merged[left->merge];
     left->next = right->next;
@@ -35,8 +36,8 @@ static bool is_dropped(const MergeOptions *options) {
            (double)(next_random(options->random) >> 11) * 0x1p-53 < options->dropout;
 }
 
-bool pb_merge_chain(Context *context, const PairTable *table, Chain *chain, const uint32_t *ids,
-                    size_t count, const MergeOptions *options) {
+bool pb_merge_chain(Context *context, const PairTable *table, SymbolChain *chain,
+                    const uint32_t *ids, size_t count, const MergeOptions *options) {
     TRY(RESET(context, chain->symbols, count + 1));
     Symbol *symbols = chain->symbols.items;
     for (uint32_t place = 0; place <= count; place++)
