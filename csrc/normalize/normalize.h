@@ -11,9 +11,16 @@ typedef struct {
     size_t count;
 } Normalizer;
 
+/* A character on its way to one of Unicode's normal forms. */
+typedef struct {
+    uint32_t code : 21, combining_class : 8;
+    uint32_t sources : 3; /* how many characters of the text it uses up, for origins */
+} FormPart;
+
 /* One a thread; zeroed to start with. */
 typedef struct {
     Draft drafts[2];
+    ARRAY(FormPart) parts;
     PatternScratch *pattern;
 } NormalizeScratch;
 

@@ -1,22 +1,34 @@
-"""Writes the Unicode tables: `python csrc/text/generate_tables.py`.
+# /// script
+# dependencies = ["regex==2025.11.3", "tokenizers==0.23.3", "unicodedata2==16.0.0"]
+# ///
+"""Writes the Unicode tables: `uv run csrc/text/generate_tables.py`.
 
-Needs unicodedata2 16.0.0 and tokenizers 0.23.3. Each part of tokenizers holds data of a different
-Unicode version (see docs/unicode.md), so those facts are read off its behaviour.
+Each part of tokenizers holds data of a different Unicode version (see docs/unicode.md), so those
+facts are read off its behaviour. unicodedata2 gives Unicode 16, and regex the graphemes of 17.
 """
 
 import itertools
-import sys
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import tokenizers
+import regex
 import unicodedata2
-from tokenizers import pre_tokenizers
+from tokenizers import Regex, normalizers, pre_tokenizers
 
 CHARACTER_LIMIT = 0x110000 + 256  # as in utf8.h
 BLOCK = 64
 CHARACTERS = "".join(map(chr, itertools.chain(range(0xD800), range(0xE000, 0x110000))))
+BINARY_PROPERTIES = [
+    *["any", "ascii", "assigned", "alphabetic alpha", "lowercase lower", "uppercase upper", "cased"],
+    *["whitespace space wspace", "ideographic ideo", "math", "dash", "diacritic", "hexdigit"],
+    *["emoji", "emojipresentation", "emojimodifier", "emojicomponent", "extendedpictographic"],
+]
+POSIX_CLASSES = [
+    *["alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph"],
+    *["lower", "print", "punct", "space", "upper", "word", "xdigit"],
+]
 
 
 def c_array(declaration: str, values: Iterable[object]) -> str:
@@ -91,7 +103,174 @@ def write_classes() -> None:
     write("text/class_tables.c", "text/classes.h", table)
 
 
+def changes(normalizer: normalizers.Normalizer) -> dict[str, str]:
+    """The characters that do not stay as they are, each normalized alone."""
+    found = {}
+    for at in range(0, len(CHARACTERS), BLOCK):
+        block = CHARACTERS[at : at + BLOCK]
+        if normalizer.normalize_str(text := "0".join(block)) != text:
+            found |= {old: new for old in block if (new := normalizer.normalize_str(old)) != old}
+    return found
+
+
+def bert_changes(option: str) -> dict[str, str]:
+    options = dict.fromkeys(["clean_text", "handle_chinese_chars", "strip_accents", "lowercase"], False)
+    return changes(normalizers.BertNormalizer(**options | {option: True}))
+
+
+def becoming(result: str, mapping: dict[str, str]) -> set[str]:
+    return {old for old, new in mapping.items() if new == result}
+
+
+def combining_classes() -> dict[str, int]:
+    """A class never changes, and tokenizers knows a mark if it reorders it."""
+    marks = {c: f"\u0345{c}\u0334" for c in CHARACTERS if unicodedata2.combining(c)}
+    nfd = normalizers.NFD().normalize_str
+    return {c: unicodedata2.combining(c) for c, text in marks.items() if nfd(text)[-1] == "\u0345"}
+
+
+def compositions(composed: Iterable[str]) -> dict[tuple[str, str], str]:
+    pairs = {}
+    for character in composed:
+        if parts := unicodedata2.decomposition(character):  # Hangul is done by arithmetic
+            first, second = (chr(int(part, 16)) for part in parts.split())
+            pairs[first, second] = character
+    return pairs
+
+
+def grapheme_kinds() -> dict[str, int]:
+    """The values of GraphemeKind in forms.h. A later property overrides an earlier one."""
+    properties = [
+        *["ExtPict", "InCB=Consonant", "GCB=L", "GCB=LV", "GCB=LVT", "GCB=Control", "GCB=CR", "GCB=LF"],
+        *["GCB=V", "GCB=T", "GCB=Prepend", "GCB=SpacingMark", "GCB=Extend", "InCB=Extend", "InCB=Linker"],
+        "GCB=ZWJ",
+    ]
+    return {
+        character: kind
+        for kind, name in enumerate(properties, start=1)
+        for character in regex.findall(rf"\p{{{name}}}", CHARACTERS)
+    }
+
+
+def write_forms() -> None:
+    """The flags are those of forms.h, in order."""
+    nfd, nfkd = changes(normalizers.NFD()), changes(normalizers.NFKD())
+    nfc, nfkc = changes(normalizers.NFC()), changes(normalizers.NFKC())
+    lower, nmt = changes(normalizers.Lowercase()), changes(normalizers.Nmt())
+    clean = bert_changes("clean_text")
+    combining, graphemes = combining_classes(), grapheme_kinds()
+    pairs = compositions(nfd.keys() - nfc.keys())
+    syllables = set(map(chr, range(0xAC00, 0xD7A4)))
+    firsts = {first for first, _ in pairs} | {nfd[syllable][0] for syllable in syllables}
+    seconds = {second for _, second in pairs}.union(*(nfd[syllable][1:] for syllable in syllables))
+    members: list[Iterable[str]] = [
+        *[nfd, nfkd, nfc.keys() | seconds, nfkc.keys() | seconds, combining, firsts, seconds, lower],
+        changes(normalizers.StripAccents()),
+        becoming("", bert_changes("strip_accents")),
+        bert_changes("handle_chinese_chars"),
+        *[becoming("", clean), becoming(" ", clean), becoming("", nmt), becoming(" ", nmt)],
+    ]
+    flags = dict.fromkeys(graphemes, 0)
+    for bit, characters in enumerate(members):
+        for character in characters:
+            flags[character] = flags.get(character, 0) | 1 << bit
+
+    spellings, starts = [0], {"": 0}
+
+    def spelling(text: str) -> int:
+        if text not in starts:
+            starts[text] = len(spellings)
+            spellings.extend([*map(ord, text), 0])
+        return starts[text]
+
+    forms, numbers = {"{0,0,0,0,0,0}": 0}, {}
+    for c in sorted(flags):
+        mapped = [spelling("" if c in syllables else mapping.get(c, "")) for mapping in (nfd, nfkd, lower)]
+        fields = [flags[c], combining.get(c, 0), graphemes.get(c, 0), *mapped]
+        numbers[c] = forms.setdefault("{" + ",".join(map(str, fields)) + "}", len(forms))
+    triples = (f"{{{ord(a)},{ord(b)},{ord(c)}}}" for (a, b), c in sorted(pairs.items()))
+    write(
+        "text/form_tables.c",
+        "text/forms.h",
+        two_level_table("pb_form_blocks", "uint16_t", "pb_form_numbers", numbers),
+        c_array("const Form pb_forms[]", forms),
+        c_array("const uint32_t pb_spellings[]", spellings),
+        c_array("const Composition pb_compositions[COMPOSITION_COUNT]", triples),
+    )
+
+
+def matched_by(pattern: str, text: str) -> str:
+    """The characters of `text` that Oniguruma finds in a class."""
+    return normalizers.Replace(Regex(f"(?:(?!{pattern})(?m:.))+"), "").normalize_str(text)
+
+
+def bounds_of(characters: str) -> tuple[int, ...]:
+    codes = set(map(ord, characters))
+    return tuple(sorted(codes ^ {code + 1 for code in codes}))
+
+
+def property_members() -> Iterable[tuple[list[str], str]]:
+    """Each property's names and characters. The names are those that both dialects know."""
+    categories = [unicodedata2.category(character) for character in CHARACTERS]
+    by_category: dict[str, str] = defaultdict(str)
+    for category, run in itertools.groupby(zip(categories, CHARACTERS, strict=True), lambda pair: pair[0]):
+        by_category[category] += "".join(character for _, character in run)
+    samples = {characters[0]: characters for characters in by_category.values()}
+    named = "".join(characters for name, characters in by_category.items() if name not in ("Cn", "Co"))
+    for kind in ("GC", "SCRIPT"):
+        aliases = defaultdict(list)
+        for name, value in regex._regex_core.PROPERTIES[kind][1].items():
+            aliases[value].append(name.lower())
+        for names in aliases.values():
+            if names := [name for name in names if is_property(name) and name not in ("unknown", "zzzz")]:
+                found = matched_by(rf"\p{{{names[0]}}}", "".join(samples) if kind == "GC" else named)
+                yield names, "".join(map(samples.__getitem__, found)) if kind == "GC" else found
+    for names in map(str.split, BINARY_PROPERTIES):
+        yield names, matched_by(rf"\p{{{names[0]}}}", CHARACTERS)
+    for name in POSIX_CLASSES:
+        yield [f":{name}"], matched_by(f"[[:{name}:]]", CHARACTERS)
+
+
+def is_property(name: str) -> bool:
+    try:
+        Regex(rf"\p{{{name}}}")
+    except Exception:  # tokenizers raises nothing more exact
+        return False
+    return True
+
+
+def write_properties() -> None:
+    pool: list[int] = []
+    starts: dict[tuple[int, ...], int] = {}
+    properties = {}
+    for names, characters in property_members():
+        if (bounds := bounds_of(characters)) not in starts:
+            starts[bounds] = len(pool)
+            pool += bounds
+        properties |= {name: f'{{"{name}",{starts[bounds]},{len(bounds)}}}' for name in names}
+
+    cased = matched_by(r"\p{Changes_When_Casemapped}", CHARACTERS)
+    cased = "".join(sorted({*cased, *(c for c in CHARACTERS if len(c.casefold()) > 1)}))
+    pairs = [
+        f"{{{ord(c)},{ord(other)}}}"
+        for c in cased
+        for other in matched_by(f"(?i:{c})", " ".join(cased))
+        if other != c
+    ]
+    long_folds = [
+        f"{{{ord(c)},{ord(folded[0])},{ord(folded[1])}}}" for c in cased if len(folded := c.casefold()) > 1
+    ]
+    write(
+        "text/property_tables.c",
+        "text/properties.h",
+        c_array("const uint32_t pb_property_bounds[]", pool),
+        c_array("const Property pb_properties[]", [*properties.values(), "{{0},0,0}"]),
+        c_array("const CasePair pb_case_pairs[]", [*pairs, "{0,0}"]),
+        c_array("const LongFold pb_long_folds[]", [*long_folds, "{0,0,0}"]),
+    )
+
+
 if __name__ == "__main__":
-    if (unicodedata2.unidata_version, tokenizers.__version__) != ("16.0.0", "0.23.3"):
-        sys.exit("the tables come from unicodedata2==16.0.0 and tokenizers==0.23.3")
     write_classes()
+    write_forms()
+    write_properties()

@@ -11,7 +11,8 @@ bool pb_pattern_compile(Context *context, const pybpe_step *step, Pattern **patt
 void pb_pattern_free(Context *context, Pattern *pattern);
 void pb_pattern_scratch_free(Context *context, PatternScratch *scratch);
 
-/* A search through one text, which may hold any bytes. Set the first three and zero the rest. */
+/* A search through one text, which may hold any bytes. Set the first three and zero the rest. A
+ * scratch serves one search at a time. */
 typedef struct {
     const Pattern *pattern;
     const uint8_t *text;

@@ -1,0 +1,37 @@
+/* Steps that act on the ends of a text: Strip and Prepend. */
+#include "normalize/step.h"
+#include "text/classes.h"
+
+static bool strip(const NormalizeStep *step, Rewrite *rewrite) {
+    Passage text = rewrite->text;
+    size_t start = 0, end = text.size;
+    if (step->spec->flags & PYBPE_STEP_LEFT && !(rewrite->cuts & PYBPE_CUT_BEFORE))
+        for (Character next; start < end && is_space((next = character_at(text, start)).code);)
+            start += next.size;
+    if (step->spec->flags & PYBPE_STEP_RIGHT && !(rewrite->cuts & PYBPE_CUT_AFTER))
+        for (Character last;
+             start < end && is_space((last = utf8_read_last(text.bytes, end)).code);)
+            end -= last.size;
+    rewrite->text = passage_slice(text, start, end);
+    return true;
+}
+
+static bool strip_seam(const NormalizeStep *step, uint32_t *left, uint32_t *right) {
+    (void)step, (void)right;
+    return !is_space(*left);
+}
+
+static bool prepend(const NormalizeStep *step, Rewrite *rewrite) {
+    if (rewrite->cuts & PYBPE_CUT_BEFORE) return true;
+    size_t first_size = character_at(rewrite->text, 0).size;
+    return pb_rewrite_put(rewrite, 0, 0, step->spec->text, 0, first_size) &&
+           pb_rewrite_commit(rewrite);
+}
+
+static bool prepend_seam(const NormalizeStep *step, uint32_t *left, uint32_t *right) {
+    (void)step, (void)left, (void)right;
+    return true;
+}
+
+const NormalizeMethod pb_strip = {NULL, strip, strip_seam};
+const NormalizeMethod pb_prepend = {NULL, prepend, prepend_seam};

@@ -1,0 +1,102 @@
+/* Replace, which runs without PCRE2 for one byte and for the squeezing of spaces. */
+#include "normalize/step.h"
+
+enum { SHORT_REPLACEMENT = 8 };
+
+/* Whatever lies between two matches is copied as a whole block, so no branch hangs on its size. */
+static bool replace_byte_in_blocks(Rewrite *rewrite, uint8_t byte, pybpe_bytes replacement) {
+    uint8_t word[SHORT_REPLACEMENT] = {0}, padded[2 * SIEVE_BLOCK];
+    if (replacement.size) memcpy(word, replacement.data, replacement.size);
+    Passage text = rewrite->text;
+    for (size_t base = 0; base < text.size; base += SIEVE_BLOCK) {
+        const uint8_t *block = text.bytes + base;
+        size_t left = text.size - base, size = MIN(left, SIEVE_BLOCK);
+        if (left < sizeof padded) block = memcpy(memset(padded, 0, sizeof padded), block, size);
+        uint64_t matches = block_find(block, byte) & block_within(left);
+        if (!matches) continue;
+
+        uint8_t *start = rewrite_open(rewrite, base, base + size, (sizeof word + 1) * SIEVE_BLOCK);
+        TRY(start);
+        uint8_t *out = start;
+        size_t from = 0;
+        for (; matches; matches &= matches - 1) {
+            size_t match = (size_t)__builtin_ctzll(matches);
+            memcpy(out, block + from, SIEVE_BLOCK);
+            memcpy(out + (match - from), word, sizeof word);
+            out += match - from + replacement.size;
+            from = match + 1;
+        }
+        memcpy(out, block + from, SIEVE_BLOCK);
+        rewrite->draft->bytes.count += (size_t)(out - start) + size - from;
+    }
+    return pb_rewrite_commit(rewrite);
+}
+
+bool pb_replace_byte(Rewrite *rewrite, uint8_t byte, pybpe_bytes replacement) {
+    Passage text = rewrite->text;
+    if (!text.origins && replacement.size <= SHORT_REPLACEMENT)
+        return replace_byte_in_blocks(rewrite, byte, replacement);
+    for (size_t at = 0; at < text.size; at++)
+        if (text.bytes[at] == byte)
+            TRY(pb_rewrite_put(rewrite, at, at + 1, replacement, at, at + 1));
+    return pb_rewrite_commit(rewrite);
+}
+
+static bool replace_repeated_spaces(const NormalizeStep *step, Rewrite *rewrite) {
+    Scan scan = rewrite_scan(rewrite, step->sieve);
+    for (size_t at = 0; scan_next(&scan, &at);) {
+        size_t start = at - 1;
+        while (at < scan.size && scan.text[at] == ' ') at++;
+        TRY(pb_rewrite_put(rewrite, start, at, step->spec->text, at, at));
+    }
+    return pb_rewrite_commit(rewrite);
+}
+
+/* As in tokenizers, the new text has the origin of the match's last character. */
+static bool apply(const NormalizeStep *step, Rewrite *rewrite) {
+    const pybpe_step *spec = step->spec;
+    if (step->sieve) return replace_repeated_spaces(step, rewrite);
+    if (!step->pattern) return pb_replace_byte(rewrite, (uint8_t)*spec->pattern.data, spec->text);
+    Search search = {step->pattern, rewrite->text.bytes, .size = rewrite->text.size};
+    for (;;) {
+        TRY(pb_search_next(rewrite->context, &rewrite->scratch->pattern, &search));
+        if (!search.found) return pb_rewrite_commit(rewrite);
+        TRY(pb_rewrite_put(rewrite, search.start, search.end, spec->text, search.end, search.end));
+    }
+}
+
+static bool compile(Context *context, const pybpe_spec *spec, NormalizeStep *step) {
+    static const char repeated_spaces[] = " {2,}";
+    (void)spec;
+    pybpe_bytes pattern = step->spec->pattern;
+    bool is_regex = step->spec->flags & (PYBPE_STEP_REGEX_TIKTOKEN | PYBPE_STEP_REGEX_TOKENIZERS);
+    if (is_regex && pattern.size == strlen(repeated_spaces) &&
+        memcmp(pattern.data, repeated_spaces, pattern.size) == 0) {
+        TRY(step_new_sieve(context, step));
+        step->sieve->repeated_spaces = true;
+        return true;
+    }
+    if (!is_regex && pattern.size == 1 && (uint8_t)*pattern.data < 0x80) return true;
+    step->seamless =
+        is_regex || !pattern.size || !pb_is_utf8((const uint8_t *)pattern.data, pattern.size);
+    return pb_pattern_compile(context, step->spec, &step->pattern);
+}
+
+static bool seam(const NormalizeStep *step, uint32_t *left, uint32_t *right) {
+    pybpe_bytes pattern = step->spec->pattern, text = step->spec->text;
+    if (step->sieve) return *left != ' ' && (*right != ' ' || (text.size && *text.data == ' '));
+
+    const uint8_t *bytes = (const uint8_t *)pattern.data;
+    Character first = utf8_read(bytes, pattern.size), last = first;
+    if (first.size == pattern.size)
+        return (*left != first.code || last_character(text, left)) &&
+               (*right != first.code || first_character(text, right));
+    for (size_t at = first.size; at < pattern.size; at += last.size) {
+        Character next = utf8_read(bytes + at, pattern.size - at);
+        if (last.code == *left && next.code == *right) return false;
+        last = next;
+    }
+    return *left != last.code && *right != first.code;
+}
+
+const NormalizeMethod pb_replace = {compile, apply, seam};

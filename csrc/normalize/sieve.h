@@ -1,0 +1,92 @@
+/* Finds the few characters that a step may change, 64 bytes at a time. */
+#pragma once
+
+#include "text/utf8.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum { SIEVE_BLOCK = 64 };
+
+typedef uint8_t Lanes __attribute__((vector_size(16)));
+
+ALWAYS_INLINE Lanes lanes_load(const uint8_t *bytes) {
+    Lanes lanes;
+    memcpy(&lanes, bytes, sizeof lanes);
+    return lanes;
+}
+
+/* One bit a lane, from a comparison's result. */
+ALWAYS_INLINE uint64_t lanes_mask(Lanes lanes) {
+#ifdef __SSE2__
+    return (uint64_t)_mm_movemask_epi8((__m128i)lanes);
+#else
+    /* Each lane keeps a bit of its own, and a multiplication adds up eight lanes. */
+    uint64_t halves[2], ones = 0x0101010101010101;
+    lanes &= (Lanes){1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    memcpy(halves, &lanes, sizeof halves);
+    return halves[0] * ones >> 56 | halves[1] * ones >> 56 << 8;
+#endif
+}
+
+/* Which bytes of a block are `byte`. */
+ALWAYS_INLINE uint64_t block_find(const uint8_t *block, uint8_t byte) {
+    uint64_t mask = 0;
+    for (int i = 0; i < SIEVE_BLOCK; i += 16)
+        mask |= lanes_mask((Lanes)(lanes_load(block + i) == byte)) << i;
+    return mask;
+}
+
+/* The bits of a block that lie within the `size` bytes that are left. */
+static inline uint64_t block_within(size_t size) {
+    return size >= SIEVE_BLOCK ? UINT64_MAX : ((uint64_t)1 << size) - 1;
+}
+
+/* A set of characters; empty when zeroed. It is indexed by a character's first three bytes, so that
+ * nothing need be decoded. Beyond U+FFFF, a member therefore brings in its 63 neighbours. */
+typedef struct {
+    uint64_t wide[64][64];
+    bool ascii[128];
+    uint8_t controls_end;                    /* no control from here to U+001F is a member */
+    uint8_t printable_start, printable_size; /* every member that prints is in this range */
+    bool repeated_spaces;                    /* a scan also stops at a space after a space */
+} Sieve;
+
+/* Adds the character that starts with these bytes: all of it, or three of its four. */
+void pb_sieve_add(Sieve *sieve, const uint8_t *bytes);
+/* Adds the characters beyond ASCII whose forms have any of `flags`. */
+void pb_sieve_add_forms(Sieve *sieve, unsigned flags);
+bool pb_sieve_has(const Sieve *sieve, uint32_t code);
+
+/* Where members start in text[base .. base + 64). Bytes that are not UTF-8 may pass for one. */
+uint64_t pb_sieve_block(const Sieve *sieve, const uint8_t *text, size_t size, size_t base);
+
+bool pb_is_utf8(const uint8_t *text, size_t size);
+
+/* Set the first three and zero the rest. */
+typedef struct {
+    const Sieve *sieve;
+    const uint8_t *text;
+    size_t size;
+    size_t block_end;
+    uint64_t members;
+} Scan;
+
+/* Moves `at` on to the next member that this scan has not yet given, if there is one. */
+ALWAYS_INLINE bool scan_next(Scan *scan, size_t *at) {
+    for (;;) {
+        while (!scan->members) {
+            size_t base = MAX(scan->block_end, *at);
+            if (base >= scan->size) return false;
+            scan->members = pb_sieve_block(scan->sieve, scan->text, scan->size, base);
+            scan->block_end = base + SIEVE_BLOCK;
+        }
+        size_t member = scan->block_end - SIEVE_BLOCK + (size_t)__builtin_ctzll(scan->members);
+        scan->members &= scan->members - 1;
+        if (LIKELY(member >= *at)) {
+            *at = member;
+            return true;
+        }
+    }
+}
