@@ -208,7 +208,7 @@ cdef class Tokenizer:
         call.texts, call.count, call.length, call.is_words = texts.items, texts.count, texts.length, True
         return take_tokens(&call, run_call(&call, self, None))
 
-    def encode_parts(self, parts, *, add_special_tokens=False, offsets=False):
+    def encode_parts(self, parts, *, add_special_tokens=True, offsets=False):
         """The Tokens of the joined parts. Control tokens come only from those marked `Trusted`."""
         return module("pybpe.prompts").encode_parts(self, parts, add_special_tokens, offsets)
 

@@ -77,7 +77,9 @@ class PrefixIndex:
         left_out = {id for id, flags in tokenizer.spec().token_flags.items() if flags & never_text}
         left_out.update(tokenizer.special_tokens.values())
         self._bytes_of = tokenizer.token_bytes
-        self._ids = sorted((id for id in range(tokenizer.vocab_size) if id not in left_out), key=self._bytes_of)
+        self._ids = sorted(
+            (id for id in range(tokenizer.vocab_size) if id not in left_out), key=self._bytes_of
+        )
 
     def starting_with(self, prefix: str | bytes) -> list[int]:
         if not isinstance(prefix, str | bytes):

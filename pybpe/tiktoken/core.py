@@ -1,0 +1,265 @@
+"""tiktoken's Encoding on a Tokenizer, with tiktoken's defaults, return types and kinds of error."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Iterable, Sequence, Set
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, Literal
+
+from pybpe._core import Tokenizer, Tokens, usable_cores
+from pybpe.errors import ArgumentError, ArgumentTypeError, Error, UnknownIdError, UnsupportedError
+from pybpe.spec import Model, Spec, Split, TokenFlag
+from pybpe.tiktoken.unstable import split_unstable
+
+if TYPE_CHECKING:
+    import numpy
+    from numpy.typing import NDArray
+
+Allowed = Literal["all"] | Set[str]
+Disallowed = Literal["all"] | Collection[str]
+
+_NAMES = ("gpt2", "r50k_base", "p50k_base", "p50k_edit", "cl100k_base", "o200k_base", "o200k_harmony")
+_NONE: Set[str] = frozenset()
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+
+_published: dict[str, Encoding] = {}
+
+
+class NotFoundError(Error, KeyError):
+    """An unknown token or model."""
+
+
+class NotAnIdError(Error, OverflowError):
+    """A number that is negative, or too large for 32 bits."""
+
+
+class Encoding:
+    """Each method is documented by tiktoken. `tokenizer` is the pybpe Tokenizer underneath."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        pat_str: str,
+        mergeable_ranks: dict[bytes, int],
+        special_tokens: dict[str, int],
+        explicit_n_vocab: int | None = None,
+    ) -> None:
+        from pybpe.formats import patterns, roles, tiktoken, vocabulary
+
+        spec = Spec(Model.BPE, tiktoken.RANK_FLAGS)
+        for token, rank in mergeable_ranks.items():
+            vocabulary.place(spec, rank, token, flags=0)
+        roles.add_specials(spec, special_tokens)
+        spec.splitters = [patterns.tiktoken_pattern(pat_str)]
+        sizes = {len(mergeable_ranks) + len(special_tokens), len(spec.tokens)}
+        if explicit_n_vocab and sizes != {explicit_n_vocab}:
+            raise AssertionError(f"the ranks and special tokens do not fill {explicit_n_vocab} ids")
+        self.__setstate__((name, Tokenizer(spec)))
+
+    @classmethod
+    def from_tokenizer(cls, tokenizer: Tokenizer, name: str | None = None) -> Encoding:
+        encoding = cls.__new__(cls)
+        encoding.__setstate__((name or tokenizer.name or "unnamed", tokenizer))
+        return encoding
+
+    def __getstate__(self) -> str | tuple[str, Tokenizer]:
+        return self.name if _published.get(self.name) is self else (self.name, self.tokenizer)
+
+    def __setstate__(self, state: str | tuple[str, Tokenizer]) -> None:
+        self.name: str = state if isinstance(state, str) else state[0]
+        self.tokenizer: Tokenizer = get_encoding(state).tokenizer if isinstance(state, str) else state[1]
+        self.max_token_value = self.tokenizer.vocab_size - 1
+        self._special_tokens = self.tokenizer.special_tokens
+        self._specials = frozenset(self._special_tokens)
+        self._special_ids = frozenset(self._special_tokens.values())
+        self._special_start = os.path.commonprefix(list(self._specials))
+        self._encode = self.tokenizer.encode
+
+    def __repr__(self) -> str:
+        return f"<Encoding {self.name!r}>"
+
+    # ---- Encoding
+
+    def _checked(self, text: str, allowed: Allowed, disallowed: Disallowed) -> Iterable[str]:
+        """Refuses `text` if it spells a disallowed token. Returns the special tokens to look for."""
+        if not isinstance(text, str):
+            raise _not_text(text)
+        if disallowed == "all":
+            # Few texts hold even the first character of a special token, which is quick to find.
+            if allowed == "all" or self._special_start[:1] not in text or self._special_start not in text:
+                return "all" if allowed == "all" else ()
+            disallowed = self._specials.difference(allowed)
+        if disallowed and (found := _finder(frozenset(disallowed)).search(text)):
+            raise ArgumentError(
+                f"the text holds the disallowed special token {found[0]!r}: list it in allowed_special to get "
+                "its id, or pass disallowed_special=() to encode it as plain text"
+            )
+        return self._known(allowed)
+
+    def _known(self, allowed: Allowed) -> Iterable[str]:
+        return "all" if allowed == "all" else self._specials.intersection(allowed) or ()
+
+    def encode_ordinary(self, text: str) -> list[int]:
+        if not isinstance(text, str):
+            raise _not_text(text)
+        return self._encode(text, add_special_tokens=False).tolist()
+
+    def encode(
+        self, text: str, *, allowed_special: Allowed = _NONE, disallowed_special: Disallowed = "all"
+    ) -> list[int]:
+        allowed = self._checked(text, allowed_special, disallowed_special)
+        return self._encode(text, add_special_tokens=False, allowed_special=allowed).tolist()
+
+    def _tokens(self, text: str, allowed: Allowed, disallowed: Disallowed, word_ids: bool = False) -> Tokens:
+        specials = self._checked(text, allowed, disallowed)
+        return self._encode(text, add_special_tokens=False, allowed_special=specials, word_ids=word_ids)
+
+    def encode_to_numpy(
+        self, text: str, *, allowed_special: Allowed = _NONE, disallowed_special: Disallowed = "all"
+    ) -> NDArray[numpy.uint32]:
+        import numpy
+
+        return numpy.asarray(self._tokens(text, allowed_special, disallowed_special))
+
+    def encode_with_unstable(
+        self, text: str, *, allowed_special: Allowed = _NONE, disallowed_special: Disallowed = "all"
+    ) -> tuple[list[int], list[list[int]]]:
+        return split_unstable(self.tokenizer, self._tokens(text, allowed_special, disallowed_special, True))
+
+    def encode_ordinary_batch(self, text: list[str], *, num_threads: int = 8) -> list[list[int]]:
+        return self.encode_batch(text, num_threads=num_threads, disallowed_special=())
+
+    def encode_batch(
+        self,
+        text: list[str],
+        *,
+        num_threads: int = 8,
+        allowed_special: Allowed = _NONE,
+        disallowed_special: Disallowed = "all",
+    ) -> list[list[int]]:
+        texts = list(text)
+        for one in texts:
+            if disallowed_special or not isinstance(one, str):
+                self._checked(one, allowed_special, disallowed_special)
+        allowed, threads = self._known(allowed_special), min(num_threads, usable_cores())
+        batch = self.tokenizer.encode_batch(
+            texts, add_special_tokens=False, allowed_special=allowed, threads=threads
+        )
+        return batch.tolist()
+
+    def encode_single_token(self, text_or_bytes: str | bytes) -> int:
+        token = text_or_bytes.encode() if isinstance(text_or_bytes, str) else text_or_bytes
+        id = self.tokenizer.token_to_id(token)
+        if id is None and (id := self._special_tokens.get(token.decode(errors="replace"))) is None:
+            raise NotFoundError(token)
+        return id
+
+    # ---- Decoding
+
+    def decode_bytes(self, tokens: Sequence[int]) -> bytes:
+        try:
+            return self.tokenizer.decode_bytes(tokens)
+        except UnknownIdError as error:
+            raise _unknown_id(tokens, error) from None
+
+    def decode(self, tokens: Sequence[int], errors: str = "replace") -> str:
+        try:
+            return self.tokenizer.decode(tokens, errors=errors)
+        except UnknownIdError as error:
+            raise _unknown_id(tokens, error) from None
+
+    def decode_single_token_bytes(self, token: int) -> bytes:
+        try:
+            return self.tokenizer.token_bytes(token)
+        except UnknownIdError as error:
+            raise _unknown_id([token], error) from None
+
+    def decode_tokens_bytes(self, tokens: Sequence[int]) -> list[bytes]:
+        return list(map(self.decode_single_token_bytes, tokens))
+
+    def decode_with_offsets(self, tokens: Sequence[int]) -> tuple[str, list[int]]:
+        pieces = self.decode_tokens_bytes(tokens)
+        starts, characters = [], 0
+        for piece in pieces:
+            starts_inside_character = b"\x80" <= piece[:1] < b"\xc0"
+            starts.append(max(characters - starts_inside_character, 0))
+            characters += len(piece.translate(None, _CONTINUATION_BYTES))
+        return b"".join(pieces).decode(), starts
+
+    def decode_batch(
+        self, batch: Sequence[Sequence[int]], *, errors: str = "replace", num_threads: int = 8
+    ) -> list[str]:
+        return [self.decode(tokens, errors) for tokens in batch]
+
+    def decode_bytes_batch(self, batch: Sequence[Sequence[int]], *, num_threads: int = 8) -> list[bytes]:
+        return list(map(self.decode_bytes, batch))
+
+    # ---- The vocabulary
+
+    def token_byte_values(self) -> list[bytes]:
+        return sorted(self._mergeable_ranks)
+
+    def is_special_token(self, token: int) -> bool:
+        return token in self._special_ids
+
+    @property
+    def eot_token(self) -> int:
+        id = self._special_tokens.get("<|endoftext|>", self.tokenizer.eos_id)
+        if id is None:
+            raise NotFoundError("<|endoftext|>")
+        return id
+
+    @cached_property
+    def special_tokens_set(self) -> set[str]:
+        return set(self._specials)
+
+    @property
+    def n_vocab(self) -> int:
+        return self.max_token_value + 1
+
+    # tiktoken's README builds new encodings from these two and `_special_tokens`.
+
+    @cached_property
+    def _mergeable_ranks(self) -> dict[bytes, int]:
+        spec = self.tokenizer.spec()
+        left_out = self._special_ids | {
+            id for id, flags in spec.token_flags.items() if flags & TokenFlag.ABSENT
+        }
+        return {token: id for id, token in enumerate(spec.tokens) if id not in left_out}
+
+    @cached_property
+    def _pat_str(self) -> str:
+        steps = self.tokenizer.spec().splitters
+        if [step.kind for step in steps] != [Split.PATTERN]:
+            raise UnsupportedError("this tokenizer does not split by a single pattern")
+        return steps[0].pattern.decode()
+
+
+@lru_cache(64)
+def _finder(spellings: frozenset[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(re.escape, sorted(spellings))))
+
+
+def _not_text(value: Any) -> Error:
+    return ArgumentTypeError(f"the text must be str, not {type(value).__name__}")
+
+
+def _unknown_id(tokens: Iterable[int], error: UnknownIdError) -> Error:
+    fits = all(0 <= int(token) < 1 << 32 for token in tokens)
+    return (NotFoundError if fits else NotAnIdError)(str(error))
+
+
+def list_encoding_names() -> list[str]:
+    return list(_NAMES)
+
+
+def get_encoding(encoding_name: str) -> Encoding:
+    if encoding_name not in _NAMES:
+        raise ArgumentError(f"Unknown encoding {encoding_name!r}; the encodings are {', '.join(_NAMES)}")
+    if encoding_name not in _published:
+        encoding = Encoding.from_tokenizer(Tokenizer.from_pretrained(encoding_name), encoding_name)
+        _published.setdefault(encoding_name, encoding)
+    return _published[encoding_name]
