@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from pybpe.corpus.batch import BATCH_BYTES
 from pybpe.corpus.documents import Corpus
-from pybpe.corpus.sources import Source
+from pybpe.corpus.sources import Source, is_web
 from pybpe.corpus.text import Separator, late_seam
 
 if TYPE_CHECKING:
@@ -41,12 +41,12 @@ def _stretches(corpus: Corpus, source: Source, target: int, find_seam: FindSeam)
         return [source]
     if source.format == "parquet":
         return list(_row_group_stretches(source, target))
+    if is_web(source.path):
+        return [source]
     if source.format == "text" and corpus.skip_bad:
         return [source]  # a seam could lie in a line that is to be dropped
     cuts = [0]
     with source.open() as file:
-        if not file.seekable():
-            return [source]
         for offset in range(target, source.size - target + 1, target):
             if offset > cuts[-1]:
                 file.seek(offset)

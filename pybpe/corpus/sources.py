@@ -36,7 +36,7 @@ class Source:
         self.start = 0
         self.stop: int | None = None
         self.ends_in_cut = False  # a document goes on in the next stretch
-        stem, suffix = os.path.splitext(path.lower())
+        stem, suffix = os.path.splitext((path.partition("?")[0] if is_web(path) else path).lower())
         self.codec = CODEC_OF_SUFFIX.get(suffix)
         self.format = FORMAT_OF_SUFFIX.get(os.path.splitext(stem)[1] if self.codec else suffix, "text")
 
@@ -56,7 +56,9 @@ class Source:
                 return open(sys.stdin.fileno(), "rb", closefd=False)
             if is_remote(self.path):
                 files, path = file_system(self.path)
-                return BufferedReader(files.open(path, "rb"), 1 << 16)  # for its readline
+                # Not every web server sends ranges, so what can be read in order is streamed.
+                streamed = {"block_size": 0} if is_web(self.path) and self.format != "parquet" else {}
+                return BufferedReader(files.open(path, "rb", **streamed), 1 << 16)
             return open(self.location, "rb", buffering=1 << 16)
 
     def unpack(self, stored: BinaryIO) -> BinaryIO:
@@ -70,6 +72,10 @@ class Source:
 
 def is_remote(path: str) -> bool:
     return "://" in path
+
+
+def is_web(path: str) -> bool:
+    return path.startswith(("http://", "https://"))
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
@@ -138,16 +144,25 @@ def _local_sources(path: str, parents: tuple[tuple[int, int], ...]) -> Iterator[
 
 def _remote_sources(url: str) -> Iterator[Source]:
     files, root = file_system(url)
-    if _is_pattern(root) and not files.exists(root):
-        listing = files.glob(root, detail=True)
-    elif files.isfile(root):
+    if is_web(url) or files.isfile(root):
         listing = {root: files.info(root)}
+    elif _is_pattern(root) and not files.exists(root):
+        listing = files.glob(root, detail=True)
     else:
         listing = files.find(root, detail=True)
         listing = {path: info for path, info in listing.items() if "/." not in path.removeprefix(root)}
     for path in sorted(listing, key=lambda path: path.split("/")):
         info = listing[path]
         if info["type"] == "file":
-            marks = ("ETag", "etag", "blob_id", "mtime", "LastModified", "last_modified", "created")
+            marks = (
+                "ETag",
+                "etag",
+                "blob_id",
+                "mtime",
+                "LastModified",
+                "Last-Modified",
+                "last_modified",
+                "created",
+            )
             version = next((str(info[mark]) for mark in marks if info.get(mark)), "")
             yield Source(url if path == root else files.unstrip_protocol(path), info["size"], version)

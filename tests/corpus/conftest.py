@@ -1,0 +1,32 @@
+import json
+
+import pytest
+
+from asv_bench.benchmarks.data import documents, vocabulary
+from pybpe import Tokenizer
+
+
+@pytest.fixture(scope="session")
+def gpt2_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("gpt2") / "gpt2.pybpe"
+    Tokenizer.from_file(vocabulary("gpt2.json")).save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def tok(gpt2_file):
+    return Tokenizer.from_file(gpt2_file)
+
+
+@pytest.fixture(scope="session")
+def texts():
+    """About 3 MB: several blocks of the reader, and several sections of a plan."""
+    found = [text for name in ("english", "code", "cjk", "multilingual") for text in documents(name, 750_000)]
+    return [*found[:5], "", "a <|endoftext|> stays text", "crlf\r\nstays", *found[5:]]
+
+
+@pytest.fixture(scope="session")
+def jsonl_file(tmp_path_factory, texts):
+    path = tmp_path_factory.mktemp("corpus") / "corpus.jsonl"
+    path.write_text("".join(json.dumps({"id": i, "text": text}) + "\n" for i, text in enumerate(texts)))
+    return path

@@ -1,0 +1,90 @@
+"""Jobs as whole processes: killed, out of disk, and measured for memory."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from pybpe import tokenize_corpus
+
+SHARD_TOKENS = 100_000
+
+# Runs the command, saving the manifest at every chance, and dies just before the Nth file appears.
+KILLED_RUN = """
+import itertools, os, signal, sys
+from pybpe.cli import main
+from pybpe.corpus import ledger
+
+ledger.MIN_SAVE_INTERVAL = ledger.WORK_PER_SAVE = 0
+left = itertools.count(int(sys.argv.pop(1)), -1)
+sys.addaudithook(
+    lambda event, paths: event == "os.rename" and paths[0].endswith("draft") and not next(left)
+    and os.kill(os.getpid(), signal.SIGKILL)
+)
+main()
+"""
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def arguments(gpt2_file, corpus, out, format="raw", shard_tokens=SHARD_TOKENS):
+    options = ["-t", gpt2_file, "-o", out, "--format", format, "--shard-tokens", str(shard_tokens)]
+    return ["tokenize-corpus", corpus, *options]
+
+
+@pytest.mark.parametrize(("format", "kind"), [("raw", "jsonl"), ("llmc", "text"), ("megatron", "jsonl")])
+def test_a_job_that_is_killed_again_and_again_ends_with_the_same_bytes(
+    tmp_path, tok, gpt2_file, texts, jsonl_file, format, kind
+):
+    corpus = jsonl_file
+    if kind == "text":
+        corpus = tmp_path / "a.txt"
+        corpus.write_bytes("".join(texts).encode())
+    tokenize_corpus(tok, corpus, tmp_path / "whole", format=format, shard_tokens=SHARD_TOKENS)
+    whole, out = contents(tmp_path / "whole"), tmp_path / "out"
+    for renames in (0, 2, 3, 7, 8, 9):
+        command = [sys.executable, "-c", KILLED_RUN, str(renames), *arguments(gpt2_file, corpus, out, format)]
+        assert subprocess.run(command).returncode == -signal.SIGKILL
+        assert all(path.read_bytes() == whole[path.name] for path in out.glob("shard-*"))
+    written = {path: path.stat().st_mtime_ns for path in sorted(out.glob("*.bin"))[:2]}
+    tokenize_corpus(tok, corpus, out, format=format, shard_tokens=SHARD_TOKENS)
+    assert contents(out) == whole
+    assert len(written) == 2
+    assert all(path.stat().st_mtime_ns == time for path, time in written.items())
+
+
+def test_a_job_that_cannot_write_resumes(tmp_path, tok, gpt2_file, jsonl_file):
+    tokenize_corpus(tok, jsonl_file, tmp_path / "whole", format="megatron", shard_tokens=SHARD_TOKENS)
+    whole, out = contents(tmp_path / "whole"), tmp_path / "out"
+    room = max(map(len, whole.values())) - 1
+    result = subprocess.run(
+        [sys.executable, "-B", "-m", "pybpe", *arguments(gpt2_file, jsonl_file, out, "megatron")],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 1
+    assert result.stderr.endswith(".bin: File too large\n")
+    assert all(whole[name] == data for name, data in contents(out).items() if name != "manifest.json")
+    tokenize_corpus(tok, jsonl_file, out, format="megatron", shard_tokens=SHARD_TOKENS)
+    assert contents(out) == whole
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_memory_does_not_grow_with_one_huge_document(tmp_path, gpt2_file, texts):
+    block = "".join(texts).encode()
+    command = [sys.executable, "-m", "pybpe", *arguments(gpt2_file, "-", tmp_path, shard_tokens=10**8)]
+    with subprocess.Popen([*command, "--threads", "2"], stdin=subprocess.PIPE) as job:
+        for _ in range(300_000_000 // len(block)):
+            job.stdin.write(block)
+        with open(f"/proc/{job.pid}/status") as status:
+            peak_kib = next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
+    assert job.returncode == 0
+    assert peak_kib < 200_000
+    for path in tmp_path.glob("*.bin"):
+        os.remove(path)
