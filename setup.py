@@ -1,10 +1,15 @@
 """Builds the one extension: the Cython layer, the C core and a static PCRE2."""
 
+import re
+import sys
 from importlib.metadata import files
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+
+# Keeps this PCRE2 apart from any other in the process, as macOS does by itself.
+PRIVATE_PCRE2 = ["-Wl,--exclude-libs,ALL"] if sys.platform == "linux" else []
 
 
 def pcre2_file(name: str) -> Path:
@@ -16,15 +21,25 @@ def core_files(suffix: str) -> list[str]:
     return sorted(str(path) for path in Path("csrc").glob(f"*/*{suffix}") if path.parent.name != "examples")
 
 
+def write_headers() -> None:
+    """Fills the folder of pybpe.get_include(): pybpe.h, and its functions for pybpe_import.h."""
+    header = Path("csrc/include/pybpe.h").read_text(encoding="utf-8")
+    names = re.findall(r"^PYBPE_API [^(]*\b(pybpe_\w+)\(", header, re.MULTILINE)
+    functions = "".join(f"#define {name}(...) PYBPE_IMPORTED({name})(__VA_ARGS__)\n" for name in names)
+    Path("pybpe/include/pybpe.h").write_text(header, encoding="utf-8")
+    Path("pybpe/include/pybpe_functions.h").write_text(functions, encoding="utf-8")
+
+
 core = Extension(
     "pybpe._core",
     sources=["pybpe/_core.pyx", *core_files(".c")],
     depends=core_files(".h"),
-    include_dirs=["csrc", "csrc/include", str(pcre2_file("pcre2.h").parent)],
-    define_macros=[("PYBPE_WITH_PCRE2", "1"), ("PCRE2_STATIC", "1")],
+    include_dirs=["csrc", "csrc/include", "pybpe/include", str(pcre2_file("pcre2.h").parent)],
+    define_macros=[("PYBPE_BUILDING_CORE", "1"), ("PYBPE_WITH_PCRE2", "1"), ("PCRE2_STATIC", "1")],
     extra_objects=[str(pcre2_file("libpcre2-8.a"))],
     extra_compile_args=["-std=c11", "-O3", "-fvisibility=hidden", "-pthread"],
-    extra_link_args=["-pthread"],
+    extra_link_args=["-pthread", *PRIVATE_PCRE2],
 )
 
+write_headers()
 setup(ext_modules=cythonize([core], build_dir="build"))

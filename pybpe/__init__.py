@@ -36,9 +36,7 @@ def get_include() -> str:
     """The folder that holds pybpe.h, for building C or Cython code against the library."""
     from pathlib import Path
 
-    package = Path(__file__).parent
-    installed = package / "include"
-    return str(installed if installed.is_dir() else package.parent / "csrc" / "include")
+    return str(Path(__file__).with_name("include"))
 
 
 if not TYPE_CHECKING:

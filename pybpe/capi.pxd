@@ -3,6 +3,10 @@
 from libc.stdint cimport int8_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 
+cdef extern from "pybpe_import.h":
+    int import_pybpe() except -1
+
+
 cdef extern from "pybpe.h" nogil:
     const char *PYBPE_VERSION
     const uint32_t PYBPE_NO_ID, PYBPE_FIRST_TEXT, PYBPE_SECOND_TEXT

@@ -1,11 +1,17 @@
-# The C tests and fuzz targets. tests/test_c_core.py builds and runs them in several ways.
+# The C tests and fuzz targets. tests/embedding/test_c_core.py builds and runs them.
 cmake_minimum_required(VERSION 3.21)
 project(pybpe_tests LANGUAGES C)
 
 option(EMULATE_AVX512 "Run the AVX-512 code through SIMDe" OFF)
-option(FUZZ "Build the libFuzzer targets; needs Clang" OFF)
+option(SANITIZE_MEMORY "Use ASan and UBSan, and build the fuzz targets; needs Clang" OFF)
 set(PYBPE_PCRE2 ON CACHE STRING "")
 set(CMAKE_C_STANDARD 11)
+
+if(SANITIZE_MEMORY)
+  add_compile_options(-O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link
+    -fno-sanitize-recover=all -fno-sanitize-coverage=stack-depth)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 get_filename_component(core ../../csrc ABSOLUTE)
 add_subdirectory(${core} pybpe EXCLUDE_FROM_ALL)
@@ -28,7 +34,7 @@ foreach(test allocation arguments encoding files training)
   target_link_libraries(${test} PRIVATE support)
 endforeach()
 
-if(FUZZ)
+if(SANITIZE_MEMORY)
   foreach(target decode encode load train)
     add_executable(fuzz_${target} fuzz/${target}.c)
     target_link_libraries(fuzz_${target} PRIVATE support -fsanitize=fuzzer)
