@@ -146,9 +146,9 @@ bool pb_encode_stretch(Context *context, Worker *worker, const pybpe_encode_opti
 
     bool seams_part_words = tokenizer->splitter.seam_step == tokenizer->splitter.count;
     size_t length = MIN(stretch.enough, WINDOW_LENGTH / UNITS_PER_TOKEN) * UNITS_PER_TOKEN + 1;
-    size_t first = rows->ids.count;
+    uint64_t first = rows_token_count(rows);
     for (size_t start = stretch.start, end;
-         start < stretch.end && rows->ids.count - first < stretch.enough; start = end) {
+         start < stretch.end && rows_token_count(rows) - first < stretch.enough; start = end) {
         if (start > stretch.start) {
             TRY(pb_keep_going(context));
             worker->next_word -= seams_part_words;

@@ -32,7 +32,7 @@ bool pb_rows_copy_tokens(Context *context, Rows *rows, const Rows *source, size_
 }
 
 bool pb_rows_append(Context *context, Rows *rows, const Rows *source) {
-    uint64_t before = rows->forgotten + rows->ids.count;
+    uint64_t before = rows_token_count(rows);
     for (size_t row = 1; row < source->bounds.count; row++)
         TRY(PUSH(context, rows->bounds, before + source->bounds.items[row]));
     rows->forgotten += source->forgotten;

@@ -28,6 +28,10 @@ bool pb_rows_copy_tokens(Context *context, Rows *rows, const Rows *source, size_
 /* Appends all of `source`, whose first tokens go on with the open row. */
 bool pb_rows_append(Context *context, Rows *rows, const Rows *source);
 
+static inline uint64_t rows_token_count(const Rows *rows) {
+    return rows->forgotten + rows->ids.count;
+}
+
 static inline void rows_forget_if_counting(Rows *rows) {
     if (!(rows->flags & PYBPE_COUNT_ONLY)) return;
     rows->forgotten += rows->ids.count;
@@ -36,6 +40,6 @@ static inline void rows_forget_if_counting(Rows *rows) {
 
 static inline bool rows_close_row(Context *context, Rows *rows, size_t source) {
     rows_forget_if_counting(rows);
-    return PUSH(context, rows->bounds, rows->forgotten + rows->ids.count) &&
+    return PUSH(context, rows->bounds, rows_token_count(rows)) &&
            (!(rows->flags & PYBPE_KEEP_OVERFLOW) || PUSH(context, rows->sources, source));
 }
