@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from typing import TYPE_CHECKING, NamedTuple
 
+from pybpe._core import from_alphabet
 from pybpe.errors import ArgumentTypeError
 from pybpe.spec import SpecFlag, TokenFlag
 
@@ -13,11 +14,12 @@ if TYPE_CHECKING:
 
 END_OF_WORD = b"\xff"
 
-# GPT-2's printable alphabet: a byte that Latin-1 shows as a visible character stands for itself,
-# and the others take the code points from U+0100 on.
-_INVISIBLE = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
-_TO_ALPHABET = {byte: 0x100 + index for index, byte in enumerate(_INVISIBLE)}
-_FROM_ALPHABET = {letter: byte for byte, letter in _TO_ALPHABET.items()}
+_LETTERS = {raw[0]: letter for letter in range(0x200) if (raw := from_alphabet(chr(letter)))}
+
+
+def to_alphabet(token: bytes) -> str:
+    """Writes bytes in GPT-2's printable alphabet."""
+    return token.decode("latin-1").translate(_LETTERS)
 
 
 class WordState(NamedTuple):
@@ -43,7 +45,7 @@ class Spelling:
         if id in self._added:
             return self._added[id]
         if self._byte_level:
-            return token.decode("latin-1").translate(_TO_ALPHABET)
+            return to_alphabet(token)
         if self._end_of_word is not None:
             token = token.replace(END_OF_WORD, self._end_of_word)
         return token.decode("utf-8", "backslashreplace")
@@ -51,10 +53,8 @@ class Spelling:
     def readings(self, token: str) -> list[bytes]:
         """The byte strings that `token` may stand for, likeliest first."""
         plain = token.encode("utf-8", "surrogatepass")
-        if self._byte_level:
-            letters = token.translate(_FROM_ALPHABET)
-            if max(letters, default="") <= "\xff" and token == token.translate(_TO_ALPHABET):
-                return [letters.encode("latin-1"), plain]
+        if self._byte_level and (raw := from_alphabet(token)) is not None:
+            return [raw, plain]
         if self._end_of_word and plain.endswith(self._end_of_word):
             return [plain.removesuffix(self._end_of_word) + END_OF_WORD, plain]
         return [plain]

@@ -32,7 +32,7 @@ _FORMAT_OF_SUFFIX = {
 }
 
 
-def load(path: AnyPath, *, cache_bytes: int | None = None, **given: Any) -> Tokenizer:
+def load(path: AnyPath, **given: Any) -> Tokenizer:
     """Loads a file of any format, which its contents tell, or a model's folder."""
     path, options = path_text(path), Options(given)
     with naming(path):
@@ -40,17 +40,21 @@ def load(path: AnyPath, *, cache_bytes: int | None = None, **given: Any) -> Toke
             from pybpe.formats import folder
 
             spec = folder.read(path, options)
-        elif _is_native(data := read_bytes(path), path) and not options and cache_bytes is None:
+        elif _is_native(data := read_bytes(path), path) and not options:
             return Tokenizer.from_bytes(data)
         else:
             spec = read_spec(data, path, options)
-        apply_options(spec, options)
-        options.refuse_unused()
-        return Tokenizer(spec, cache_bytes=cache_bytes)
+        return compile_spec(spec, options)
+
+
+def compile_spec(spec: Spec, options: Options) -> Tokenizer:
+    apply_options(spec, options)
+    options.refuse_unused()
+    return Tokenizer(spec)
 
 
 def _is_native(data: bytes, path: str) -> bool:
-    return b"PYBPE" in data[:6].upper() or path.lower().endswith(".pybpe")
+    return data.startswith(b"\x89pybpe") or path.lower().endswith(".pybpe")
 
 
 def read_spec(data: bytes, path: str, options: Options) -> Spec:

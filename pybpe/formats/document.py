@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 
+from pybpe._core import parse_score
 from pybpe.errors import DataError
 from pybpe.files import decode_text
 from pybpe.formats.vocabulary import utf8
@@ -65,13 +66,6 @@ class Node:
     def children(self, name: str, default: list[Any] | None = None) -> list[Node]:
         items = self.get(name, list, default)
         return [Node(item, f"{self.where(name)}[{index}]") for index, item in enumerate(items)]
-
-
-def parse_score(number: str) -> float:
-    digits, _, exponent = number.lower().partition("e")
-    whole, _, fraction = digits.partition(".")
-    power = int(exponent or 0) - len(fraction)
-    return float(int(whole + fraction)) / 10.0**-power if -300 < power < 0 else float(number)
 
 
 def parse(data: bytes) -> Node:

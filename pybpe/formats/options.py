@@ -40,7 +40,8 @@ class Options:
 
     def suggest(self, name: str, value: object) -> None:
         """Sets an option that the caller did not."""
-        self.unused.setdefault(name, value)
+        if value is not None:
+            self.unused.setdefault(name, value)
 
     def refuse_unused(self) -> None:
         for name in self.unused:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from array import array
-
+from pybpe._core import sentence_pieces, wire_fields
 from pybpe.errors import DataError, UnsupportedError
 from pybpe.formats.roles import assign
-from pybpe.formats.wire import wire_fields
 from pybpe.spec import (
     AddedFlag,
     AddedToken,
@@ -65,8 +63,8 @@ _TOKEN_FLAGS = {
 
 
 class _Message:
-    def __init__(self, data: bytes) -> None:
-        self.fields = dict(wire_fields(data))
+    def __init__(self, data: bytes, skip: int = 0) -> None:
+        self.fields = wire_fields(data, skip)
 
     def get(self, number: int, default: T) -> T:
         value = self.fields.get(number, default)
@@ -75,16 +73,9 @@ class _Message:
         return value
 
 
-def read_pieces(data: bytes) -> tuple[list[bytes], array[float], dict[int, int], bytes]:
-    pieces = [_Message(value) for number, value in wire_fields(data) if number == 1 and type(value) is bytes]
-    scores = array("d", array("f", b"".join(piece.get(2, bytes(4)) for piece in pieces)))
-    types = {id: piece.get(3, 1) for id, piece in enumerate(pieces) if piece.get(3, 1) != 1}
-    return [piece.get(1, b"") for piece in pieces], scores, types, data
-
-
 def read(data: bytes) -> Spec:
-    tokens, scores, types, rest = read_pieces(data)
-    model = _Message(rest)
+    tokens, scores, types = sentence_pieces(data)
+    model = _Message(data, skip=Field.PIECE)
     # Every model ends with these two, and without them a cut file would pass for a smaller one.
     if Field.TRAINER not in model.fields or Field.NORMALIZER not in model.fields:
         raise DataError(f"the model is cut short: it has {len(tokens):,} pieces, but not its settings")

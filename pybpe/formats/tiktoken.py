@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import binascii
 
-from pybpe.errors import DataError
+from pybpe._core import ranked_tokens
 from pybpe.formats import encodings
 from pybpe.formats.patterns import chosen_split
 from pybpe.formats.roles import add_specials, assign_evident
-from pybpe.formats.vocabulary import place
 from pybpe.spec import Model, Spec, SpecFlag
 
 TYPE_CHECKING = False
@@ -20,14 +19,7 @@ RANK_FLAGS = SpecFlag.BYTE_LEVEL | SpecFlag.RANKED | SpecFlag.IGNORE_MERGES
 
 def read(data: bytes, options: Options) -> Spec:
     spec = Spec(Model.BPE, RANK_FLAGS)
-    for number, line in enumerate(data.removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
-        if line.strip():
-            try:
-                token, rank = line.split()
-                entry = int(rank), binascii.a2b_base64(token)
-            except ValueError:
-                raise DataError(f"line {number} is not a token in base64 and its rank") from None
-            place(spec, *entry, flags=0)
+    spec.tokens, spec.token_flags = ranked_tokens(data.removeprefix(b"\xef\xbb\xbf"))
     name = encodings.recognise(spec.tokens, options.take("encoding"))
     spec.splitters = chosen_split(options.take("split"), name and encodings.ENCODINGS[name].split)
     if name:
@@ -36,3 +28,24 @@ def read(data: bytes, options: Options) -> Spec:
             add_specials(spec, encodings.ENCODINGS[name].special_tokens())
             assign_evident(spec)
     return spec
+
+
+def write(spec: Spec) -> bytes:
+    from array import array
+
+    from pybpe.formats.export import Target, first_unmerged, merged_ids, model_ids
+
+    target = Target("a rank file")
+    target.require_bare_byte_bpe(spec)
+    ids = model_ids(spec)
+    target.refuse_if(sum(len(spec.tokens[id]) == 1 for id in ids) < 256, "it lacks a token for some byte")
+    if not spec.flags & SpecFlag.IGNORE_MERGES and (unmerged := first_unmerged(spec)) is not None:
+        raise target.refusal(
+            f"no merges lead to token {unmerged}, but tiktoken would find it as a whole word"
+        )
+    made = merged_ids(spec)
+    target.refuse_if(made != sorted(made), "its ids are not in the order of its merges")
+    target.require_same_by_rank(spec, array("d"))
+    return b"".join(
+        b"%b %d\n" % (binascii.b2a_base64(spec.tokens[id], newline=False) or b"=", id) for id in ids
+    )

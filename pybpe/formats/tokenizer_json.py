@@ -2,21 +2,12 @@
 
 from __future__ import annotations
 
-from array import array
-
+from pybpe._core import from_alphabet, merge_ids, scored_tokens
 from pybpe.errors import DataError, UnsupportedError
 from pybpe.formats import tokenizer_json_steps as steps
 from pybpe.formats.document import Node
 from pybpe.formats.roles import assign_evident
-from pybpe.formats.vocabulary import (
-    add_flags,
-    flag_byte_tokens,
-    from_alphabet,
-    place,
-    set_merges,
-    set_vocabulary,
-    utf8,
-)
+from pybpe.formats.vocabulary import BYTE_TOKENS, add_flags, flag_byte_tokens, place, set_vocabulary, utf8
 from pybpe.spec import (
     FIRST_TEXT,
     SECOND_TEXT,
@@ -99,9 +90,9 @@ def _read_vocabulary(spec: Spec, model: Node) -> dict[str, int]:
         spec.max_word_chars = min(model.number("max_input_chars_per_word", 1 << 64), 1 << 31)
         if not spec.max_word_chars:
             raise UnsupportedError("a max_input_chars_per_word of 0 is not supported")
-    set_vocabulary(spec, ids, in_alphabet=bool(spec.flags & SpecFlag.BYTE_LEVEL))
+    set_vocabulary(spec, ids)
     if spec.model == Model.BPE:
-        set_merges(spec, ids, model.get("merges", list))
+        spec.merges = merge_ids(ids, model.get("merges", list), len(spec.tokens))
     if spec.flags & SpecFlag.BYTE_FALLBACK:
         flag_byte_tokens(spec, ids)
     if model.has("unk_token") or spec.model != Model.BPE:
@@ -127,14 +118,11 @@ def _drop_alphabet(spec: Spec) -> None:
 
 
 def _read_unigram(spec: Spec, model: Node, added: set[str]) -> dict[str, int]:
+    entries = model.get("vocab", list)
     try:
-        texts, scores = zip(*model.get("vocab", list), strict=True)
-        spec.tokens, spec.scores = list(map(str.encode, texts)), array("d", scores)
-    except (TypeError, ValueError, OverflowError):
+        spec.tokens, spec.scores, ids = scored_tokens(entries, added.union(BYTE_TOKENS))
+    except (TypeError, ValueError, OverflowError, AttributeError):
         raise DataError("model.vocab must be a list of [token, score]") from None
-    ids = dict(zip(texts, range(len(texts)), strict=True))
-    if len(ids) < len(texts):
-        spec.token_flags = {id: TokenFlag.HIDDEN for id, text in enumerate(texts) if ids[text] != id}
     spec.flags = SpecFlag.FUSE_UNKNOWN
     if model.get("byte_fallback", bool, False):
         spec.flags |= SpecFlag.BYTE_FALLBACK

@@ -5,12 +5,13 @@ from __future__ import annotations
 import binascii
 import os
 
+from pybpe._core import merge_ids
 from pybpe.errors import ArgumentError
 from pybpe.files import decode_lines, naming, path_text, read_bytes
-from pybpe.formats.document import Node
+from pybpe.formats.document import Node, render
 from pybpe.formats.patterns import chosen_split
 from pybpe.formats.roles import add_specials, assign_evident
-from pybpe.formats.vocabulary import set_merges, set_vocabulary
+from pybpe.formats.vocabulary import set_vocabulary
 from pybpe.spec import Model, Spec, SpecFlag
 
 TYPE_CHECKING = False
@@ -23,7 +24,8 @@ _SPECIALS = ("<|endoftext|>", "<s>", "</s>", "<pad>", "<unk>", "<mask>")
 
 def merges_beside(vocab_path: str) -> str:
     folder, name = os.path.split(vocab_path)
-    stem = name[: -len("vocab.json")] if name.lower().endswith("vocab.json") else ""
+    is_usual = name.lower().endswith("vocab.json")
+    stem = name[: -len("vocab.json")] if is_usual else os.path.splitext(name)[0] + "-"
     return os.path.join(folder, f"{stem}merges.txt")
 
 
@@ -33,15 +35,32 @@ def read(document: Node, path: str, options: Options) -> Spec:
         raise ArgumentError(f"a vocab.json needs its merges, and there is no {merges_path}; pass merges=")
     ids = document.fields
     spec = Spec(Model.BPE, SpecFlag.BYTE_LEVEL)
-    set_vocabulary(spec, ids, in_alphabet=True)
+    set_vocabulary(spec, ids)
     with naming(path_text(merges_path)):
         merges = list(filter(None, decode_lines(read_bytes(path_text(merges_path)))))
         if merges and merges[0].startswith("#version"):
             del merges[0]
-        set_merges(spec, ids, merges)
+        spec.merges = merge_ids(ids, merges, len(spec.tokens))
     is_gpt2 = binascii.crc32("\n".join(merges).encode()) == _GPT2_MERGES_CHECKSUM
     spec.splitters = chosen_split(options.take("split"), "gpt2" if is_gpt2 else None)
     if is_gpt2:
         add_specials(spec, {text: ids[text] for text in _SPECIALS if text in ids})
         assign_evident(spec)
     return spec
+
+
+def write(spec: Spec, path: str) -> dict[str, bytes]:
+    from pybpe.formats.export import Target, listed_merges
+    from pybpe.formats.tokenizer_json_writer import spellings, vocabulary
+
+    target = Target("vocab.json and merges.txt")
+    target.require_bare_byte_bpe(spec)
+    target.require_merged_words(spec)
+    texts = spellings(spec)
+    lines = [
+        "#version: 0.2",
+        *(f"{texts[left]} {texts[right]}" for left, right in listed_merges(spec, target)),
+    ]
+    if not path.lower().endswith(".json"):
+        path = os.path.join(path, "vocab.json")
+    return {path: render(vocabulary(spec, texts)), merges_beside(path): "\n".join([*lines, ""]).encode()}

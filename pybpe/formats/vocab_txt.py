@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pybpe.errors import ArgumentError, DataError
 from pybpe.files import decode_lines
-from pybpe.formats.roles import add_specials, assign_evident
+from pybpe.formats.roles import add_specials, assign_evident, holder
 from pybpe.formats.tokenizer_json import set_bert_template
 from pybpe.formats.vocabulary import add_flags
 from pybpe.spec import Decode, Model, Normalize, Spec, Split, Step, StepFlag, TokenFlag
@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from pybpe.formats.options import Options
 
 _SPECIALS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
+
+
+def _normalizers(lowercase: bool) -> list[Step]:
+    casing = StepFlag.LOWERCASE | StepFlag.STRIP_ACCENTS if lowercase else 0
+    return [Step(Normalize.BERT, StepFlag.CLEAN | StepFlag.PAD_CHINESE | casing)]
 
 
 def read(data: bytes, options: Options) -> Spec:
@@ -33,10 +38,28 @@ def read(data: bytes, options: Options) -> Spec:
     add_flags(spec, ids["[UNK]"], TokenFlag.UNKNOWN)
     add_specials(spec, {text: ids[text] for text in _SPECIALS if text in ids})
     assign_evident(spec)
-    casing = StepFlag.LOWERCASE | StepFlag.STRIP_ACCENTS if lowercase else 0
-    spec.normalizers = [Step(Normalize.BERT, StepFlag.CLEAN | StepFlag.PAD_CHINESE | casing)]
+    spec.normalizers = _normalizers(lowercase)
     spec.splitters = [Step(Split.BERT)]
     spec.decoders = [Step(Decode.WORDPIECE, StepFlag.CLEAN, text=spec.prefix)]
     if "[CLS]" in ids and "[SEP]" in ids:
         set_bert_template(spec, ids["[CLS]"], ids["[SEP]"])
     return spec
+
+
+def write(spec: Spec) -> bytes:
+    from pybpe.formats.export import Target
+
+    target = Target("vocab.txt")
+    target.refuse_if(spec.model != Model.WORDPIECE, "it is not WordPiece")
+    target.refuse_if(spec.prefix != b"##" or spec.max_word_chars not in (0, 100), "its words are not BERT's")
+    target.refuse_if(
+        spec.normalizers not in (_normalizers(False), _normalizers(True)), "its normalizer is not BERT's"
+    )
+    target.refuse_if(spec.splitters != [Step(Split.BERT)], "its splitter is not BERT's")
+    unknown = holder(spec, TokenFlag.UNKNOWN)
+    target.refuse_if(unknown is None or spec.tokens[unknown] != b"[UNK]", "its unknown token is not [UNK]")
+    target.require_no_added_tokens(spec)
+    texts = list(map(target.text, spec.tokens))
+    for id, text in enumerate(texts):
+        target.refuse_if("\n" in text or text != text.rstrip(), f"token {id} does not fit on a line")
+    return "\n".join([*texts, ""]).encode()

@@ -1,0 +1,315 @@
+# The loops of pybpe.formats that run once for each token of a file.
+
+from cpython.dict cimport PyDict_GetItem
+from cpython.unicode cimport PyUnicode_Substring
+from libc.math cimport pow
+
+cdef extern from "Python.h":
+    Py_ssize_t PyUnicode_FindChar(object text, Py_UCS4 letter, Py_ssize_t start, Py_ssize_t end, int step)
+
+
+# ---- Vocabularies ----
+
+cdef inline int alphabet_byte(uint32_t letter) noexcept:
+    """GPT-2 writes a byte that prints as itself, and the 68 others, in order, from U+0100 on."""
+    if letter < 0x100:
+        return <int>letter if 0x20 < letter < 0x7F or (letter > 0xA0 and letter != 0xAD) else -1
+    if letter <= 0x120:
+        return letter - 0x100
+    if letter <= 0x142:
+        return letter - 0x121 + 0x7F
+    return 0xAD if letter == 0x143 else -1
+
+
+cpdef bytes from_alphabet(str text):
+    """The bytes that `text` spells in GPT-2's printable alphabet, or None if it is outside it."""
+    cdef bytes raw = PyBytes_FromStringAndSize(NULL, len(text))
+    cdef char *out = PyBytes_AS_STRING(raw)
+    cdef Py_UCS4 letter
+    cdef int byte
+    for letter in text:
+        byte = alphabet_byte(letter)
+        if byte < 0:
+            return None
+        out[0] = <uint8_t>byte
+        out += 1
+    return raw
+
+
+cdef int place_token(list tokens, id, bytes token) except -1:
+    if type(id) is not int or not 0 <= id < PYBPE_MAX_TOKENS:
+        raise DataError(f"the id of {token[:80]!r} is not an integer from 0 to {PYBPE_MAX_TOKENS - 1:,}")
+    cdef Py_ssize_t index = id
+    while len(tokens) <= index:
+        tokens.append(None)
+    if tokens[index] is not None:
+        raise DataError(f"the id {id} is given to both {tokens[index][:80]!r} and {token[:80]!r}")
+    tokens[index] = token
+    return 0
+
+
+cdef dict flag_gaps(list tokens, dict flags):
+    cdef Py_ssize_t id
+    for id in range(len(tokens)):
+        if tokens[id] is None:
+            tokens[id], flags[id] = b"", PYBPE_TOKEN_ABSENT
+    return flags
+
+
+def tokens_by_id(dict ids not None, bint in_alphabet):
+    """A spec's tokens and token_flags, from {spelling: id}."""
+    cdef list tokens = []
+    cdef dict flags = {}
+    cdef str text
+    for text, id in ids.items():
+        raw = from_alphabet(text) if in_alphabet else None
+        place_token(tokens, id, text.encode() if raw is None else raw)
+        if in_alphabet and raw is None:
+            flags[id] = PYBPE_TOKEN_HIDDEN
+    return tokens, flag_gaps(tokens, flags)
+
+
+def scored_tokens(list entries not None, set wanted not None):
+    """A spec's tokens and scores from [[spelling, score], ...], and the ids of the `wanted` spellings."""
+    cdef list keep = [], tokens = []
+    cdef double *scores = <double *>allocate_in(keep, len(entries) * sizeof(double))
+    cdef str text
+    ids = {}
+    for text, score in entries:
+        if text in wanted:
+            ids[text] = len(tokens)
+        scores[len(tokens)] = score
+        tokens.append(text.encode())
+    return tokens, score_array(scores, len(tokens)), ids
+
+
+cdef object score_array(const double *scores, size_t count):
+    return module("array").array("d", (<const char *>scores)[:count * sizeof(double)])
+
+
+def parse_score(str number not None):
+    """Rounds a JSON number as tokenizers does: its digits to a double, and again on scaling them.
+
+    A quarter of T5's scores then differ from float(number) in the last bit, which decides ties.
+    """
+    cdef uint64_t digits = 0
+    cdef int power = 0
+    cdef bint in_fraction = False, full = False
+    cdef Py_UCS4 letter
+    for letter in number:
+        if letter in "eE":
+            power += max(-999, min(999, int(number.lower().partition("e")[2])))
+            break
+        if letter == ".":
+            in_fraction = True
+        elif letter != "-":
+            full = full or digits > (<uint64_t>-1 - (<uint32_t>letter - 48)) // 10
+            if not full:
+                digits = digits * 10 + (<uint32_t>letter - 48)
+            power += full - in_fraction
+    cdef double value = <double>digits / pow(10, -power) if power < 0 else <double>digits * pow(10, power)
+    return -value if number.startswith("-") else value
+
+
+# ---- Merges ----
+
+cdef uint32_t merge_part(dict ids, text, Py_ssize_t index) except? 0xFFFFFFFF:
+    cdef PyObject *id = PyDict_GetItem(ids, text)
+    if id == NULL:
+        raise DataError(f"merge {index + 1} names {text!r:.80}, which is not in the vocabulary")
+    return <object>id
+
+
+def merge_ids(dict ids not None, list merges not None, size_t id_count):
+    """A spec's merges, from ["left right", ...] or [["left", "right"], ...]."""
+    cdef Py_ssize_t index, space, count = len(merges)
+    cdef list keep = []
+    cdef pybpe_merge *pairs = <pybpe_merge *>allocate_in(keep, count * sizeof(pybpe_merge))
+    for index in range(count):
+        merge = merges[index]
+        space = PyUnicode_FindChar(merge, 32, 0, len(<str>merge), 1) if type(merge) is str else -1
+        if space >= 0 and PyUnicode_FindChar(merge, 32, space + 1, len(<str>merge), 1) < 0:
+            left = PyUnicode_Substring(merge, 0, space)
+            right = PyUnicode_Substring(merge, space + 1, len(<str>merge))
+        elif type(merge) is list and len(<list>merge) == 2:
+            left, right = <list>merge
+        else:
+            raise DataError(f"merge {index + 1} is not two tokens: {merge!r:.80}")
+        pairs[index] = pybpe_merge(merge_part(ids, left, index), merge_part(ids, right, index))
+        if max(pairs[index].left, pairs[index].right) >= id_count:
+            raise DataError(f"merge {index + 1} names an id that is not in the vocabulary")
+    count = keep_last_of_equal_merges(pairs, count, id_count)
+    return module("array").array("I", (<char *>pairs)[:count * sizeof(pybpe_merge)])
+
+
+cdef Py_ssize_t keep_last_of_equal_merges(pybpe_merge *pairs, Py_ssize_t count, size_t id_count) except -1:
+    """tokenizers ranks a repeated merge by its last place. Chains merges by their left token to find them."""
+    cdef list keep = []
+    cdef uint32_t *earlier = <uint32_t *>allocate_in(keep, count * sizeof(uint32_t))
+    cdef uint32_t *latest = <uint32_t *>allocate_in(keep, 2 * id_count * sizeof(uint32_t))
+    cdef uint32_t *seen_after = latest + id_count
+    cdef uint32_t index, left
+    cdef Py_ssize_t kept = 0
+    memset(latest, 0xFF, 2 * id_count * sizeof(uint32_t))
+    for index in range(count):
+        earlier[index], latest[pairs[index].left] = latest[pairs[index].left], index
+    for left in range(id_count):
+        index = latest[left]
+        while index != UINT32_MAX:
+            if seen_after[pairs[index].right] == left:
+                pairs[index].left = UINT32_MAX
+            seen_after[pairs[index].right] = left
+            index = earlier[index]
+    for index in range(count):
+        pairs[kept] = pairs[index]
+        kept += pairs[index].left != UINT32_MAX
+    return kept
+
+
+# ---- Rank files ----
+
+cdef bytes from_base64(const uint8_t *start, const uint8_t *end, const int8_t *values):
+    cdef uint32_t bits = 0
+    cdef int held = 0
+    if (end - start) % 4 and not (end - start == 1 and start[0] == b"="):  # Whisper's empty token
+        return None
+    while end > start and end[-1] == b"=":
+        end -= 1
+    cdef bytes raw = PyBytes_FromStringAndSize(NULL, (end - start) * 6 // 8)
+    cdef char *out = PyBytes_AS_STRING(raw)
+    while start < end:
+        if values[start[0]] < 0:
+            return None
+        bits, held = bits << 6 | values[start[0]], held + 6
+        start += 1
+        if held >= 8:
+            held -= 8
+            out[0] = <char>(bits >> held)
+            out += 1
+    return raw
+
+
+cdef inline const uint8_t *skip_blanks(const uint8_t *at) noexcept:
+    while at[0] in b" \t\r":
+        at += 1
+    return at
+
+
+def ranked_tokens(bytes data not None):
+    """A spec's tokens and token_flags, from lines of a token in base64 and its rank."""
+    cdef const uint8_t *digits = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+    cdef int8_t[256] values
+    cdef int value
+    memset(values, -1, sizeof(values))
+    for value in range(64):
+        values[digits[value]] = value
+    cdef list tokens = []
+    cdef const uint8_t *at = data  # the NUL that closes every bytes object stops each scan
+    cdef const uint8_t *end = at + len(data)
+    cdef const uint8_t *start
+    cdef Py_ssize_t rank, line = 0
+    while at < end:
+        line += 1
+        start = at = skip_blanks(at)
+        while at[0] > 32:
+            at += 1
+        token = from_base64(start, at, values)
+        is_blank, at, rank = at == start, skip_blanks(at), -1
+        while 48 <= at[0] <= 57:
+            rank = min(max(rank, 0) * 10 + at[0] - 48, PYBPE_MAX_TOKENS)
+            at += 1
+        at = skip_blanks(at)
+        if token is None or (rank < 0 and not is_blank) or (at < end and at[0] != b"\n"):
+            raise DataError(f"line {line} is not a token in base64 and its rank")
+        if not is_blank:
+            place_token(tokens, rank, token)
+        at += at < end
+    return tokens, flag_gaps(tokens, {})
+
+
+# ---- Protocol buffers ----
+
+cdef enum:
+    WIRE_VARINT = 0
+    WIRE_FIXED64 = 1
+    WIRE_BYTES = 2
+    WIRE_FIXED32 = 5
+
+ctypedef struct WireReader:
+    const uint8_t *at
+    const uint8_t *end
+
+ctypedef struct WireField:
+    uint64_t number, kind
+    uint64_t value  # a varint, or the size of `data`
+    const uint8_t *data
+
+
+cdef inline bint read_varint(WireReader *reader, uint64_t *value) noexcept:
+    cdef int shift = 0
+    value[0] = 0
+    while reader.at < reader.end and shift < 64:
+        value[0] |= <uint64_t>(reader.at[0] & 0x7F) << shift
+        reader.at += 1
+        shift += 7
+        if reader.at[-1] < 0x80:
+            return True
+    return False
+
+
+cdef int next_field(WireReader *reader, WireField *field) except -1:
+    cdef uint64_t tag
+    if reader.at == reader.end:
+        return False
+    if read_varint(reader, &tag):
+        field.number, field.kind = tag >> 3, tag & 7
+        field.value = 8 if field.kind == WIRE_FIXED64 else 4
+        if field.kind == WIRE_VARINT and read_varint(reader, &field.value):
+            return True
+        if (
+            field.kind in (WIRE_FIXED32, WIRE_FIXED64)
+            or (field.kind == WIRE_BYTES and read_varint(reader, &field.value))
+        ) and field.value <= <uint64_t>(reader.end - reader.at):
+            field.data = reader.at
+            reader.at += field.value
+            return True
+    raise DataError("the SentencePiece model is damaged or cut short")
+
+
+def wire_fields(bytes message not None, uint64_t skip=0):
+    """{field number: its last value}, less the field `skip`."""
+    cdef WireReader reader = WireReader(message, <const uint8_t *>message + len(message))
+    cdef WireField field
+    fields = {}
+    while next_field(&reader, &field):
+        if field.number != skip:
+            fields[field.number] = field.value if field.kind == WIRE_VARINT else field.data[:field.value]
+    return fields
+
+
+def sentence_pieces(bytes model not None):
+    """A SentencePiece model's tokens and scores, and {id: type} for the pieces that are not normal."""
+    cdef WireReader piece, reader = WireReader(model, <const uint8_t *>model + len(model))
+    cdef WireField field
+    cdef float single
+    cdef double score
+    cdef list keep = [], tokens = []
+    cdef double *scores = <double *>allocate_in(keep, min(len(model) // 2, PYBPE_MAX_TOKENS) * sizeof(double))
+    types = {}
+    while next_field(&reader, &field):
+        if field.number != 1 or field.kind != WIRE_BYTES:
+            continue
+        piece, token, score = WireReader(field.data, field.data + field.value), b"", 0
+        while next_field(&piece, &field):
+            if field.number == 1 and field.kind == WIRE_BYTES:
+                token = field.data[:field.value]
+            elif field.number == 2 and field.kind == WIRE_FIXED32:
+                memcpy(&single, field.data, sizeof(single))
+                score = single
+            elif field.number == 3 and field.kind == WIRE_VARINT and field.value != 1:
+                types[len(tokens)] = field.value
+        if not token:
+            raise DataError(f"piece {len(tokens)} is empty")
+        place_token(tokens, len(tokens), token)
+        scores[len(tokens) - 1] = score
+    return tokens, score_array(scores, len(tokens)), types

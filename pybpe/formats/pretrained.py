@@ -1,0 +1,131 @@
+"""Tokenizers by name: OpenAI's encodings, and models on the Hugging Face hub. Each is downloaded once."""
+
+from __future__ import annotations
+
+import os
+
+from pybpe import formats
+from pybpe._core import Tokenizer
+from pybpe.errors import ArgumentError, DataError, FileError, MissingFileError
+from pybpe.files import naming, path_text, read_bytes, write_whole
+from pybpe.formats.options import Options
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+OPENAI_URL = "https://openaipublic.blob.core.windows.net/encodings"
+OPENAI_SHA256 = {
+    "r50k_base": "306cd27f03c1a714eca7108e03d66b7dc042abe8c258b44c199a7ed9838dd930",
+    "p50k_base": "94b5ca7dff4d00767bc256fdd1b27e5b17361d7b8a5f968547f9f23eb70d2069",
+    "cl100k_base": "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7",
+    "o200k_base": "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d",
+}
+_SHARED_FILES = {"p50k_edit": "p50k_base", "o200k_harmony": "o200k_base"}
+_MAX_DOWNLOAD_BYTES = 16 << 20
+_TIMEOUT_SECONDS = 30
+
+
+def load(
+    name: str,
+    *,
+    revision: str | None = None,
+    subfolder: str | None = None,
+    token: str | bool | None = None,
+    cache_dir: str | None = None,
+    **given: Any,
+) -> Tokenizer:
+    name, cache_dir = path_text(name), cache_dir and path_text(cache_dir)
+    if (file := _SHARED_FILES.get(name, name)) in OPENAI_SHA256:
+        return formats.load(_openai_file(file, cache_dir), **{"encoding": name, **given})
+    if os.path.exists(name):
+        return formats.load(os.path.join(name, subfolder) if subfolder else name, **given)
+    from pybpe.formats import folder
+
+    options = Options(given)
+    model = _HubModel(
+        "openai-community/gpt2" if name == "gpt2" else name, subfolder, revision, token, cache_dir
+    )
+    with naming(name):
+        return formats.compile_spec(folder.read_files(model.locate, options), options)
+
+
+def _openai_file(name: str, cache_dir: str | None) -> str:
+    import hashlib
+
+    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    folder = cache_dir or os.environ.get("PYBPE_CACHE_DIR") or os.path.join(user_cache, "pybpe")
+    path = os.path.join(folder, f"{name}.tiktoken")
+    if os.path.exists(path) and hashlib.sha256(read_bytes(path)).hexdigest() == OPENAI_SHA256[name]:
+        return path
+    url = f"{os.environ.get('PYBPE_OPENAI_URL', OPENAI_URL).rstrip('/')}/{name}.tiktoken"
+    data = _download(url, path)
+    if hashlib.sha256(data).hexdigest() != OPENAI_SHA256[name]:
+        raise DataError(f"{url}: the download does not have the checksum of {name}, and was not kept")
+    with naming(folder):
+        os.makedirs(folder, exist_ok=True)
+    with write_whole(path) as file:
+        file.write(data)
+    return path
+
+
+def _download(url: str, path: str) -> bytes:
+    from http.client import HTTPException
+    from urllib.request import urlopen
+
+    try:
+        with urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
+            return bytes(response.read(_MAX_DOWNLOAD_BYTES))
+    except (OSError, HTTPException, ValueError) as error:
+        raise FileError(f"cannot download {url}: {error}; to work offline, put that file at {path}") from None
+
+
+class _HubModel:
+    def __init__(
+        self,
+        name: str,
+        subfolder: str | None,
+        revision: str | None,
+        token: str | bool | None,
+        cache_dir: str | None,
+    ) -> None:
+        self.name, self.subfolder, self.token = name, subfolder, token
+        self.where: dict[str, Any] = {"revision": revision, "cache_dir": cache_dir}
+        self.found_any = False
+        self.offline = False
+
+    def locate(self, file: str) -> str | None:
+        """Asks the hub only about a file that the cache knows nothing of, not even its absence."""
+        from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
+        file = f"{self.subfolder}/{file}" if self.subfolder else file
+        try:
+            path = try_to_load_from_cache(self.name, file, **self.where)
+            if path is None and not self.offline:
+                path = hf_hub_download(self.name, file, token=self.token, **self.where)
+        except errors.HFValidationError:
+            raise ArgumentError(
+                "this is neither a file, a hub id nor the name of an OpenAI encoding"
+            ) from None
+        except errors.LocalEntryNotFoundError:
+            if not self.found_any:
+                raise FileError(
+                    f"{self.name}: it is not in the cache, and the hub cannot be reached"
+                ) from None
+            path, self.offline = None, True
+        except errors.EntryNotFoundError:
+            path = None
+        except errors.GatedRepoError:
+            raise FileError(
+                f"{self.name}: the model is gated; accept its terms, then run `hf auth login`"
+            ) from None
+        except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError):
+            raise MissingFileError(
+                f"{self.name}: no such file, and no such model or revision on the hub"
+            ) from None
+        except Exception as error:  # the hub's HTTP library, and so its errors, change between releases
+            raise FileError(
+                f"{self.name}: cannot download {file}: {str(error).partition(chr(10))[0]}"
+            ) from error
+        self.found_any |= isinstance(path, str)
+        return path if isinstance(path, str) else None
