@@ -489,6 +489,10 @@ PYBPE_API void pybpe_trainer_free(pybpe_trainer *trainer);
 /* Counts the words of more texts. After a failure, some of them may have been counted. */
 PYBPE_API pybpe_status pybpe_trainer_count(pybpe_trainer *trainer, const pybpe_text *texts,
                                            size_t count, pybpe_error *error);
+/* The same, as if text i came repeats[i] times. */
+PYBPE_API pybpe_status pybpe_trainer_count_repeated(pybpe_trainer *trainer, const pybpe_text *texts,
+                                                    const uint64_t *repeats, size_t count,
+                                                    pybpe_error *error);
 
 /* Word i is bytes[bounds[i] .. bounds[i + 1]), as the model sees it, and came counts[i] times. */
 typedef struct pybpe_word_counts {
@@ -501,8 +505,7 @@ typedef struct pybpe_word_counts {
 /* Adds words as they are, such as those that another machine counted. */
 PYBPE_API pybpe_status pybpe_trainer_add_words(pybpe_trainer *trainer,
                                                const pybpe_word_counts *words, pybpe_error *error);
-/* The distinct words so far, valid until more are counted or added. They are in the order in which
- * they first came, unless several threads counted them. */
+/* The distinct words so far, valid until more are counted or added. Their order is not fixed. */
 PYBPE_API pybpe_status pybpe_trainer_words(pybpe_trainer *trainer, pybpe_word_counts *words,
                                            pybpe_error *error);
 

@@ -14,3 +14,6 @@ typedef ARRAY(Letter) Alphabet;
  * their codes. A byte that is not UTF-8 is never among them. */
 bool pb_choose_alphabet(Context *context, const pybpe_word_counts *words, double coverage,
                         Alphabet *alphabet);
+
+/* Drops the rarest letters until at most `limit` are left, and more if `coverage` allows. */
+void pb_trim_alphabet(Alphabet *alphabet, double coverage, size_t limit);

@@ -1,0 +1,53 @@
+#include "train/alphabet.h"
+
+#include <stdlib.h>
+
+#include "text/utf8.h"
+
+static int by_code(const void *first, const void *second) {
+    const Letter *a = first, *b = second;
+    return (a->code > b->code) - (a->code < b->code);
+}
+
+static int by_falling_count(const void *first, const void *second) {
+    const Letter *a = first, *b = second;
+    return a->count != b->count ? (a->count < b->count) - (a->count > b->count) : by_code(a, b);
+}
+
+static bool count_characters(Context *context, const pybpe_word_counts *words, U64Array *counts) {
+    for (size_t i = 0, step = 0; i < words->word_count; i++) {
+        pybpe_bytes word = word_at(words, i);
+        for (size_t at = 0; at < word.size; step++) {
+            TRY(keep_going_at(context, step));
+            Character character = utf8_read((const uint8_t *)word.data + at, word.size - at);
+            at += character.size;
+            if (character.code >= STRAY_BYTE) continue;
+            while (counts->count <= character.code) TRY(PUSH(context, *counts, 0));
+            counts->items[character.code] += words->counts[i];
+        }
+    }
+    return true;
+}
+
+void pb_trim_alphabet(Alphabet *alphabet, double coverage, size_t limit) {
+    if (!alphabet->count) return;
+    uint64_t total = 0, lost = 0;
+    for (size_t i = 0; i < alphabet->count; i++) total += alphabet->items[i].count;
+    qsort(alphabet->items, alphabet->count, sizeof(Letter), by_falling_count);
+    for (; alphabet->count; alphabet->count--) {
+        lost += alphabet->items[alphabet->count - 1].count;
+        if (alphabet->count <= limit && (double)lost > (1 - coverage) * (double)total) break;
+    }
+    qsort(alphabet->items, alphabet->count, sizeof(Letter), by_code);
+}
+
+bool pb_choose_alphabet(Context *context, const pybpe_word_counts *words, double coverage,
+                        Alphabet *alphabet) {
+    U64Array counts = {0};
+    bool ok = count_characters(context, words, &counts);
+    for (uint32_t code = 0; ok && code < counts.count; code++)
+        if (counts.items[code]) ok = PUSH(context, *alphabet, (Letter){code, counts.items[code]});
+    RELEASE(context, counts);
+    if (ok) pb_trim_alphabet(alphabet, coverage, SIZE_MAX);
+    return ok;
+}

@@ -1,0 +1,194 @@
+/* The merge loop of BPE and WordPiece: take the best pair, name it, and rewrite the sequence. */
+#include "spec/spec.h"
+#include "train/ranking.h"
+#include "train/rewrite.h"
+#include "train/spelling.h"
+#include "train/trainer.h"
+
+struct pybpe_merger {
+    Context context;
+    pybpe_train_options options;
+    size_t merges_left;
+    Vocabulary vocabulary;
+    Sequence sequence;
+    Pairs pairs;
+    Ranking ranking;
+    Rewriter rewriter;
+    ByteArray spelling; /* of the pair that was last considered */
+};
+
+/* On real text, the last merge's count is about this share of the symbols there are to a token. */
+enum { FLOOR_DIVISOR = 64 };
+
+static bool start(Context *context, pybpe_merger *merger, pybpe_trainer *trainer,
+                  const pybpe_train_options *given) {
+    const pybpe_spec *pipeline = pybpe_tokenizer_spec(trainer->pipeline);
+    const pybpe_train_options *options = &merger->options;
+    if (pipeline->model != PYBPE_MODEL_BPE && pipeline->model != PYBPE_MODEL_WORDPIECE)
+        return pb_fail(context, PYBPE_UNSUPPORTED, "only BPE and WordPiece are trained by merging");
+    pybpe_word_counts words;
+    TRY(pb_trainer_prepare(context, trainer, given, &merger->options, &words) &&
+        pb_vocabulary_start(context, &merger->vocabulary, pipeline, options) &&
+        pb_add_alphabet(context, &merger->vocabulary, &words, options->character_coverage) &&
+        pb_sequence_fill(context, &merger->sequence, &merger->vocabulary, &words));
+    merger->merges_left = pipeline->flags & PYBPE_CHARACTERS_ONLY
+                              ? 0
+                              : MIN(room_left(&merger->vocabulary), options->max_merges);
+    uint64_t floor = options->flags & PYBPE_BY_LIKELIHOOD
+                         ? 0
+                         : merger->sequence.total / options->vocab_size / FLOOR_DIVISOR;
+    merger->ranking = (Ranking){.flags = options->flags,
+                                .vocabulary = &merger->vocabulary,
+                                .sequence = &merger->sequence,
+                                .pairs = &merger->pairs};
+    return pb_pairs_fill(context, &merger->pairs, &merger->sequence, floor,
+                         options->min_frequency) &&
+           pb_ranking_start(context, &merger->ranking);
+}
+
+pybpe_status pybpe_merger_new(pybpe_trainer *trainer, const pybpe_train_options *options,
+                              pybpe_merger **result, pybpe_error *error) {
+    if (!trainer || !result) return pb_report_null("trainer and merger", error);
+    Context context = trainer->context;
+    pybpe_merger *merger = pb_allocate_zeroed(&context, 1, sizeof *merger);
+    if (merger) merger->context = context;
+    bool ok = merger && start(&context, merger, trainer, options);
+    if (!ok) pybpe_merger_free(merger);
+    *result = ok ? merger : NULL;
+    return pb_report(&context, ok, error);
+}
+
+void pb_merger_stop(pybpe_merger *merger) {
+    Context *context = &merger->context;
+    pb_sequence_free(context, &merger->sequence);
+    pb_pairs_free(context, &merger->pairs);
+    pb_ranking_free(context, &merger->ranking);
+    pb_rewriter_free(context, &merger->rewriter);
+    RELEASE(context, merger->spelling);
+}
+
+void pybpe_merger_free(pybpe_merger *merger) {
+    if (!merger) return;
+    Context context = merger->context;
+    pb_merger_stop(merger);
+    pb_vocabulary_free(&context, &merger->vocabulary);
+    pb_free(&context, merger);
+}
+
+static Symbol joined(const pybpe_merger *merger, PairKey key) {
+    const Symbol *symbols = merger->sequence.symbols.items;
+    Symbol left = symbols[left_of(key)], right = symbols[right_of(key)];
+    return (Symbol){(uint32_t)token_count(&merger->vocabulary), left.span + right.span,
+                    left.length + right.length};
+}
+
+static pybpe_pair public_pair(const pybpe_merger *merger, PairKey key) {
+    const Symbol *symbols = merger->sequence.symbols.items;
+    return (pybpe_pair){symbols[left_of(key)].id, symbols[right_of(key)].id,
+                        find_pair(&merger->pairs, key)->count};
+}
+
+static bool spell_pair(Context *context, pybpe_merger *merger, pybpe_pair pair) {
+    const Vocabulary *vocabulary = &merger->vocabulary;
+    pybpe_bytes left = token_at(vocabulary, pair.left), right = token_at(vocabulary, pair.right);
+    pybpe_bytes prefix = vocabulary->pipeline->prefix;
+    size_t skipped = bytes_start_with(right, prefix) ? prefix.size : 0;
+    merger->spelling.count = 0;
+    return APPEND(context, merger->spelling, left.data, left.size) &&
+           APPEND(context, merger->spelling, right.data + skipped, right.size - skipped);
+}
+
+/* Takes the best pair that may become a token, and retires the better ones that may not. */
+static bool take_best(Context *context, pybpe_merger *merger, Candidate *best) {
+    for (size_t step = 1;; step++) {
+        TRY(keep_going_at(context, step << 6) && pb_ranking_take(context, &merger->ranking, best));
+        if (!best->key) return true;
+        if (joined(merger, best->key).length <= merger->options.max_token_length) {
+            TRY(spell_pair(context, merger, public_pair(merger, best->key)));
+            if (pb_vocabulary_admits(&merger->vocabulary, bytes_of(merger->spelling))) return true;
+        }
+        pb_pairs_retire(&merger->pairs, find_pair(&merger->pairs, best->key));
+    }
+}
+
+static bool step(Context *context, pybpe_merger *merger, pybpe_pair *pair, uint32_t *merged) {
+    *merged = PYBPE_NO_ID;
+    Candidate best = {0};
+    if (merger->merges_left) TRY(take_best(context, merger, &best));
+    if (!best.key) return true;
+    merger->merges_left--;
+    *pair = public_pair(merger, best.key);
+    Symbol symbol = joined(merger, best.key);
+    *merged = symbol.id;
+    uint64_t replaced;
+    return pb_vocabulary_add(context, &merger->vocabulary, bytes_of(merger->spelling)) &&
+           PUSH(context, merger->vocabulary.merges, (pybpe_merge){pair->left, pair->right}) &&
+           PUSH(context, merger->sequence.symbols, symbol) &&
+           pb_rewrite(context, &merger->rewriter, &merger->sequence, &merger->pairs, best.key,
+                      &replaced) &&
+           pb_ranking_merged(context, &merger->ranking, best.key, replaced) &&
+           pb_keep_going(context);
+}
+
+pybpe_status pybpe_merger_step(pybpe_merger *merger, pybpe_pair *pair, uint32_t *merged,
+                               pybpe_error *error) {
+    if (!merger || !pair || !merged) return pb_report_null("merger, pair and merged", error);
+    return pb_report(&merger->context, step(&merger->context, merger, pair, merged), error);
+}
+
+pybpe_status pybpe_merger_top_pairs(pybpe_merger *merger, pybpe_pair *pairs, size_t capacity,
+                                    size_t *count, pybpe_error *error) {
+    if (!merger || !count || (capacity && !pairs))
+        return pb_report_null("merger, pairs and count", error);
+    Context *context = &merger->context;
+    ARRAY(Candidate) taken = {0};
+    bool ok = true;
+    for (Candidate best, last = {0}; ok && taken.count < capacity; last = best) {
+        if (!(ok = take_best(context, merger, &best)) || !best.key) break;
+        if (best.key != last.key) ok = PUSH(context, taken, best); /* the heap may hold it twice */
+    }
+    for (size_t i = 0; ok && i < taken.count; i++) {
+        pairs[i] = public_pair(merger, taken.items[i].key);
+        ok = pb_ranking_put(context, &merger->ranking, taken.items[i]);
+    }
+    *count = ok ? taken.count : 0;
+    RELEASE(context, taken);
+    return pb_report(context, ok, error);
+}
+
+static bool split(Context *context, const Sequence *sequence, size_t word, uint32_t *ids,
+                  size_t capacity, size_t *count) {
+    const U32Array *starts = &sequence->word_starts;
+    *count = 0;
+    if (word >= starts->count - 1)
+        return pb_fail(context, PYBPE_INVALID_ARGUMENT, "there is no word %zu", word);
+    for (size_t at = starts->items[word]; at + 1 < starts->items[word + 1]; ++*count) {
+        Symbol symbol = sequence->symbols.items[symbol_at(sequence, at)];
+        if (*count < capacity) ids[*count] = symbol.id;
+        at += symbol.span;
+    }
+    return *count <= capacity ||
+           pb_fail(context, PYBPE_BUFFER_TOO_SMALL, "the word has %zu tokens", *count);
+}
+
+pybpe_status pybpe_merger_split(const pybpe_merger *merger, size_t word, uint32_t *ids,
+                                size_t capacity, size_t *count, pybpe_error *error) {
+    if (!merger || !count || (capacity && !ids))
+        return pb_report_null("merger, ids and count", error);
+    Context context = merger->context;
+    return pb_report(&context, split(&context, &merger->sequence, word, ids, capacity, count),
+                     error);
+}
+
+pybpe_bytes pybpe_merger_token(const pybpe_merger *merger, uint32_t id) {
+    bool known = merger && id < token_count(&merger->vocabulary);
+    return known ? token_at(&merger->vocabulary, id) : (pybpe_bytes){0};
+}
+
+pybpe_status pybpe_merger_tokenizer(const pybpe_merger *merger, pybpe_tokenizer **tokenizer,
+                                    pybpe_error *error) {
+    if (!merger || !tokenizer) return pb_report_null("merger and tokenizer", error);
+    Context context = merger->context;
+    return pb_report(&context, pb_vocabulary_compile(&context, &merger->vocabulary, tokenizer),
+                     error);
+}

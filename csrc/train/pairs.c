@@ -1,0 +1,172 @@
+#include "train/pairs.h"
+
+/* A list starts with its pair's key, in two units, and its size. */
+enum { LIST_HEADER = 3, PARKED_HEADER = 2, PARKED_BITS = 11, MAX_FLOOR = 1 << PARKED_BITS };
+
+/* What a parked list starts with. Its size and count are below the floor, so they are short. */
+typedef struct {
+    uint64_t key : 2 * SYMBOL_BITS, size : PARKED_BITS, count : PARKED_BITS;
+} Parked;
+_Static_assert(sizeof(Parked) == PARKED_HEADER * sizeof(uint32_t), "Parked must be packed");
+
+/* Leaves out the pairs that are over, and grows the table if that is not enough. */
+NEVER_INLINE bool rebuild_table(Context *context, Pairs *pairs, size_t extra) {
+    Pairs old = *pairs;
+    size_t live = 0;
+    for (size_t i = 0; i < old.slot_count; i++) live += old.slots[i].count > 0;
+    size_t slot_count = power_of_two_at_least(MAX((live + extra) * 5 / 2, 1 << 15));
+    Pair *slots = pb_allocate_table(context, slot_count, sizeof *slots, 0);
+    TRY(slots);
+    pairs->slots = slots;
+    pairs->slot_count = slot_count;
+    pairs->shift = 64 - (unsigned)__builtin_ctzll(slot_count);
+    pairs->used = live;
+    for (size_t i = 0; i < old.slot_count; i++)
+        if (old.slots[i].count) *find_pair(pairs, old.slots[i].key) = old.slots[i];
+    pb_free_table(context, old.slots);
+    return true;
+}
+
+static inline bool reserve_slots(Context *context, Pairs *pairs, size_t extra) {
+    return LIKELY(2 * (pairs->used + extra) < pairs->slot_count) ||
+           rebuild_table(context, pairs, extra);
+}
+
+/* Slides the lists that are still in use down over the others. */
+static bool collect_garbage(Context *context, Pairs *pairs) {
+    uint32_t *lists = pairs->lists.items;
+    size_t kept = 0;
+    for (size_t at = 0, step = 0, length; at < pairs->lists.count; at += length, step++) {
+        TRY(keep_going_at(context, step));
+        length = LIST_HEADER + (size_t)lists[at + LIST_HEADER - 1];
+        Pair *pair = find_pair(pairs, load64(lists + at));
+        if (!pair->count) continue;
+        memmove(lists + kept, lists + at, length * sizeof *lists);
+        pair->list = kept + LIST_HEADER;
+        kept += length;
+    }
+    pairs->lists.count = kept;
+    pairs->garbage = 0;
+    return true;
+}
+
+bool pb_pairs_reserve(Context *context, Pairs *pairs, size_t pair_count, size_t position_count) {
+    if (pairs->garbage > pairs->lists.count / 5) TRY(collect_garbage(context, pairs));
+    return reserve_slots(context, pairs, pair_count) &&
+           RESERVE(context, pairs->fresh, pair_count) &&
+           RESERVE(context, pairs->lists, LIST_HEADER * pair_count + position_count) &&
+           RESERVE(context, pairs->parked, PARKED_HEADER * pair_count + position_count);
+}
+
+static uint32_t *open_list(Pairs *pairs, Pair *pair, uint32_t size) {
+    uint32_t *header = pairs->lists.items + pairs->lists.count;
+    memcpy(header, &pair->key, sizeof pair->key);
+    header[LIST_HEADER - 1] = size;
+    pair->list = pairs->lists.count + LIST_HEADER;
+    pairs->lists.count = pair->list + size;
+    pairs->fresh.items[pairs->fresh.count++] = pair->key;
+    return header + LIST_HEADER;
+}
+
+uint32_t *pb_pairs_add(Pairs *pairs, PairKey key, uint64_t count, uint32_t size) {
+    if (count < pairs->floor) {
+        uint32_t *header = pairs->parked.items + pairs->parked.count;
+        memcpy(header, &(Parked){key, size, count}, sizeof(Parked));
+        pairs->parked.count += PARKED_HEADER + size;
+        return header + PARKED_HEADER;
+    }
+    Pair *pair = find_pair(pairs, key);
+    *pair = (Pair){.key = key, .count = count};
+    pairs->used++;
+    return open_list(pairs, pair, size);
+}
+
+void pb_pairs_retire(Pairs *pairs, Pair *pair) {
+    pair->count = 0;
+    pairs->garbage += LIST_HEADER + pairs->lists.items[pair->list - 1];
+}
+
+/* Drops a parked list's stale positions, and so learns what its count has fallen to. */
+static void refresh(const Sequence *sequence, Parked *parked, uint32_t *positions) {
+    uint32_t span = sequence->symbols.items[left_of(parked->key)].span, size = 0;
+    uint64_t count = 0;
+    for (size_t i = 0; i < parked->size; i++) {
+        if (!holds_pair(sequence, positions[i], parked->key, span)) continue;
+        count += weight_at(sequence, positions[i]);
+        positions[size++] = positions[i];
+    }
+    *parked = (Parked){parked->key, size, count};
+}
+
+bool pb_pairs_lower_floor(Context *context, Pairs *pairs, const Sequence *sequence) {
+    pairs->floor = MAX(pairs->floor / 2, pairs->min_count);
+    size_t end = pairs->parked.count;
+    pairs->parked.count = 0; /* those that stay are parked again, over the ones already seen */
+    uint32_t positions[MAX_FLOOR];
+    for (size_t at = 0, step = 0; at < end; step++) {
+        TRY(keep_going_at(context, step));
+        Parked parked;
+        memcpy(&parked, pairs->parked.items + at, sizeof parked);
+        for (size_t i = 0; i < parked.size; i++)
+            positions[i] = pairs->parked.items[at + PARKED_HEADER + i];
+        at += PARKED_HEADER + parked.size;
+        if (parked.count >= pairs->floor) refresh(sequence, &parked, positions);
+        if (parked.count < pairs->min_count) continue;
+        if (parked.count >= pairs->floor) TRY(pb_pairs_reserve(context, pairs, 1, parked.size));
+        uint32_t *list = pb_pairs_add(pairs, parked.key, parked.count, parked.size);
+        for (size_t i = 0; i < parked.size; i++) list[i] = positions[i];
+    }
+    return true;
+}
+
+/* Until the lists are opened, each pair's `list` holds their size. */
+static bool count_first_pairs(Context *context, Pairs *pairs, const Sequence *sequence) {
+    for (uint32_t at = 1; at + 1 < sequence->cells.count; at++) {
+        TRY(keep_going_at(context, at));
+        uint32_t left = symbol_at(sequence, at), right = symbol_at(sequence, at + 1);
+        if (left == GAP || right == GAP) continue;
+        Pair *pair = find_pair(pairs, pair_key(left, right));
+        pair->count += weight_at(sequence, at);
+        pair->list++;
+        if (LIKELY(pair->key)) continue;
+        pair->key = pair_key(left, right);
+        pairs->used++;
+        TRY(reserve_slots(context, pairs, 1));
+    }
+    return true;
+}
+
+/* Each list is filled from its end, which leaves `list` at its start. */
+static bool list_first_pairs(Context *context, Pairs *pairs, const Sequence *sequence) {
+    TRY(RESERVE(context, pairs->fresh, pairs->used) &&
+        RESERVE(context, pairs->lists, LIST_HEADER * pairs->used + sequence->cells.count * 5 / 4));
+    for (Pair *pair = pairs->slots; pair < pairs->slots + pairs->slot_count; pair++) {
+        if (!pair->key) continue;
+        open_list(pairs, pair, (uint32_t)pair->list);
+        pair->list = pairs->lists.count;
+    }
+    for (uint32_t at = (uint32_t)sequence->cells.count - 1; at-- > 0;) {
+        TRY(keep_going_at(context, at));
+        uint32_t left = symbol_at(sequence, at), right = symbol_at(sequence, at + 1);
+        if (left != GAP && right != GAP)
+            pairs->lists.items[--find_pair(pairs, pair_key(left, right))->list] = at;
+    }
+    return true;
+}
+
+bool pb_pairs_fill(Context *context, Pairs *pairs, const Sequence *sequence, uint64_t floor,
+                   uint64_t min_count) {
+    pairs->multiplier = pb_hash_seed().low | 1;
+    pairs->min_count = min_count;
+    pairs->floor = MAX(MIN(floor, MAX_FLOOR), min_count);
+    return reserve_slots(context, pairs, 1) && count_first_pairs(context, pairs, sequence) &&
+           list_first_pairs(context, pairs, sequence);
+}
+
+void pb_pairs_free(Context *context, Pairs *pairs) {
+    pb_free_table(context, pairs->slots);
+    pairs->slots = NULL;
+    RELEASE(context, pairs->lists);
+    RELEASE(context, pairs->parked);
+    RELEASE(context, pairs->fresh);
+}

@@ -1,0 +1,31 @@
+/* Finds the best pair with a lazy heap. A pair's entry may promise more than the pair now scores,
+ * but never less; it is put right only when it reaches the top. */
+#pragma once
+
+#include "train/pairs.h"
+
+typedef struct {
+    uint64_t score;
+    PairKey key;
+} Candidate;
+
+typedef struct {
+    uint32_t flags; /* pybpe_train_flags */
+    const Vocabulary *vocabulary;
+    const Sequence *sequence;
+    Pairs *pairs;
+    ARRAY(Candidate) heap;
+    /* By symbol, for PYBPE_BY_LIKELIHOOD: its count, and the keys of the pairs that it is in. */
+    U64Array symbol_counts;
+    ARRAY(U64Array) partners;
+} Ranking;
+
+/* Call once the first four fields are set and the rest are zero. Free even after a failure. */
+bool pb_ranking_start(Context *context, Ranking *ranking);
+void pb_ranking_free(Context *context, Ranking *ranking);
+
+/* Takes the best pair off the heap; its key is 0 if there is none. */
+bool pb_ranking_take(Context *context, Ranking *ranking, Candidate *best);
+bool pb_ranking_put(Context *context, Ranking *ranking, Candidate candidate);
+/* Takes note that the pair `key` became the sequence's last symbol `replaced` times. */
+bool pb_ranking_merged(Context *context, Ranking *ranking, PairKey key, uint64_t replaced);

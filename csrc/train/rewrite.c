@@ -1,0 +1,124 @@
+#include "train/rewrite.h"
+
+enum { LOOK_AHEAD = 24 };
+
+static bool make_room(Context *context, Rewriter *rewriter, size_t symbol_count, size_t size) {
+    for (Side side = LEFT; side <= RIGHT; side++) {
+        while (rewriter->tallies[side].count < symbol_count)
+            TRY(PUSH(context, rewriter->tallies[side], (Tally){.size = 0}));
+        rewriter->seen[side].count = 0;
+        TRY(RESERVE(context, rewriter->seen[side], symbol_count));
+    }
+    return RESET(context, rewriter->occurrences, size);
+}
+
+/* Returns the positions that still hold the pair, with no branch that waits for memory. */
+static size_t keep_live(const Sequence *sequence, PairKey key, const uint32_t *positions,
+                        size_t count, Occurrence *live) {
+    uint32_t span = sequence->symbols.items[left_of(key)].span;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(sequence->cells.items + positions[MIN(i + LOOK_AHEAD, count - 1)], 1);
+        live[kept].position = positions[i];
+        kept += holds_pair(sequence, positions[i], key, span);
+    }
+    return kept;
+}
+
+/* Merges at positions[0 .. count), and appends the occurrences. */
+static void replace(Rewriter *rewriter, Sequence *sequence, PairKey key, const uint32_t *positions,
+                    size_t count, uint64_t *replaced) {
+    uint32_t *cells = sequence->cells.items, merged = (uint32_t)sequence->symbols.count - 1;
+    uint32_t left_span = sequence->symbols.items[left_of(key)].span;
+    uint32_t span = sequence->symbols.items[merged].span;
+    Occurrence *done = rewriter->occurrences.items + rewriter->occurrences.count, *next = done;
+    Tally *tallies[2] = {rewriter->tallies[LEFT].items, rewriter->tallies[RIGHT].items};
+    uint32_t *seen[2] = {rewriter->seen[LEFT].items + rewriter->seen[LEFT].count,
+                         rewriter->seen[RIGHT].items + rewriter->seen[RIGHT].count};
+    uint64_t total = 0;
+    for (Occurrence *end = next + keep_live(sequence, key, positions, count, next); next < end;
+         next++) {
+        uint32_t at = next->position;
+        if (UNLIKELY(symbol_at(sequence, at) != left_of(key))) continue; /* as in a a a */
+        uint64_t weight = weight_at(sequence, at);
+        Occurrence found = {at, {symbol_at(sequence, at - 1), symbol_at(sequence, at + span)}};
+        uint32_t cell = (cells[at] & ~(uint32_t)SYMBOL_MASK) | merged;
+        cells[at + left_span] = GAP;
+        cells[at] = cells[at + span - 1] = cell;
+        for (Side side = LEFT; side <= RIGHT; side++) {
+            Tally *tally = tallies[side] + found.neighbours[side];
+            *seen[side] = found.neighbours[side];
+            seen[side] += tally->size++ == 0;
+            tally->count += weight;
+        }
+        total += weight;
+        *done++ = found;
+    }
+    for (Side side = LEFT; side <= RIGHT; side++)
+        rewriter->seen[side].count = (size_t)(seen[side] - rewriter->seen[side].items);
+    rewriter->occurrences.count = (size_t)(done - rewriter->occurrences.items);
+    *replaced += total;
+}
+
+ALWAYS_INLINE PairKey beside(Side side, uint32_t neighbour, uint32_t symbol) {
+    return side == LEFT ? pair_key(neighbour, symbol) : pair_key(symbol, neighbour);
+}
+
+/* Each neighbour on this side leaves a pair with the old symbol for one with the merged symbol. */
+ALWAYS_INLINE bool move_counts(Context *context, Rewriter *rewriter, const Sequence *sequence,
+                               Pairs *pairs, Side side, uint32_t old) {
+    const U32Array seen = rewriter->seen[side];
+    Tally *tallies = rewriter->tallies[side].items;
+    uint32_t merged = (uint32_t)sequence->symbols.count - 1, nowhere;
+    TRY(pb_pairs_reserve(context, pairs, seen.count, rewriter->occurrences.count));
+    for (size_t i = 0; i < seen.count; i++)
+        __builtin_prefetch(pairs->slots + home_slot(pairs, beside(side, seen.items[i], old)), 1);
+    for (size_t i = 0; i < seen.count; i++) {
+        uint32_t neighbour = seen.items[i];
+        Tally *tally = tallies + neighbour;
+        Pair *pair = find_pair(pairs, beside(side, neighbour, old));
+        pair->count -= MIN(pair->count, tally->count);
+        if (neighbour == GAP || tally->count < pairs->min_count) {
+            *tally = (Tally){.cursor = &nowhere, .size = 0};
+        } else {
+            PairKey key = beside(side, neighbour, merged);
+            *tally = (Tally){.cursor = pb_pairs_add(pairs, key, tally->count, tally->size), 1};
+        }
+    }
+    const Occurrence *occurrences = rewriter->occurrences.items;
+    for (size_t i = 0, count = rewriter->occurrences.count; i < count; i++) {
+        TRY(keep_going_at(context, i + 1));
+        uint32_t neighbour = occurrences[i].neighbours[side];
+        uint32_t back = side == LEFT ? sequence->symbols.items[neighbour].span : 0;
+        *tallies[neighbour].cursor = occurrences[i].position - back;
+        tallies[neighbour].cursor += tallies[neighbour].size;
+    }
+    for (size_t i = 0; i < seen.count; i++) tallies[seen.items[i]] = (Tally){.size = 0};
+    return true;
+}
+
+bool pb_rewrite(Context *context, Rewriter *rewriter, Sequence *sequence, Pairs *pairs, PairKey key,
+                uint64_t *replaced) {
+    enum { ROUND = 256 };
+    Pair *pair = find_pair(pairs, key);
+    size_t count;
+    const uint32_t *positions = positions_of(pairs, pair, &count);
+    TRY(make_room(context, rewriter, sequence->symbols.count, count));
+    rewriter->occurrences.count = *replaced = 0;
+    for (size_t first = 0; first < count; first += ROUND) {
+        replace(rewriter, sequence, key, positions + first, MIN(ROUND, count - first), replaced);
+        TRY(keep_going_at(context, first + ROUND));
+    }
+    pb_pairs_retire(pairs, pair);
+    /* Right first: in a b a b, the first merge makes a pair (ab, a) that the second takes away. */
+    return move_counts(context, rewriter, sequence, pairs, RIGHT, right_of(key)) &&
+           move_counts(context, rewriter, sequence, pairs, LEFT, left_of(key));
+}
+
+void pb_rewriter_free(Context *context, Rewriter *rewriter) {
+    RELEASE(context, rewriter->occurrences);
+    for (Side side = LEFT; side <= RIGHT; side++) {
+        RELEASE(context, rewriter->tallies[side]);
+        RELEASE(context, rewriter->seen[side]);
+    }
+}

@@ -1,0 +1,160 @@
+#include "train/sequence.h"
+
+#include "train/spelling.h"
+
+/* What turns a word into its first symbols. */
+typedef struct {
+    const Vocabulary *vocabulary;
+    U32Array symbol_of_id;
+    U32Array symbol_of_letter; /* by code * FORM_COUNT + form; filled in as letters come */
+    ByteArray spelling;
+    /* To go on from a vocabulary that has merges, its own model splits the words. */
+    pybpe_tokenizer *model;
+    pybpe_encoder *encoder;
+} Speller;
+
+#define NOT_LOOKED_UP UINT32_MAX
+
+uint64_t pb_heavy_count(const Sequence *sequence, uint32_t position) {
+    const uint32_t *starts = sequence->heavy_starts.items;
+    size_t word = 0;
+    for (size_t count = sequence->heavy_starts.count; count > 1; count -= count / 2)
+        word += starts[word + count / 2] <= position ? count / 2 : 0;
+    return sequence->heavy_counts.items[word];
+}
+
+static uint32_t token_length(const Vocabulary *vocabulary, uint32_t id) {
+    const pybpe_spec *spec = vocabulary->pipeline;
+    pybpe_bytes token = token_at(vocabulary, id);
+    uint32_t length = 0;
+    for (size_t at = 0; at < token.size; at += read_letter(spec, token, at).size) length++;
+    return length;
+}
+
+static bool add_symbol(Context *context, Sequence *sequence, Speller *speller, uint32_t id) {
+    if (id == PYBPE_NO_ID || speller->symbol_of_id.items[id] != GAP) return true;
+    speller->symbol_of_id.items[id] = (uint32_t)sequence->symbols.count;
+    uint32_t length = speller->model ? token_length(speller->vocabulary, id) : 1;
+    return PUSH(context, sequence->symbols, (Symbol){id, 1, length});
+}
+
+/* Bytes come first, those that print as themselves in GPT-2's alphabet before the others. */
+static bool number_symbols(Context *context, Sequence *sequence, Speller *speller) {
+    const Vocabulary *vocabulary = speller->vocabulary;
+    size_t count = token_count(vocabulary);
+    TRY(RESET(context, speller->symbol_of_id, count) &&
+        PUSH(context, sequence->symbols, (Symbol){PYBPE_NO_ID, 1, 0}));
+    memset(speller->symbol_of_id.items, GAP, count * sizeof(uint32_t));
+    for (unsigned i = 0; vocabulary->pipeline->flags & PYBPE_BYTE_LEVEL && i < 2 * 256; i++) {
+        uint8_t byte = (uint8_t)i;
+        if ((printable_of_byte(byte) == byte) == (i < 256))
+            TRY(add_symbol(context, sequence, speller,
+                           pb_vocabulary_find(vocabulary, (pybpe_bytes){(char *)&byte, 1})));
+    }
+    for (uint32_t id = 0; id < count; id++)
+        TRY(add_symbol(context, sequence, speller,
+                       pb_vocabulary_find(vocabulary, token_at(vocabulary, id))));
+    return true;
+}
+
+static uint32_t symbol_spelled(const Speller *speller, pybpe_bytes spelling) {
+    uint32_t id = pb_vocabulary_find(speller->vocabulary, spelling);
+    return id == PYBPE_NO_ID ? GAP : speller->symbol_of_id.items[id];
+}
+
+NEVER_INLINE bool look_up_letter(Context *context, Speller *speller, size_t index) {
+    U32Array *known = &speller->symbol_of_letter;
+    while (known->count <= index) TRY(PUSH(context, *known, NOT_LOOKED_UP));
+    uint32_t code = (uint32_t)(index / FORM_COUNT);
+    TRY(pb_spell_letter(context, speller->vocabulary->pipeline, code, index % FORM_COUNT,
+                        &speller->spelling));
+    known->items[index] =
+        code < STRAY_BYTE ? symbol_spelled(speller, bytes_of(speller->spelling)) : GAP;
+    return true;
+}
+
+/* These two append a word's symbols, each with `weight` above it. */
+static bool spell_by_letters(Context *context, Speller *speller, pybpe_bytes word, uint32_t weight,
+                             U32Array *cells) {
+    const pybpe_spec *spec = speller->vocabulary->pipeline;
+    const U32Array *known = &speller->symbol_of_letter;
+    unsigned forms = forms_of(spec);
+    for (size_t at = 0; at < word.size;) {
+        Character letter = read_letter(spec, word, at);
+        size_t index =
+            letter.code * FORM_COUNT + (forms & form_at(at, at + letter.size, word.size));
+        if (UNLIKELY(index >= known->count || known->items[index] == NOT_LOOKED_UP))
+            TRY(look_up_letter(context, speller, index));
+        cells->items[cells->count++] = known->items[index] | weight;
+        at += letter.size;
+    }
+    if (spec->flags & PYBPE_END_OF_WORD_SYMBOL)
+        cells->items[cells->count++] = symbol_spelled(speller, END_OF_WORD) | weight;
+    return true;
+}
+
+static bool spell_by_model(Context *context, Speller *speller, pybpe_bytes word, uint32_t weight,
+                           U32Array *cells) {
+    pybpe_encode_options options = {
+        .struct_size = sizeof options, .flags = PYBPE_NO_TEMPLATE, .interrupt = context->interrupt};
+    uint32_t *ids = cells->items + cells->count;
+    size_t count;
+    TRY(!pybpe_encode(speller->encoder, word.data, word.size, &options, ids, word.size + 1, &count,
+                      &context->error));
+    for (size_t i = 0; i < count; i++) ids[i] = speller->symbol_of_id.items[ids[i]] | weight;
+    cells->count += count;
+    return true;
+}
+
+static bool compile_model(Context *context, Speller *speller) {
+    pybpe_spec spec = pb_vocabulary_spec(speller->vocabulary);
+    if (!speller->vocabulary->pipeline->merge_count) return true;
+    spec.normalizer_count = spec.splitter_count = 0;
+    return !pybpe_tokenizer_new(&spec, &context->allocator, &speller->model, &context->error) &&
+           !pybpe_encoder_new(speller->model, NULL, &speller->encoder, &context->error);
+}
+
+static bool spell_words(Context *context, Sequence *sequence, Speller *speller,
+                        const pybpe_word_counts *words) {
+    U32Array *cells = &sequence->cells;
+    size_t word_count = words->word_count;
+    TRY(RESERVE(context, *cells, words->bounds[word_count] + 2 * word_count + 1) &&
+        RESERVE(context, sequence->word_starts, word_count + 1));
+    cells->items[cells->count++] = GAP;
+    for (size_t i = 0; i < word_count; i++) {
+        TRY(keep_going_at(context, i));
+        uint32_t start = (uint32_t)cells->count;
+        uint64_t count = words->counts[i];
+        TRY(PUSH(context, sequence->word_starts, start));
+        if (count >= HEAVY)
+            TRY(PUSH(context, sequence->heavy_starts, start) &&
+                PUSH(context, sequence->heavy_counts, count));
+        TRY((speller->model ? spell_by_model
+                            : spell_by_letters)(context, speller, word_at(words, i),
+                                                (uint32_t)MIN(count, HEAVY) << SYMBOL_BITS, cells));
+        sequence->total += (cells->count - start) * count;
+        cells->items[cells->count++] = GAP;
+    }
+    return PUSH(context, sequence->word_starts, (uint32_t)cells->count);
+}
+
+bool pb_sequence_fill(Context *context, Sequence *sequence, const Vocabulary *vocabulary,
+                      const pybpe_word_counts *words) {
+    Speller speller = {.vocabulary = vocabulary};
+    bool ok = compile_model(context, &speller) && number_symbols(context, sequence, &speller) &&
+              spell_words(context, sequence, &speller, words);
+    pybpe_encoder_free(speller.encoder);
+    pybpe_tokenizer_free(speller.model);
+    RELEASE(context, speller.symbol_of_id);
+    RELEASE(context, speller.symbol_of_letter);
+    RELEASE(context, speller.spelling);
+    return ok;
+}
+
+void pb_sequence_free(Context *context, Sequence *sequence) {
+    RELEASE(context, sequence->cells);
+    RELEASE(context, sequence->symbols);
+    RELEASE(context, sequence->word_starts);
+    RELEASE(context, sequence->heavy_starts);
+    RELEASE(context, sequence->heavy_counts);
+}

@@ -1,0 +1,83 @@
+#include "train/spelling.h"
+
+bool pb_spell_letter(Context *context, const pybpe_spec *spec, uint32_t code, unsigned form,
+                     ByteArray *spelling) {
+    uint8_t letter[4];
+    size_t size = utf8_write(letter, spec->flags & PYBPE_BYTE_LEVEL ? STRAY_BYTE + code : code);
+    spelling->count = 0;
+    return (!(form & CONTINUES) ||
+            APPEND(context, *spelling, spec->prefix.data, spec->prefix.size)) &&
+           APPEND(context, *spelling, letter, size) &&
+           (!(form & ENDS) || APPEND(context, *spelling, spec->suffix.data, spec->suffix.size));
+}
+
+bool pb_missing_letters(Context *context, const Vocabulary *vocabulary,
+                        const pybpe_word_counts *words, double coverage, Alphabet *alphabet) {
+    const pybpe_spec *spec = vocabulary->pipeline;
+    if (spec->flags & PYBPE_BYTE_LEVEL) {
+        for (uint32_t byte = 0; byte < 256; byte++)
+            TRY(PUSH(context, *alphabet, (Letter){byte, 0}));
+        return true;
+    }
+    TRY(pb_choose_alphabet(context, words, coverage, alphabet));
+    size_t kept = 0;
+    for (size_t i = 0; i < alphabet->count; i++) {
+        char letter[4];
+        size_t size = utf8_write((uint8_t *)letter, alphabet->items[i].code);
+        if (pb_vocabulary_admits(vocabulary, (pybpe_bytes){letter, size}))
+            alphabet->items[kept++] = alphabet->items[i];
+    }
+    alphabet->count = kept;
+    if (spec->flags & (PYBPE_BYTE_FALLBACK | PYBPE_CHARACTERS_ONLY))
+        pb_trim_alphabet(alphabet, 1, MAX(room_left(vocabulary), 1));
+    return true;
+}
+
+/* Marks the letters that follow another somewhere. Most Chinese ones, say, never do in BERT. */
+static bool mark_continuing(Context *context, const pybpe_spec *spec,
+                            const pybpe_word_counts *words, bool *continues) {
+    for (size_t i = 0, step = 0; i < words->word_count; i++) {
+        pybpe_bytes word = word_at(words, i);
+        for (size_t at = read_letter(spec, word, 0).size; at < word.size; step++) {
+            TRY(keep_going_at(context, step));
+            Character letter = read_letter(spec, word, at);
+            continues[letter.code] = true;
+            at += letter.size;
+        }
+    }
+    return true;
+}
+
+static bool add_forms(Context *context, Vocabulary *vocabulary, const Alphabet *alphabet,
+                      const bool *continues, ByteArray *spelling) {
+    const pybpe_spec *spec = vocabulary->pipeline;
+    for (unsigned form = 0; form < FORM_COUNT; form++)
+        for (size_t i = 0; !(form & ~forms_of(spec)) && i < alphabet->count; i++) {
+            uint32_t code = alphabet->items[i].code;
+            if (form & CONTINUES && continues && !continues[code]) continue;
+            TRY(pb_spell_letter(context, spec, code, form, spelling));
+            if (pb_vocabulary_find(vocabulary, bytes_of(*spelling)) == PYBPE_NO_ID)
+                TRY(pb_vocabulary_add(context, vocabulary, bytes_of(*spelling)));
+        }
+    if (spec->flags & PYBPE_END_OF_WORD_SYMBOL &&
+        pb_vocabulary_find(vocabulary, END_OF_WORD) == PYBPE_NO_ID)
+        TRY(pb_vocabulary_add(context, vocabulary, END_OF_WORD));
+    return pb_vocabulary_check_room(context, vocabulary, 0);
+}
+
+bool pb_add_alphabet(Context *context, Vocabulary *vocabulary, const pybpe_word_counts *words,
+                     double coverage) {
+    const pybpe_spec *spec = vocabulary->pipeline;
+    Alphabet alphabet = {0};
+    ByteArray spelling = {0};
+    bool *continues = NULL;
+    bool ok = pb_missing_letters(context, vocabulary, words, coverage, &alphabet);
+    if (ok && forms_of(spec) & CONTINUES && !(spec->flags & PYBPE_BYTE_LEVEL))
+        ok = (continues = pb_allocate_zeroed(context, CHARACTER_LIMIT, sizeof *continues)) &&
+             mark_continuing(context, spec, words, continues);
+    ok = ok && add_forms(context, vocabulary, &alphabet, continues, &spelling);
+    pb_free(context, continues);
+    RELEASE(context, spelling);
+    RELEASE(context, alphabet);
+    return ok;
+}

@@ -1,0 +1,112 @@
+/* The second phase of training: word counts to a tokenizer. */
+#include "train/spelling.h"
+#include "train/trainer.h"
+#include "train/unigram.h"
+
+enum { DEFAULT_PIECE_CHARS = 16, MERGES_A_REPORT = 256 };
+
+bool pb_trainer_prepare(Context *context, pybpe_trainer *trainer, const pybpe_train_options *given,
+                        pybpe_train_options *options, pybpe_word_counts *words) {
+    TRY(pb_read_options(context, given, options, sizeof *options));
+    if (!options->vocab_size || options->vocab_size > PYBPE_MAX_TOKENS)
+        return pb_fail(context, options->vocab_size ? PYBPE_LIMIT_EXCEEDED : PYBPE_INVALID_ARGUMENT,
+                       "vocab_size is %zu, but must be from 1 to %d", options->vocab_size,
+                       PYBPE_MAX_TOKENS);
+    if (!(options->character_coverage >= 0 && options->character_coverage <= 1))
+        return pb_fail(context, PYBPE_INVALID_ARGUMENT, "character_coverage must be from 0 to 1");
+    if (options->flags & ~(uint32_t)(PYBPE_TIES_TO_LAST | PYBPE_BY_LIKELIHOOD))
+        return pb_fail(context, PYBPE_INVALID_ARGUMENT, "unknown training flags");
+    if (options->special_token_count && !options->special_tokens)
+        return pb_fail(context, PYBPE_INVALID_ARGUMENT, "special_tokens must not be NULL");
+    bool unigram = pybpe_tokenizer_spec(trainer->pipeline)->model == PYBPE_MODEL_UNIGRAM;
+    if (!options->max_token_length)
+        options->max_token_length = unigram ? DEFAULT_PIECE_CHARS : PYBPE_MAX_TOKEN_BYTES;
+    if (!options->max_merges) options->max_merges = SIZE_MAX;
+    if (!options->min_frequency) options->min_frequency = 1;
+    if (!options->character_coverage) options->character_coverage = 1;
+    TRY(pb_trainer_words(context, trainer, words));
+    return words->word_count || pb_fail(context, PYBPE_INVALID_ARGUMENT,
+                                        "the corpus is empty: it has no words to train on");
+}
+
+static bool train_by_merging(Context *context, pybpe_trainer *trainer,
+                             const pybpe_train_options *options, pybpe_tokenizer **tokenizer) {
+    pybpe_merger *merger;
+    TRY(!pybpe_merger_new(trainer, options, &merger, &context->error));
+    pybpe_pair pair;
+    uint32_t merged;
+    bool ok;
+    while ((ok = !pybpe_merger_step(merger, &pair, &merged, &context->error)) &&
+           merged != PYBPE_NO_ID)
+        if (merged % MERGES_A_REPORT == 0)
+            trainer->progress.report(trainer->progress.user, merged, options->vocab_size);
+    pb_merger_stop(merger);
+    ok = ok && !pybpe_merger_tokenizer(merger, tokenizer, &context->error);
+    pybpe_merger_free(merger);
+    return ok;
+}
+
+static int admits(void *vocabulary, pybpe_bytes token) {
+    return pb_vocabulary_admits(vocabulary, token);
+}
+
+static bool add_pieces(Context *context, Vocabulary *vocabulary, const Pieces *pieces) {
+    for (size_t i = 0; i < pieces->scores.count; i++) {
+        const uint32_t *bounds = pieces->bounds.items + i;
+        pybpe_bytes piece = {(const char *)pieces->bytes.items + bounds[0], bounds[1] - bounds[0]};
+        TRY(pb_vocabulary_add(context, vocabulary, piece));
+        vocabulary->scores.items[token_count(vocabulary) - 1] = pieces->scores.items[i];
+    }
+    return true;
+}
+
+static bool train_unigram(Context *context, pybpe_trainer *trainer,
+                          const pybpe_train_options *given, pybpe_tokenizer **tokenizer) {
+    const pybpe_spec *pipeline = pybpe_tokenizer_spec(trainer->pipeline);
+    if (pipeline->flags & PYBPE_BYTE_LEVEL)
+        return pb_fail(context, PYBPE_UNSUPPORTED, "Unigram is trained on characters, not bytes");
+    pybpe_train_options options;
+    pybpe_word_counts words;
+    Vocabulary vocabulary = {0};
+    Alphabet alphabet = {0};
+    WordList sorted = {0};
+    Pieces pieces = {0};
+    bool ok =
+        pb_trainer_prepare(context, trainer, given, &options, &words) &&
+        pb_vocabulary_start(context, &vocabulary, pipeline, &options) &&
+        pb_missing_letters(context, &vocabulary, &words, options.character_coverage, &alphabet) &&
+        pb_vocabulary_check_room(context, &vocabulary, alphabet.count) &&
+        pb_sort_words(context, &words, &sorted);
+    if (ok) {
+        words = words_of(&sorted);
+        UnigramTask task = {.words = &words,
+                            .alphabet = &alphabet,
+                            .piece_count = room_left(&vocabulary),
+                            .max_piece_chars = options.max_token_length,
+                            .thread_count = trainer->thread_count,
+                            .filter = {admits, &vocabulary},
+                            .progress = trainer->progress};
+        ok = pb_learn_unigram(context, &task, &pieces) &&
+             add_pieces(context, &vocabulary, &pieces) &&
+             pb_vocabulary_compile(context, &vocabulary, tokenizer);
+    }
+    RELEASE(context, pieces.bytes);
+    RELEASE(context, pieces.bounds);
+    RELEASE(context, pieces.scores);
+    pb_word_list_free(context, &sorted);
+    RELEASE(context, alphabet);
+    pb_vocabulary_free(context, &vocabulary);
+    return ok;
+}
+
+pybpe_status pybpe_train(pybpe_trainer *trainer, const pybpe_train_options *options,
+                         pybpe_tokenizer **tokenizer, pybpe_error *error) {
+    if (!trainer || !tokenizer) return pb_report_null("trainer and tokenizer", error);
+    *tokenizer = NULL;
+    Context context = trainer->context;
+    bool unigram = pybpe_tokenizer_spec(trainer->pipeline)->model == PYBPE_MODEL_UNIGRAM;
+    bool ok = (unigram ? train_unigram : train_by_merging)(&context, trainer, options, tokenizer);
+    if (ok)
+        trainer->progress.report(trainer->progress.user, options->vocab_size, options->vocab_size);
+    return pb_report(&context, ok, error);
+}

@@ -1,0 +1,210 @@
+/* The first phase of training: texts to word counts. */
+#include "train/trainer.h"
+
+#include <stdatomic.h>
+
+#include "base/parallel.h"
+#include "engine/tokenizer.h"
+
+enum { TASK_UNITS = 1 << 16, UNITS_A_TEXT = 32 /* what starting on a text costs */ };
+
+static void report_nothing(void *user, uint64_t done, uint64_t total) {
+    (void)user, (void)done, (void)total;
+}
+
+static bool make_default_pipeline(Context *context, pybpe_trainer *trainer) {
+    static const uint32_t no_tokens[] = {0};
+    pybpe_spec spec = {.struct_size = sizeof spec,
+                       .flags = PYBPE_BYTE_LEVEL,
+                       .token_bytes = "",
+                       .token_bounds = no_tokens};
+    spec.splitters = pybpe_split_preset("cl100k", &spec.splitter_count);
+    TRY(!pybpe_tokenizer_new(&spec, &context->allocator, &trainer->default_pipeline,
+                             &context->error));
+    trainer->pipeline = trainer->default_pipeline;
+    return true;
+}
+
+pybpe_status pybpe_trainer_new(const pybpe_tokenizer *pipeline, const pybpe_trainer_options *given,
+                               pybpe_trainer **result, pybpe_error *error) {
+    if (!result) return pb_report_null("trainer", error);
+    *result = NULL;
+    Context context = pb_context(pipeline ? &pipeline->allocator : NULL);
+    pybpe_trainer_options options;
+    if (!pb_read_options(&context, given, &options, sizeof options))
+        return pb_report(&context, false, error);
+    if (options.allocator) context = pb_context(options.allocator);
+    context.interrupt = options.interrupt;
+
+    pybpe_trainer *trainer = pb_allocate(&context, 1, sizeof *trainer);
+    if (!trainer) return pb_report(&context, false, error);
+    *trainer = (pybpe_trainer){.context = context,
+                               .progress = options.progress,
+                               .thread_count = MIN(MAX(options.threads, 1), MAX_THREADS),
+                               .pipeline = pipeline};
+    if (!trainer->progress.report) trainer->progress.report = report_nothing;
+    trainer->fronts = pb_allocate_zeroed(&context, trainer->thread_count, sizeof(Front *));
+    bool ok = trainer->fronts && (pipeline || make_default_pipeline(&context, trainer));
+    if (ok) *result = trainer;
+    else pybpe_trainer_free(trainer);
+    return pb_report(&context, ok, error);
+}
+
+static void free_fronts(Context *context, pybpe_trainer *trainer) {
+    for (size_t i = 0; trainer->fronts && i < trainer->thread_count; i++) {
+        if (trainer->fronts[i]) pb_front_free(context, trainer->fronts[i]);
+        trainer->fronts[i] = NULL;
+    }
+}
+
+void pybpe_trainer_free(pybpe_trainer *trainer) {
+    if (!trainer) return;
+    Context context = trainer->context;
+    free_fronts(&context, trainer);
+    pb_free(&context, trainer->fronts);
+    pb_counter_free(&context, trainer->counter);
+    pb_word_list_free(&context, &trainer->list);
+    pybpe_tokenizer_free(trainer->default_pipeline);
+    pb_free(&context, trainer);
+}
+
+static bool add_words(Context *context, Counter *counter, const pybpe_word_counts *words) {
+    for (size_t i = 0; i < words->word_count; i++) {
+        TRY(keep_going_at(context, i));
+        if (words->bounds[i] > words->bounds[i + 1])
+            return pb_fail(context, PYBPE_INVALID_ARGUMENT, "word %zu ends before it starts", i);
+        if (words->counts[i] && word_at(words, i).size)
+            TRY(pb_count_word(context, counter, 0, word_at(words, i), words->counts[i]));
+    }
+    return true;
+}
+
+/* The list stays until the next one replaces it, because the caller may be adding it to itself. */
+static bool resume_counting(Context *context, pybpe_trainer *trainer) {
+    if (trainer->counter) return true;
+    Counter *counter;
+    TRY(pb_counter_new(context, trainer->thread_count, &counter));
+    pybpe_word_counts earlier = words_of(&trainer->list);
+    if (add_words(context, counter, &earlier)) trainer->counter = counter;
+    else pb_counter_free(context, counter);
+    return trainer->counter;
+}
+
+bool pb_trainer_words(Context *context, pybpe_trainer *trainer, pybpe_word_counts *words) {
+    if (trainer->counter || !trainer->list.bounds.count) {
+        TRY(resume_counting(context, trainer));
+        free_fronts(context, trainer);
+        pb_word_list_free(context, &trainer->list);
+        TRY(pb_counter_list(context, trainer->counter, &trainer->list));
+        pb_counter_free(context, trainer->counter);
+        trainer->counter = NULL;
+    }
+    *words = words_of(&trainer->list);
+    return true;
+}
+
+pybpe_status pybpe_trainer_words(pybpe_trainer *trainer, pybpe_word_counts *words,
+                                 pybpe_error *error) {
+    if (!trainer || !words) return pb_report_null("trainer and words", error);
+    Context context = trainer->context;
+    return pb_report(&context, pb_trainer_words(&context, trainer, words), error);
+}
+
+pybpe_status pybpe_trainer_add_words(pybpe_trainer *trainer, const pybpe_word_counts *words,
+                                     pybpe_error *error) {
+    if (!trainer || !words ||
+        (words->word_count && !(words->bytes && words->bounds && words->counts)))
+        return pb_report_null("trainer, words and their arrays", error);
+    Context context = trainer->context;
+    bool ok = resume_counting(&context, trainer) && add_words(&context, trainer->counter, words);
+    return pb_report(&context, ok, error);
+}
+
+typedef struct {
+    pybpe_text text;
+    uint64_t repeats;
+} Part;
+
+typedef struct {
+    pybpe_trainer *trainer;
+    ARRAY(Part) parts;
+    U64Array task_ends; /* in `parts` */
+    uint64_t total;
+    _Atomic uint64_t done;
+} Counting;
+
+typedef struct {
+    Counter *counter;
+    size_t thread;
+    uint64_t repeats;
+} Destination;
+
+static bool count_words(Context *context, void *user, const Words *words) {
+    const Destination *to = user;
+    return pb_count_words(context, to->counter, to->thread, words, to->repeats);
+}
+
+static bool count_task(Context *context, void *user, size_t thread, size_t task) {
+    Counting *counting = user;
+    pybpe_trainer *trainer = counting->trainer;
+    Front **front = trainer->fronts + thread;
+    if (!*front) TRY(pb_front_new(context, trainer->pipeline, front));
+    const uint64_t *ends = counting->task_ends.items;
+    uint64_t units = 0;
+    for (size_t i = task ? ends[task - 1] : 0; i < ends[task]; i++) {
+        const Part *part = counting->parts.items + i;
+        Destination destination = {trainer->counter, thread, part->repeats};
+        Sink sink = {.user = &destination, .words = count_words};
+        TRY(pb_front_run(context, *front, &part->text, NULL, &sink));
+        units += part->text.length;
+    }
+    uint64_t done = counting->done += units;
+    if (thread == 0) trainer->progress.report(trainer->progress.user, done, counting->total);
+    return true;
+}
+
+/* Cuts long texts and groups short ones, so that tasks are about the same size. */
+static bool plan_tasks(Context *context, Counting *counting, const pybpe_text *texts,
+                       const uint64_t *repeats, size_t count) {
+    size_t units = 0;
+    for (size_t i = 0; i < count; i++) {
+        if ((!texts[i].data && texts[i].length) || texts[i].encoding > PYBPE_UTF32)
+            return pb_fail(context, PYBPE_INVALID_ARGUMENT,
+                           "text %zu has no data or an unknown encoding", i);
+        Part part = {.repeats = repeats ? repeats[i] : 1};
+        for (size_t at = 0; part.repeats && at < texts[i].length; at += part.text.length) {
+            part.text = pb_text_part(counting->trainer->pipeline, texts + i, at, TASK_UNITS);
+            TRY(PUSH(context, counting->parts, part));
+            counting->total += part.text.length;
+            units += part.text.length + UNITS_A_TEXT;
+            if (units < TASK_UNITS) continue;
+            units = 0;
+            TRY(PUSH(context, counting->task_ends, counting->parts.count) &&
+                keep_going_at(context, counting->task_ends.count << 8));
+        }
+    }
+    return !units || PUSH(context, counting->task_ends, counting->parts.count);
+}
+
+pybpe_status pybpe_trainer_count_repeated(pybpe_trainer *trainer, const pybpe_text *texts,
+                                          const uint64_t *repeats, size_t count,
+                                          pybpe_error *error) {
+    if (!trainer || (count && !texts)) return pb_report_null("trainer and texts", error);
+    Context context = trainer->context;
+    Counting counting = {.trainer = trainer};
+    bool ok = resume_counting(&context, trainer) &&
+              plan_tasks(&context, &counting, texts, repeats, count) &&
+              pb_run_job(&context, &(Job){.task_count = counting.task_ends.count,
+                                          .thread_count = trainer->thread_count,
+                                          .user = &counting,
+                                          .run = count_task});
+    if (ok) trainer->progress.report(trainer->progress.user, counting.total, counting.total);
+    RELEASE(&context, counting.parts);
+    RELEASE(&context, counting.task_ends);
+    return pb_report(&context, ok, error);
+}
+
+pybpe_status pybpe_trainer_count(pybpe_trainer *trainer, const pybpe_text *texts, size_t count,
+                                 pybpe_error *error) {
+    return pybpe_trainer_count_repeated(trainer, texts, NULL, count, error);
+}
