@@ -232,3 +232,74 @@ cdef extern from "pybpe.h" nogil:
                                     pybpe_error *error)
     pybpe_status pybpe_decoder_flush(pybpe_decoder *decoder, pybpe_bytes *piece, pybpe_error *error)
     void pybpe_decoder_free(pybpe_decoder *decoder)
+
+    # ---- Training
+
+    ctypedef struct pybpe_trainer
+    ctypedef struct pybpe_merger
+
+    ctypedef struct pybpe_progress:
+        void (*report)(void *user, uint64_t done, uint64_t total) noexcept
+        void *user
+
+    ctypedef struct pybpe_trainer_options:
+        size_t struct_size
+        uint32_t threads
+        const pybpe_allocator *allocator
+        pybpe_interrupt interrupt
+        pybpe_progress progress
+
+    ctypedef struct pybpe_word_counts:
+        size_t word_count
+        const char *bytes
+        const uint32_t *bounds
+        const uint64_t *counts
+
+    enum pybpe_train_flags:
+        PYBPE_TIES_TO_LAST, PYBPE_BY_LIKELIHOOD
+
+    ctypedef struct pybpe_token_filter:
+        int (*allows)(void *user, pybpe_bytes token) noexcept
+        void *user
+
+    ctypedef struct pybpe_train_options:
+        size_t struct_size, vocab_size
+        uint32_t flags
+        uint64_t min_frequency
+        size_t max_token_length, max_merges
+        double character_coverage
+        const pybpe_bytes *special_tokens
+        size_t special_token_count
+        pybpe_token_filter filter
+
+    ctypedef struct pybpe_pair:
+        uint32_t left, right
+        uint64_t count
+
+    pybpe_status pybpe_trainer_new(const pybpe_tokenizer *pipeline, const pybpe_trainer_options *options,
+                                   pybpe_trainer **trainer, pybpe_error *error)
+    void pybpe_trainer_free(pybpe_trainer *trainer)
+    pybpe_status pybpe_trainer_count(pybpe_trainer *trainer, const pybpe_text *texts, size_t count,
+                                     pybpe_error *error)
+    pybpe_status pybpe_trainer_count_repeated(pybpe_trainer *trainer, const pybpe_text *texts,
+                                              const uint64_t *repeats, size_t count, pybpe_error *error)
+    pybpe_status pybpe_trainer_add_words(pybpe_trainer *trainer, const pybpe_word_counts *words,
+                                         pybpe_error *error)
+    pybpe_status pybpe_trainer_words(pybpe_trainer *trainer, pybpe_word_counts *words, pybpe_error *error)
+    pybpe_status pybpe_train_check(const pybpe_trainer *trainer, const pybpe_train_options *options,
+                                   pybpe_error *error)
+    pybpe_status pybpe_train(pybpe_trainer *trainer, const pybpe_train_options *options,
+                             pybpe_tokenizer **tokenizer, pybpe_error *error)
+
+    pybpe_status pybpe_merger_new(pybpe_trainer *trainer, const pybpe_train_options *options,
+                                  pybpe_merger **merger, pybpe_error *error)
+    void pybpe_merger_free(pybpe_merger *merger)
+    pybpe_status pybpe_merger_step(pybpe_merger *merger, pybpe_pair *pair, uint32_t *merged,
+                                   pybpe_error *error)
+    pybpe_status pybpe_merger_top_pairs(pybpe_merger *merger, pybpe_pair *pairs, size_t capacity,
+                                        size_t *count, pybpe_error *error)
+    pybpe_status pybpe_merger_split(const pybpe_merger *merger, size_t word, uint32_t *ids, size_t capacity,
+                                    size_t *count, pybpe_error *error)
+    pybpe_bytes pybpe_merger_token(const pybpe_merger *merger, uint32_t id)
+    pybpe_status pybpe_merger_tokenizer(const pybpe_merger *merger, pybpe_tokenizer **tokenizer,
+                                        pybpe_error *error)

@@ -505,7 +505,8 @@ typedef struct pybpe_word_counts {
 /* Adds words as they are, such as those that another machine counted. */
 PYBPE_API pybpe_status pybpe_trainer_add_words(pybpe_trainer *trainer,
                                                const pybpe_word_counts *words, pybpe_error *error);
-/* The distinct words so far, valid until more are counted or added. Their order is not fixed. */
+/* The distinct words so far, valid until more are counted or added. With one thread, they are in
+ * the order in which they first came. */
 PYBPE_API pybpe_status pybpe_trainer_words(pybpe_trainer *trainer, pybpe_word_counts *words,
                                            pybpe_error *error);
 
@@ -537,6 +538,10 @@ typedef struct pybpe_train_options {
     size_t special_token_count;
     pybpe_token_filter filter;
 } pybpe_train_options;
+
+/* Fails if pybpe_train would refuse these options on any corpus. Call it before a long count. */
+PYBPE_API pybpe_status pybpe_train_check(const pybpe_trainer *trainer,
+                                         const pybpe_train_options *options, pybpe_error *error);
 
 /* Learns a vocabulary. The trainer keeps its counts, so it can learn another. */
 PYBPE_API pybpe_status pybpe_train(pybpe_trainer *trainer, const pybpe_train_options *options,

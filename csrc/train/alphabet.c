@@ -16,7 +16,7 @@ static int by_falling_count(const void *first, const void *second) {
 
 static bool count_characters(Context *context, const pybpe_word_counts *words, U64Array *counts) {
     for (size_t i = 0, step = 0; i < words->word_count; i++) {
-        pybpe_bytes word = word_at(words, i);
+        pybpe_bytes word = counted_word(words, i);
         for (size_t at = 0; at < word.size; step++) {
             TRY(keep_going_at(context, step));
             Character character = utf8_read((const uint8_t *)word.data + at, word.size - at);

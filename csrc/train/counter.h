@@ -3,7 +3,7 @@
  * Memory therefore grows with the distinct words, and not with their number times the threads. */
 #pragma once
 
-#include "split/words.h"
+#include "text/words.h"
 #include "train/word_counts.h"
 
 typedef struct Counter Counter;

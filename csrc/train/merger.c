@@ -9,9 +9,9 @@ struct pybpe_merger {
     Context context;
     pybpe_train_options options;
     size_t merges_left;
-    Vocabulary vocabulary;
+    Lexicon lexicon;
     Sequence sequence;
-    Pairs pairs;
+    PairIndex pairs;
     Ranking ranking;
     Rewriter rewriter;
     ByteArray spelling; /* of the pair that was last considered */
@@ -28,20 +28,20 @@ static bool start(Context *context, pybpe_merger *merger, pybpe_trainer *trainer
         return pb_fail(context, PYBPE_UNSUPPORTED, "only BPE and WordPiece are trained by merging");
     pybpe_word_counts words;
     TRY(pb_trainer_prepare(context, trainer, given, &merger->options, &words) &&
-        pb_vocabulary_start(context, &merger->vocabulary, pipeline, options) &&
-        pb_add_alphabet(context, &merger->vocabulary, &words, options->character_coverage) &&
-        pb_sequence_fill(context, &merger->sequence, &merger->vocabulary, &words));
+        pb_lexicon_start(context, &merger->lexicon, pipeline, options) &&
+        pb_add_alphabet(context, &merger->lexicon, &words, options->character_coverage) &&
+        pb_sequence_fill(context, &merger->sequence, &merger->lexicon, &words));
     merger->merges_left = pipeline->flags & PYBPE_CHARACTERS_ONLY
                               ? 0
-                              : MIN(room_left(&merger->vocabulary), options->max_merges);
+                              : MIN(room_left(&merger->lexicon), options->max_merges);
     uint64_t floor = options->flags & PYBPE_BY_LIKELIHOOD
                          ? 0
                          : merger->sequence.total / options->vocab_size / FLOOR_DIVISOR;
     merger->ranking = (Ranking){.flags = options->flags,
-                                .vocabulary = &merger->vocabulary,
+                                .lexicon = &merger->lexicon,
                                 .sequence = &merger->sequence,
                                 .pairs = &merger->pairs};
-    return pb_pairs_fill(context, &merger->pairs, &merger->sequence, floor,
+    return pb_index_fill(context, &merger->pairs, &merger->sequence, floor,
                          options->min_frequency) &&
            pb_ranking_start(context, &merger->ranking);
 }
@@ -61,7 +61,7 @@ pybpe_status pybpe_merger_new(pybpe_trainer *trainer, const pybpe_train_options 
 void pb_merger_stop(pybpe_merger *merger) {
     Context *context = &merger->context;
     pb_sequence_free(context, &merger->sequence);
-    pb_pairs_free(context, &merger->pairs);
+    pb_index_free(context, &merger->pairs);
     pb_ranking_free(context, &merger->ranking);
     pb_rewriter_free(context, &merger->rewriter);
     RELEASE(context, merger->spelling);
@@ -71,14 +71,14 @@ void pybpe_merger_free(pybpe_merger *merger) {
     if (!merger) return;
     Context context = merger->context;
     pb_merger_stop(merger);
-    pb_vocabulary_free(&context, &merger->vocabulary);
+    pb_lexicon_free(&context, &merger->lexicon);
     pb_free(&context, merger);
 }
 
 static Symbol joined(const pybpe_merger *merger, PairKey key) {
     const Symbol *symbols = merger->sequence.symbols.items;
     Symbol left = symbols[left_of(key)], right = symbols[right_of(key)];
-    return (Symbol){(uint32_t)token_count(&merger->vocabulary), left.span + right.span,
+    return (Symbol){(uint32_t)token_count(&merger->lexicon), left.span + right.span,
                     left.length + right.length};
 }
 
@@ -89,9 +89,9 @@ static pybpe_pair public_pair(const pybpe_merger *merger, PairKey key) {
 }
 
 static bool spell_pair(Context *context, pybpe_merger *merger, pybpe_pair pair) {
-    const Vocabulary *vocabulary = &merger->vocabulary;
-    pybpe_bytes left = token_at(vocabulary, pair.left), right = token_at(vocabulary, pair.right);
-    pybpe_bytes prefix = vocabulary->pipeline->prefix;
+    const Lexicon *lexicon = &merger->lexicon;
+    pybpe_bytes left = token_at(lexicon, pair.left), right = token_at(lexicon, pair.right);
+    pybpe_bytes prefix = lexicon->pipeline->prefix;
     size_t skipped = bytes_start_with(right, prefix) ? prefix.size : 0;
     merger->spelling.count = 0;
     return APPEND(context, merger->spelling, left.data, left.size) &&
@@ -105,9 +105,9 @@ static bool take_best(Context *context, pybpe_merger *merger, Candidate *best) {
         if (!best->key) return true;
         if (joined(merger, best->key).length <= merger->options.max_token_length) {
             TRY(spell_pair(context, merger, public_pair(merger, best->key)));
-            if (pb_vocabulary_admits(&merger->vocabulary, bytes_of(merger->spelling))) return true;
+            if (pb_lexicon_admits(&merger->lexicon, bytes_of(merger->spelling))) return true;
         }
-        pb_pairs_retire(&merger->pairs, find_pair(&merger->pairs, best->key));
+        pb_index_retire(&merger->pairs, find_pair(&merger->pairs, best->key));
     }
 }
 
@@ -121,11 +121,11 @@ static bool step(Context *context, pybpe_merger *merger, pybpe_pair *pair, uint3
     Symbol symbol = joined(merger, best.key);
     *merged = symbol.id;
     uint64_t replaced;
-    return pb_vocabulary_add(context, &merger->vocabulary, bytes_of(merger->spelling)) &&
-           PUSH(context, merger->vocabulary.merges, (pybpe_merge){pair->left, pair->right}) &&
+    return pb_lexicon_add(context, &merger->lexicon, bytes_of(merger->spelling)) &&
+           PUSH(context, merger->lexicon.merges, (pybpe_merge){pair->left, pair->right}) &&
            PUSH(context, merger->sequence.symbols, symbol) &&
-           pb_rewrite(context, &merger->rewriter, &merger->sequence, &merger->pairs, best.key,
-                      &replaced) &&
+           pb_merge_pair(context, &merger->rewriter, &merger->sequence, &merger->pairs, best.key,
+                         &replaced) &&
            pb_ranking_merged(context, &merger->ranking, best.key, replaced) &&
            pb_keep_going(context);
 }
@@ -181,14 +181,13 @@ pybpe_status pybpe_merger_split(const pybpe_merger *merger, size_t word, uint32_
 }
 
 pybpe_bytes pybpe_merger_token(const pybpe_merger *merger, uint32_t id) {
-    bool known = merger && id < token_count(&merger->vocabulary);
-    return known ? token_at(&merger->vocabulary, id) : (pybpe_bytes){0};
+    bool known = merger && id < token_count(&merger->lexicon);
+    return known ? token_at(&merger->lexicon, id) : (pybpe_bytes){0};
 }
 
 pybpe_status pybpe_merger_tokenizer(const pybpe_merger *merger, pybpe_tokenizer **tokenizer,
                                     pybpe_error *error) {
     if (!merger || !tokenizer) return pb_report_null("merger and tokenizer", error);
     Context context = merger->context;
-    return pb_report(&context, pb_vocabulary_compile(&context, &merger->vocabulary, tokenizer),
-                     error);
+    return pb_report(&context, pb_lexicon_compile(&context, &merger->lexicon, tokenizer), error);
 }

@@ -2,8 +2,8 @@
 
 static int compare_symbols(const Ranking *ranking, uint32_t a, uint32_t b) {
     const Symbol *symbols = ranking->sequence->symbols.items;
-    return compare_bytes(token_at(ranking->vocabulary, symbols[a].id),
-                         token_at(ranking->vocabulary, symbols[b].id));
+    return compare_bytes(token_at(ranking->lexicon, symbols[a].id),
+                         token_at(ranking->lexicon, symbols[b].id));
 }
 
 NEVER_INLINE bool sorts_later(const Ranking *ranking, PairKey a, PairKey b) {
@@ -99,12 +99,12 @@ void pb_ranking_free(Context *context, Ranking *ranking) {
 }
 
 bool pb_ranking_take(Context *context, Ranking *ranking, Candidate *best) {
-    Pairs *pairs = ranking->pairs;
+    PairIndex *pairs = ranking->pairs;
     for (size_t step = 1;; step++) {
         TRY(keep_going_at(context, step));
         *best = ranking->heap.count ? ranking->heap.items[0] : (Candidate){0};
         if (best->score < pairs->floor && pairs->floor > pairs->min_count) {
-            TRY(pb_pairs_lower_floor(context, pairs, ranking->sequence) &&
+            TRY(pb_index_lower_floor(context, pairs, ranking->sequence) &&
                 rank_fresh_pairs(context, ranking));
             continue;
         }
@@ -134,7 +134,7 @@ static bool raise_partners(Context *context, Ranking *ranking, uint32_t symbol) 
 }
 
 static bool rebuild_heap(Context *context, Ranking *ranking) {
-    const Pairs *pairs = ranking->pairs;
+    const PairIndex *pairs = ranking->pairs;
     ranking->heap.count = 0;
     for (size_t i = 0; i < pairs->slot_count; i++)
         TRY(keep_going_at(context, i) &&

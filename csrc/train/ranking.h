@@ -2,7 +2,7 @@
  * but never less; it is put right only when it reaches the top. */
 #pragma once
 
-#include "train/pairs.h"
+#include "train/pair_index.h"
 
 typedef struct {
     uint64_t score;
@@ -11,9 +11,9 @@ typedef struct {
 
 typedef struct {
     uint32_t flags; /* pybpe_train_flags */
-    const Vocabulary *vocabulary;
+    const Lexicon *lexicon;
     const Sequence *sequence;
-    Pairs *pairs;
+    PairIndex *pairs;
     ARRAY(Candidate) heap;
     /* By symbol, for PYBPE_BY_LIKELIHOOD: its count, and the keys of the pairs that it is in. */
     U64Array symbol_counts;

@@ -66,11 +66,11 @@ ALWAYS_INLINE PairKey beside(Side side, uint32_t neighbour, uint32_t symbol) {
 
 /* Each neighbour on this side leaves a pair with the old symbol for one with the merged symbol. */
 ALWAYS_INLINE bool move_counts(Context *context, Rewriter *rewriter, const Sequence *sequence,
-                               Pairs *pairs, Side side, uint32_t old) {
+                               PairIndex *pairs, Side side, uint32_t old) {
     const U32Array seen = rewriter->seen[side];
     Tally *tallies = rewriter->tallies[side].items;
     uint32_t merged = (uint32_t)sequence->symbols.count - 1, nowhere;
-    TRY(pb_pairs_reserve(context, pairs, seen.count, rewriter->occurrences.count));
+    TRY(pb_index_reserve(context, pairs, seen.count, rewriter->occurrences.count));
     for (size_t i = 0; i < seen.count; i++)
         __builtin_prefetch(pairs->slots + home_slot(pairs, beside(side, seen.items[i], old)), 1);
     for (size_t i = 0; i < seen.count; i++) {
@@ -82,7 +82,7 @@ ALWAYS_INLINE bool move_counts(Context *context, Rewriter *rewriter, const Seque
             *tally = (Tally){.cursor = &nowhere, .size = 0};
         } else {
             PairKey key = beside(side, neighbour, merged);
-            *tally = (Tally){.cursor = pb_pairs_add(pairs, key, tally->count, tally->size), 1};
+            *tally = (Tally){.cursor = pb_index_add(pairs, key, tally->count, tally->size), 1};
         }
     }
     const Occurrence *occurrences = rewriter->occurrences.items;
@@ -97,8 +97,8 @@ ALWAYS_INLINE bool move_counts(Context *context, Rewriter *rewriter, const Seque
     return true;
 }
 
-bool pb_rewrite(Context *context, Rewriter *rewriter, Sequence *sequence, Pairs *pairs, PairKey key,
-                uint64_t *replaced) {
+bool pb_merge_pair(Context *context, Rewriter *rewriter, Sequence *sequence, PairIndex *pairs,
+                   PairKey key, uint64_t *replaced) {
     enum { ROUND = 256 };
     Pair *pair = find_pair(pairs, key);
     size_t count;
@@ -109,7 +109,7 @@ bool pb_rewrite(Context *context, Rewriter *rewriter, Sequence *sequence, Pairs 
         replace(rewriter, sequence, key, positions + first, MIN(ROUND, count - first), replaced);
         TRY(keep_going_at(context, first + ROUND));
     }
-    pb_pairs_retire(pairs, pair);
+    pb_index_retire(pairs, pair);
     /* Right first: in a b a b, the first merge makes a pair (ab, a) that the second takes away. */
     return move_counts(context, rewriter, sequence, pairs, RIGHT, right_of(key)) &&
            move_counts(context, rewriter, sequence, pairs, LEFT, left_of(key));

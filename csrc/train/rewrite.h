@@ -1,7 +1,7 @@
 /* One merge: rewrites the sequence wherever a pair stands, and brings the counts up to date. */
 #pragma once
 
-#include "train/pairs.h"
+#include "train/pair_index.h"
 
 typedef enum { LEFT, RIGHT } Side;
 
@@ -28,6 +28,6 @@ typedef struct {
 
 /* Replaces the pair by the sequence's last symbol, leftmost first, and retires it. `replaced` gets
  * how often that happened in the corpus: less than the pair's count where it overlaps itself. */
-bool pb_rewrite(Context *context, Rewriter *rewriter, Sequence *sequence, Pairs *pairs, PairKey key,
-                uint64_t *replaced);
+bool pb_merge_pair(Context *context, Rewriter *rewriter, Sequence *sequence, PairIndex *pairs,
+                   PairKey key, uint64_t *replaced);
 void pb_rewriter_free(Context *context, Rewriter *rewriter);

@@ -4,7 +4,7 @@
 
 /* What turns a word into its first symbols. */
 typedef struct {
-    const Vocabulary *vocabulary;
+    const Lexicon *lexicon;
     U32Array symbol_of_id;
     U32Array symbol_of_letter; /* by code * FORM_COUNT + form; filled in as letters come */
     ByteArray spelling;
@@ -23,9 +23,9 @@ uint64_t pb_heavy_count(const Sequence *sequence, uint32_t position) {
     return sequence->heavy_counts.items[word];
 }
 
-static uint32_t token_length(const Vocabulary *vocabulary, uint32_t id) {
-    const pybpe_spec *spec = vocabulary->pipeline;
-    pybpe_bytes token = token_at(vocabulary, id);
+static uint32_t token_length(const Lexicon *lexicon, uint32_t id) {
+    const pybpe_spec *spec = lexicon->pipeline;
+    pybpe_bytes token = token_at(lexicon, id);
     uint32_t length = 0;
     for (size_t at = 0; at < token.size; at += read_letter(spec, token, at).size) length++;
     return length;
@@ -34,31 +34,31 @@ static uint32_t token_length(const Vocabulary *vocabulary, uint32_t id) {
 static bool add_symbol(Context *context, Sequence *sequence, Speller *speller, uint32_t id) {
     if (id == PYBPE_NO_ID || speller->symbol_of_id.items[id] != GAP) return true;
     speller->symbol_of_id.items[id] = (uint32_t)sequence->symbols.count;
-    uint32_t length = speller->model ? token_length(speller->vocabulary, id) : 1;
+    uint32_t length = speller->model ? token_length(speller->lexicon, id) : 1;
     return PUSH(context, sequence->symbols, (Symbol){id, 1, length});
 }
 
 /* Bytes come first, those that print as themselves in GPT-2's alphabet before the others. */
 static bool number_symbols(Context *context, Sequence *sequence, Speller *speller) {
-    const Vocabulary *vocabulary = speller->vocabulary;
-    size_t count = token_count(vocabulary);
+    const Lexicon *lexicon = speller->lexicon;
+    size_t count = token_count(lexicon);
     TRY(RESET(context, speller->symbol_of_id, count) &&
         PUSH(context, sequence->symbols, (Symbol){PYBPE_NO_ID, 1, 0}));
     memset(speller->symbol_of_id.items, GAP, count * sizeof(uint32_t));
-    for (unsigned i = 0; vocabulary->pipeline->flags & PYBPE_BYTE_LEVEL && i < 2 * 256; i++) {
+    for (unsigned i = 0; lexicon->pipeline->flags & PYBPE_BYTE_LEVEL && i < 2 * 256; i++) {
         uint8_t byte = (uint8_t)i;
         if ((printable_of_byte(byte) == byte) == (i < 256))
             TRY(add_symbol(context, sequence, speller,
-                           pb_vocabulary_find(vocabulary, (pybpe_bytes){(char *)&byte, 1})));
+                           pb_lexicon_find(lexicon, (pybpe_bytes){(char *)&byte, 1})));
     }
     for (uint32_t id = 0; id < count; id++)
         TRY(add_symbol(context, sequence, speller,
-                       pb_vocabulary_find(vocabulary, token_at(vocabulary, id))));
+                       pb_lexicon_find(lexicon, token_at(lexicon, id))));
     return true;
 }
 
 static uint32_t symbol_spelled(const Speller *speller, pybpe_bytes spelling) {
-    uint32_t id = pb_vocabulary_find(speller->vocabulary, spelling);
+    uint32_t id = pb_lexicon_find(speller->lexicon, spelling);
     return id == PYBPE_NO_ID ? GAP : speller->symbol_of_id.items[id];
 }
 
@@ -66,7 +66,7 @@ NEVER_INLINE bool look_up_letter(Context *context, Speller *speller, size_t inde
     U32Array *known = &speller->symbol_of_letter;
     while (known->count <= index) TRY(PUSH(context, *known, NOT_LOOKED_UP));
     uint32_t code = (uint32_t)(index / FORM_COUNT);
-    TRY(pb_spell_letter(context, speller->vocabulary->pipeline, code, index % FORM_COUNT,
+    TRY(pb_spell_letter(context, speller->lexicon->pipeline, code, index % FORM_COUNT,
                         &speller->spelling));
     known->items[index] =
         code < STRAY_BYTE ? symbol_spelled(speller, bytes_of(speller->spelling)) : GAP;
@@ -76,7 +76,7 @@ NEVER_INLINE bool look_up_letter(Context *context, Speller *speller, size_t inde
 /* These two append a word's symbols, each with `weight` above it. */
 static bool spell_by_letters(Context *context, Speller *speller, pybpe_bytes word, uint32_t weight,
                              U32Array *cells) {
-    const pybpe_spec *spec = speller->vocabulary->pipeline;
+    const pybpe_spec *spec = speller->lexicon->pipeline;
     const U32Array *known = &speller->symbol_of_letter;
     unsigned forms = forms_of(spec);
     for (size_t at = 0; at < word.size;) {
@@ -107,8 +107,8 @@ static bool spell_by_model(Context *context, Speller *speller, pybpe_bytes word,
 }
 
 static bool compile_model(Context *context, Speller *speller) {
-    pybpe_spec spec = pb_vocabulary_spec(speller->vocabulary);
-    if (!speller->vocabulary->pipeline->merge_count) return true;
+    pybpe_spec spec = pb_lexicon_spec(speller->lexicon);
+    if (!speller->lexicon->pipeline->merge_count) return true;
     spec.normalizer_count = spec.splitter_count = 0;
     return !pybpe_tokenizer_new(&spec, &context->allocator, &speller->model, &context->error) &&
            !pybpe_encoder_new(speller->model, NULL, &speller->encoder, &context->error);
@@ -130,7 +130,7 @@ static bool spell_words(Context *context, Sequence *sequence, Speller *speller,
             TRY(PUSH(context, sequence->heavy_starts, start) &&
                 PUSH(context, sequence->heavy_counts, count));
         TRY((speller->model ? spell_by_model
-                            : spell_by_letters)(context, speller, word_at(words, i),
+                            : spell_by_letters)(context, speller, counted_word(words, i),
                                                 (uint32_t)MIN(count, HEAVY) << SYMBOL_BITS, cells));
         sequence->total += (cells->count - start) * count;
         cells->items[cells->count++] = GAP;
@@ -138,9 +138,9 @@ static bool spell_words(Context *context, Sequence *sequence, Speller *speller,
     return PUSH(context, sequence->word_starts, (uint32_t)cells->count);
 }
 
-bool pb_sequence_fill(Context *context, Sequence *sequence, const Vocabulary *vocabulary,
+bool pb_sequence_fill(Context *context, Sequence *sequence, const Lexicon *lexicon,
                       const pybpe_word_counts *words) {
-    Speller speller = {.vocabulary = vocabulary};
+    Speller speller = {.lexicon = lexicon};
     bool ok = compile_model(context, &speller) && number_symbols(context, sequence, &speller) &&
               spell_words(context, sequence, &speller, words);
     pybpe_encoder_free(speller.encoder);

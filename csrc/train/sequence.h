@@ -4,7 +4,7 @@
  *   | l o w e r |   after e + r and l + o, then lo + w:   | low . low er er |                    */
 #pragma once
 
-#include "train/vocabulary.h"
+#include "train/lexicon.h"
 #include "train/word_counts.h"
 
 /* A cell holds a symbol in its low bits and, above them, its word's count or HEAVY. */
@@ -45,6 +45,6 @@ static inline uint64_t weight_at(const Sequence *sequence, uint32_t position) {
 }
 
 /* Spells `words` in the vocabulary's tokens. Free the sequence even after a failure. */
-bool pb_sequence_fill(Context *context, Sequence *sequence, const Vocabulary *vocabulary,
+bool pb_sequence_fill(Context *context, Sequence *sequence, const Lexicon *lexicon,
                       const pybpe_word_counts *words);
 void pb_sequence_free(Context *context, Sequence *sequence);

@@ -11,9 +11,9 @@ bool pb_spell_letter(Context *context, const pybpe_spec *spec, uint32_t code, un
            (!(form & ENDS) || APPEND(context, *spelling, spec->suffix.data, spec->suffix.size));
 }
 
-bool pb_missing_letters(Context *context, const Vocabulary *vocabulary,
-                        const pybpe_word_counts *words, double coverage, Alphabet *alphabet) {
-    const pybpe_spec *spec = vocabulary->pipeline;
+bool pb_missing_letters(Context *context, const Lexicon *lexicon, const pybpe_word_counts *words,
+                        double coverage, Alphabet *alphabet) {
+    const pybpe_spec *spec = lexicon->pipeline;
     if (spec->flags & PYBPE_BYTE_LEVEL) {
         for (uint32_t byte = 0; byte < 256; byte++)
             TRY(PUSH(context, *alphabet, (Letter){byte, 0}));
@@ -24,12 +24,12 @@ bool pb_missing_letters(Context *context, const Vocabulary *vocabulary,
     for (size_t i = 0; i < alphabet->count; i++) {
         char letter[4];
         size_t size = utf8_write((uint8_t *)letter, alphabet->items[i].code);
-        if (pb_vocabulary_admits(vocabulary, (pybpe_bytes){letter, size}))
+        if (pb_lexicon_admits(lexicon, (pybpe_bytes){letter, size}))
             alphabet->items[kept++] = alphabet->items[i];
     }
     alphabet->count = kept;
     if (spec->flags & (PYBPE_BYTE_FALLBACK | PYBPE_CHARACTERS_ONLY))
-        pb_trim_alphabet(alphabet, 1, MAX(room_left(vocabulary), 1));
+        pb_trim_alphabet(alphabet, 1, MAX(room_left(lexicon), 1));
     return true;
 }
 
@@ -37,7 +37,7 @@ bool pb_missing_letters(Context *context, const Vocabulary *vocabulary,
 static bool mark_continuing(Context *context, const pybpe_spec *spec,
                             const pybpe_word_counts *words, bool *continues) {
     for (size_t i = 0, step = 0; i < words->word_count; i++) {
-        pybpe_bytes word = word_at(words, i);
+        pybpe_bytes word = counted_word(words, i);
         for (size_t at = read_letter(spec, word, 0).size; at < word.size; step++) {
             TRY(keep_going_at(context, step));
             Character letter = read_letter(spec, word, at);
@@ -48,34 +48,34 @@ static bool mark_continuing(Context *context, const pybpe_spec *spec,
     return true;
 }
 
-static bool add_forms(Context *context, Vocabulary *vocabulary, const Alphabet *alphabet,
+static bool add_forms(Context *context, Lexicon *lexicon, const Alphabet *alphabet,
                       const bool *continues, ByteArray *spelling) {
-    const pybpe_spec *spec = vocabulary->pipeline;
+    const pybpe_spec *spec = lexicon->pipeline;
     for (unsigned form = 0; form < FORM_COUNT; form++)
         for (size_t i = 0; !(form & ~forms_of(spec)) && i < alphabet->count; i++) {
             uint32_t code = alphabet->items[i].code;
             if (form & CONTINUES && continues && !continues[code]) continue;
             TRY(pb_spell_letter(context, spec, code, form, spelling));
-            if (pb_vocabulary_find(vocabulary, bytes_of(*spelling)) == PYBPE_NO_ID)
-                TRY(pb_vocabulary_add(context, vocabulary, bytes_of(*spelling)));
+            if (pb_lexicon_find(lexicon, bytes_of(*spelling)) == PYBPE_NO_ID)
+                TRY(pb_lexicon_add(context, lexicon, bytes_of(*spelling)));
         }
     if (spec->flags & PYBPE_END_OF_WORD_SYMBOL &&
-        pb_vocabulary_find(vocabulary, END_OF_WORD) == PYBPE_NO_ID)
-        TRY(pb_vocabulary_add(context, vocabulary, END_OF_WORD));
-    return pb_vocabulary_check_room(context, vocabulary, 0);
+        pb_lexicon_find(lexicon, END_OF_WORD) == PYBPE_NO_ID)
+        TRY(pb_lexicon_add(context, lexicon, END_OF_WORD));
+    return pb_lexicon_check_room(context, lexicon, 0);
 }
 
-bool pb_add_alphabet(Context *context, Vocabulary *vocabulary, const pybpe_word_counts *words,
+bool pb_add_alphabet(Context *context, Lexicon *lexicon, const pybpe_word_counts *words,
                      double coverage) {
-    const pybpe_spec *spec = vocabulary->pipeline;
+    const pybpe_spec *spec = lexicon->pipeline;
     Alphabet alphabet = {0};
     ByteArray spelling = {0};
     bool *continues = NULL;
-    bool ok = pb_missing_letters(context, vocabulary, words, coverage, &alphabet);
+    bool ok = pb_missing_letters(context, lexicon, words, coverage, &alphabet);
     if (ok && forms_of(spec) & CONTINUES && !(spec->flags & PYBPE_BYTE_LEVEL))
         ok = (continues = pb_allocate_zeroed(context, CHARACTER_LIMIT, sizeof *continues)) &&
              mark_continuing(context, spec, words, continues);
-    ok = ok && add_forms(context, vocabulary, &alphabet, continues, &spelling);
+    ok = ok && add_forms(context, lexicon, &alphabet, continues, &spelling);
     pb_free(context, continues);
     RELEASE(context, spelling);
     RELEASE(context, alphabet);

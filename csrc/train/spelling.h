@@ -3,7 +3,7 @@
 
 #include "text/utf8.h"
 #include "train/alphabet.h"
-#include "train/vocabulary.h"
+#include "train/lexicon.h"
 
 /* Where a character stands in its word, if the spec has a prefix or a suffix to say so. */
 enum { CONTINUES = 1, ENDS = 2, FORM_COUNT = 4 };
@@ -36,9 +36,9 @@ static inline pybpe_bytes bytes_of(ByteArray array) {
 
 /* The letters that the vocabulary should gain: all 256 bytes, or the text's common characters.
  * A model that can do without the rarest gets no more than fit. */
-bool pb_missing_letters(Context *context, const Vocabulary *vocabulary,
-                        const pybpe_word_counts *words, double coverage, Alphabet *alphabet);
+bool pb_missing_letters(Context *context, const Lexicon *lexicon, const pybpe_word_counts *words,
+                        double coverage, Alphabet *alphabet);
 
 /* Adds those letters in each of their forms, and the end-of-word symbol. */
-bool pb_add_alphabet(Context *context, Vocabulary *vocabulary, const pybpe_word_counts *words,
+bool pb_add_alphabet(Context *context, Lexicon *lexicon, const pybpe_word_counts *words,
                      double coverage);

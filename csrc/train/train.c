@@ -5,8 +5,8 @@
 
 enum { DEFAULT_PIECE_CHARS = 16, MERGES_A_REPORT = 256 };
 
-bool pb_trainer_prepare(Context *context, pybpe_trainer *trainer, const pybpe_train_options *given,
-                        pybpe_train_options *options, pybpe_word_counts *words) {
+static bool read_options(Context *context, const pybpe_spec *pipeline,
+                         const pybpe_train_options *given, pybpe_train_options *options) {
     TRY(pb_read_options(context, given, options, sizeof *options));
     if (!options->vocab_size || options->vocab_size > PYBPE_MAX_TOKENS)
         return pb_fail(context, options->vocab_size ? PYBPE_LIMIT_EXCEEDED : PYBPE_INVALID_ARGUMENT,
@@ -18,13 +18,37 @@ bool pb_trainer_prepare(Context *context, pybpe_trainer *trainer, const pybpe_tr
         return pb_fail(context, PYBPE_INVALID_ARGUMENT, "unknown training flags");
     if (options->special_token_count && !options->special_tokens)
         return pb_fail(context, PYBPE_INVALID_ARGUMENT, "special_tokens must not be NULL");
-    bool unigram = pybpe_tokenizer_spec(trainer->pipeline)->model == PYBPE_MODEL_UNIGRAM;
+    bool unigram = pipeline->model == PYBPE_MODEL_UNIGRAM;
+    if (unigram && pipeline->flags & PYBPE_BYTE_LEVEL)
+        return pb_fail(context, PYBPE_UNSUPPORTED, "Unigram is trained on characters, not bytes");
+    if (pipeline->model == PYBPE_MODEL_WORD_LEVEL)
+        return pb_fail(context, PYBPE_UNSUPPORTED, "a word-level vocabulary cannot be trained");
     if (!options->max_token_length)
         options->max_token_length = unigram ? DEFAULT_PIECE_CHARS : PYBPE_MAX_TOKEN_BYTES;
     if (!options->max_merges) options->max_merges = SIZE_MAX;
     if (!options->min_frequency) options->min_frequency = 1;
     if (!options->character_coverage) options->character_coverage = 1;
-    TRY(pb_trainer_words(context, trainer, words));
+    return true;
+}
+
+pybpe_status pybpe_train_check(const pybpe_trainer *trainer, const pybpe_train_options *given,
+                               pybpe_error *error) {
+    if (!trainer) return pb_report_null("trainer", error);
+    Context context = trainer->context;
+    const pybpe_spec *pipeline = pybpe_tokenizer_spec(trainer->pipeline);
+    pybpe_train_options options;
+    Lexicon lexicon = {0};
+    bool ok = read_options(&context, pipeline, given, &options) &&
+              pb_lexicon_start(&context, &lexicon, pipeline, &options) &&
+              pb_add_alphabet(&context, &lexicon, &(pybpe_word_counts){0}, 1);
+    pb_lexicon_free(&context, &lexicon);
+    return pb_report(&context, ok, error);
+}
+
+bool pb_trainer_prepare(Context *context, pybpe_trainer *trainer, const pybpe_train_options *given,
+                        pybpe_train_options *options, pybpe_word_counts *words) {
+    TRY(read_options(context, pybpe_tokenizer_spec(trainer->pipeline), given, options) &&
+        pb_trainer_words(context, trainer, words));
     return words->word_count || pb_fail(context, PYBPE_INVALID_ARGUMENT,
                                         "the corpus is empty: it has no words to train on");
 }
@@ -46,16 +70,14 @@ static bool train_by_merging(Context *context, pybpe_trainer *trainer,
     return ok;
 }
 
-static int admits(void *vocabulary, pybpe_bytes token) {
-    return pb_vocabulary_admits(vocabulary, token);
-}
+static int admits(void *lexicon, pybpe_bytes token) { return pb_lexicon_admits(lexicon, token); }
 
-static bool add_pieces(Context *context, Vocabulary *vocabulary, const Pieces *pieces) {
+static bool add_pieces(Context *context, Lexicon *lexicon, const Pieces *pieces) {
     for (size_t i = 0; i < pieces->scores.count; i++) {
         const uint32_t *bounds = pieces->bounds.items + i;
         pybpe_bytes piece = {(const char *)pieces->bytes.items + bounds[0], bounds[1] - bounds[0]};
-        TRY(pb_vocabulary_add(context, vocabulary, piece));
-        vocabulary->scores.items[token_count(vocabulary) - 1] = pieces->scores.items[i];
+        TRY(pb_lexicon_add(context, lexicon, piece));
+        lexicon->scores.items[token_count(lexicon) - 1] = pieces->scores.items[i];
     }
     return true;
 }
@@ -63,39 +85,36 @@ static bool add_pieces(Context *context, Vocabulary *vocabulary, const Pieces *p
 static bool train_unigram(Context *context, pybpe_trainer *trainer,
                           const pybpe_train_options *given, pybpe_tokenizer **tokenizer) {
     const pybpe_spec *pipeline = pybpe_tokenizer_spec(trainer->pipeline);
-    if (pipeline->flags & PYBPE_BYTE_LEVEL)
-        return pb_fail(context, PYBPE_UNSUPPORTED, "Unigram is trained on characters, not bytes");
     pybpe_train_options options;
     pybpe_word_counts words;
-    Vocabulary vocabulary = {0};
+    Lexicon lexicon = {0};
     Alphabet alphabet = {0};
     WordList sorted = {0};
     Pieces pieces = {0};
     bool ok =
         pb_trainer_prepare(context, trainer, given, &options, &words) &&
-        pb_vocabulary_start(context, &vocabulary, pipeline, &options) &&
-        pb_missing_letters(context, &vocabulary, &words, options.character_coverage, &alphabet) &&
-        pb_vocabulary_check_room(context, &vocabulary, alphabet.count) &&
+        pb_lexicon_start(context, &lexicon, pipeline, &options) &&
+        pb_missing_letters(context, &lexicon, &words, options.character_coverage, &alphabet) &&
+        pb_lexicon_check_room(context, &lexicon, alphabet.count) &&
         pb_sort_words(context, &words, &sorted);
     if (ok) {
         words = words_of(&sorted);
         UnigramTask task = {.words = &words,
                             .alphabet = &alphabet,
-                            .piece_count = room_left(&vocabulary),
+                            .piece_count = room_left(&lexicon),
                             .max_piece_chars = options.max_token_length,
                             .thread_count = trainer->thread_count,
-                            .filter = {admits, &vocabulary},
+                            .filter = {admits, &lexicon},
                             .progress = trainer->progress};
-        ok = pb_learn_unigram(context, &task, &pieces) &&
-             add_pieces(context, &vocabulary, &pieces) &&
-             pb_vocabulary_compile(context, &vocabulary, tokenizer);
+        ok = pb_learn_unigram(context, &task, &pieces) && add_pieces(context, &lexicon, &pieces) &&
+             pb_lexicon_compile(context, &lexicon, tokenizer);
     }
     RELEASE(context, pieces.bytes);
     RELEASE(context, pieces.bounds);
     RELEASE(context, pieces.scores);
     pb_word_list_free(context, &sorted);
     RELEASE(context, alphabet);
-    pb_vocabulary_free(context, &vocabulary);
+    pb_lexicon_free(context, &lexicon);
     return ok;
 }
 

@@ -71,10 +71,12 @@ void pybpe_trainer_free(pybpe_trainer *trainer) {
 static bool add_words(Context *context, Counter *counter, const pybpe_word_counts *words) {
     for (size_t i = 0; i < words->word_count; i++) {
         TRY(keep_going_at(context, i));
-        if (words->bounds[i] > words->bounds[i + 1])
-            return pb_fail(context, PYBPE_INVALID_ARGUMENT, "word %zu ends before it starts", i);
-        if (words->counts[i] && word_at(words, i).size)
-            TRY(pb_count_word(context, counter, 0, word_at(words, i), words->counts[i]));
+        const uint32_t *bounds = words->bounds;
+        if (bounds[i] > bounds[i + 1] || bounds[i + 1] > bounds[words->word_count])
+            return pb_fail(context, PYBPE_INVALID_ARGUMENT,
+                           "the bounds of word %zu are out of order", i);
+        if (words->counts[i] && counted_word(words, i).size)
+            TRY(pb_count_word(context, counter, 0, counted_word(words, i), words->counts[i]));
     }
     return true;
 }

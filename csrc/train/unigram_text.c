@@ -17,7 +17,7 @@ static bool cut_words(Context *context, const pybpe_word_counts *words,
                       const uint32_t *symbol_of_code, Runs *runs) {
     TRY(PUSH(context, runs->starts, 0));
     for (size_t index = 0, steps = 0; index < words->word_count; index++) {
-        pybpe_bytes word = word_at(words, index);
+        pybpe_bytes word = counted_word(words, index);
         uint64_t count = words->counts[index];
         for (size_t at = 0, length = 0; count > 0 && at < word.size;) {
             TRY(keep_going_at(context, steps++));

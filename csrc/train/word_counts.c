@@ -26,7 +26,7 @@ typedef struct {
 } SortKey;
 
 static SortKey sort_key(const pybpe_word_counts *words, size_t index) {
-    pybpe_bytes word = word_at(words, index);
+    pybpe_bytes word = counted_word(words, index);
     SortKey key = {0, (uint32_t)index};
     for (size_t i = 0; i < sizeof key.head; i++)
         key.head = key.head << 8 | (i < word.size ? (uint8_t)word.data[i] : 0);
@@ -35,7 +35,7 @@ static SortKey sort_key(const pybpe_word_counts *words, size_t index) {
 
 static inline bool sorts_before(const pybpe_word_counts *words, SortKey a, SortKey b) {
     if (a.head != b.head) return a.head < b.head;
-    return compare_bytes(word_at(words, a.index), word_at(words, b.index)) < 0;
+    return compare_bytes(counted_word(words, a.index), counted_word(words, b.index)) < 0;
 }
 
 /* A merge sort, because qsort cannot be interrupted. Both arrays start with the same keys. */
@@ -62,7 +62,7 @@ bool pb_sort_words(Context *context, const pybpe_word_counts *words, WordList *s
     bool ok = sort_into(context, words, keys, keys + count, count) &&
               pb_word_list_reserve(context, sorted, count, words->bounds[count]);
     for (size_t i = 0; ok && i < count; i++) {
-        word_list_push(sorted, word_at(words, keys[i].index), words->counts[keys[i].index]);
+        word_list_push(sorted, counted_word(words, keys[i].index), words->counts[keys[i].index]);
         ok = keep_going_at(context, i);
     }
     pb_free(context, keys);

@@ -12,7 +12,7 @@ typedef struct {
     U64Array counts;
 } WordList;
 
-static inline pybpe_bytes word_at(const pybpe_word_counts *words, size_t index) {
+static inline pybpe_bytes counted_word(const pybpe_word_counts *words, size_t index) {
     const uint32_t *bounds = words->bounds + index;
     return (pybpe_bytes){words->bytes + bounds[0], bounds[1] - bounds[0]};
 }

@@ -36,21 +36,22 @@ typedef struct {
     uint64_t floor;
     uint64_t min_count; /* rarer pairs are dropped for good */
     U64Array fresh;     /* keys that entered the table and have yet to be ranked */
-} Pairs;
+} PairIndex;
 
-static inline size_t home_slot(const Pairs *pairs, PairKey key) {
+static inline size_t home_slot(const PairIndex *pairs, PairKey key) {
     return hash_mix(key ^ GOLDEN_RATIO, pairs->multiplier) * GOLDEN_RATIO >> pairs->shift;
 }
 
 /* The pair's slot, or the empty one, with a count of 0, where it belongs. */
-static inline Pair *find_pair(const Pairs *pairs, PairKey key) {
+static inline Pair *find_pair(const PairIndex *pairs, PairKey key) {
     size_t index = home_slot(pairs, key);
     while (pairs->slots[index].key != key && pairs->slots[index].key)
         index = (index + 1) & (pairs->slot_count - 1);
     return pairs->slots + index;
 }
 
-static inline const uint32_t *positions_of(const Pairs *pairs, const Pair *pair, size_t *count) {
+static inline const uint32_t *positions_of(const PairIndex *pairs, const Pair *pair,
+                                           size_t *count) {
     *count = pairs->lists.items[pair->list - 1];
     return pairs->lists.items + pair->list;
 }
@@ -63,13 +64,13 @@ static inline bool holds_pair(const Sequence *sequence, uint32_t position, PairK
 
 /* Indexes a sequence. `floor` is only a guess at the last merge's count: any value gives the same
  * merges. Free the pairs even after a failure. */
-bool pb_pairs_fill(Context *context, Pairs *pairs, const Sequence *sequence, uint64_t floor,
+bool pb_index_fill(Context *context, PairIndex *pairs, const Sequence *sequence, uint64_t floor,
                    uint64_t min_count);
-void pb_pairs_free(Context *context, Pairs *pairs);
+void pb_index_free(Context *context, PairIndex *pairs);
 
 /* Makes room for new pairs. It moves the slots and the lists, and nothing else does. */
-bool pb_pairs_reserve(Context *context, Pairs *pairs, size_t pair_count, size_t position_count);
+bool pb_index_reserve(Context *context, PairIndex *pairs, size_t pair_count, size_t position_count);
 /* Enters or parks a new pair, and returns where the caller is to write its `size` positions. */
-uint32_t *pb_pairs_add(Pairs *pairs, PairKey key, uint64_t count, uint32_t size);
-void pb_pairs_retire(Pairs *pairs, Pair *pair);
-bool pb_pairs_lower_floor(Context *context, Pairs *pairs, const Sequence *sequence);
+uint32_t *pb_index_add(PairIndex *pairs, PairKey key, uint64_t count, uint32_t size);
+void pb_index_retire(PairIndex *pairs, Pair *pair);
+bool pb_index_lower_floor(Context *context, PairIndex *pairs, const Sequence *sequence);

@@ -1,4 +1,4 @@
-#include "train/pairs.h"
+#include "train/pair_index.h"
 
 /* A list starts with its pair's key, in two units, and its size. */
 enum { LIST_HEADER = 3, PARKED_HEADER = 2, PARKED_BITS = 11, MAX_FLOOR = 1 << PARKED_BITS };
@@ -10,8 +10,8 @@ typedef struct {
 _Static_assert(sizeof(Parked) == PARKED_HEADER * sizeof(uint32_t), "Parked must be packed");
 
 /* Leaves out the pairs that are over, and grows the table if that is not enough. */
-NEVER_INLINE bool rebuild_table(Context *context, Pairs *pairs, size_t extra) {
-    Pairs old = *pairs;
+NEVER_INLINE bool rebuild_table(Context *context, PairIndex *pairs, size_t extra) {
+    PairIndex old = *pairs;
     size_t live = 0;
     for (size_t i = 0; i < old.slot_count; i++) live += old.slots[i].count > 0;
     size_t slot_count = power_of_two_at_least(MAX((live + extra) * 5 / 2, 1 << 15));
@@ -27,13 +27,13 @@ NEVER_INLINE bool rebuild_table(Context *context, Pairs *pairs, size_t extra) {
     return true;
 }
 
-static inline bool reserve_slots(Context *context, Pairs *pairs, size_t extra) {
+static inline bool reserve_slots(Context *context, PairIndex *pairs, size_t extra) {
     return LIKELY(2 * (pairs->used + extra) < pairs->slot_count) ||
            rebuild_table(context, pairs, extra);
 }
 
 /* Slides the lists that are still in use down over the others. */
-static bool collect_garbage(Context *context, Pairs *pairs) {
+static bool collect_garbage(Context *context, PairIndex *pairs) {
     uint32_t *lists = pairs->lists.items;
     size_t kept = 0;
     for (size_t at = 0, step = 0, length; at < pairs->lists.count; at += length, step++) {
@@ -50,7 +50,8 @@ static bool collect_garbage(Context *context, Pairs *pairs) {
     return true;
 }
 
-bool pb_pairs_reserve(Context *context, Pairs *pairs, size_t pair_count, size_t position_count) {
+bool pb_index_reserve(Context *context, PairIndex *pairs, size_t pair_count,
+                      size_t position_count) {
     if (pairs->garbage > pairs->lists.count / 5) TRY(collect_garbage(context, pairs));
     return reserve_slots(context, pairs, pair_count) &&
            RESERVE(context, pairs->fresh, pair_count) &&
@@ -58,7 +59,7 @@ bool pb_pairs_reserve(Context *context, Pairs *pairs, size_t pair_count, size_t 
            RESERVE(context, pairs->parked, PARKED_HEADER * pair_count + position_count);
 }
 
-static uint32_t *open_list(Pairs *pairs, Pair *pair, uint32_t size) {
+static uint32_t *open_list(PairIndex *pairs, Pair *pair, uint32_t size) {
     uint32_t *header = pairs->lists.items + pairs->lists.count;
     memcpy(header, &pair->key, sizeof pair->key);
     header[LIST_HEADER - 1] = size;
@@ -68,7 +69,7 @@ static uint32_t *open_list(Pairs *pairs, Pair *pair, uint32_t size) {
     return header + LIST_HEADER;
 }
 
-uint32_t *pb_pairs_add(Pairs *pairs, PairKey key, uint64_t count, uint32_t size) {
+uint32_t *pb_index_add(PairIndex *pairs, PairKey key, uint64_t count, uint32_t size) {
     if (count < pairs->floor) {
         uint32_t *header = pairs->parked.items + pairs->parked.count;
         memcpy(header, &(Parked){key, size, count}, sizeof(Parked));
@@ -81,7 +82,7 @@ uint32_t *pb_pairs_add(Pairs *pairs, PairKey key, uint64_t count, uint32_t size)
     return open_list(pairs, pair, size);
 }
 
-void pb_pairs_retire(Pairs *pairs, Pair *pair) {
+void pb_index_retire(PairIndex *pairs, Pair *pair) {
     pair->count = 0;
     pairs->garbage += LIST_HEADER + pairs->lists.items[pair->list - 1];
 }
@@ -98,7 +99,7 @@ static void refresh(const Sequence *sequence, Parked *parked, uint32_t *position
     *parked = (Parked){parked->key, size, count};
 }
 
-bool pb_pairs_lower_floor(Context *context, Pairs *pairs, const Sequence *sequence) {
+bool pb_index_lower_floor(Context *context, PairIndex *pairs, const Sequence *sequence) {
     pairs->floor = MAX(pairs->floor / 2, pairs->min_count);
     size_t end = pairs->parked.count;
     pairs->parked.count = 0; /* those that stay are parked again, over the ones already seen */
@@ -112,15 +113,15 @@ bool pb_pairs_lower_floor(Context *context, Pairs *pairs, const Sequence *sequen
         at += PARKED_HEADER + parked.size;
         if (parked.count >= pairs->floor) refresh(sequence, &parked, positions);
         if (parked.count < pairs->min_count) continue;
-        if (parked.count >= pairs->floor) TRY(pb_pairs_reserve(context, pairs, 1, parked.size));
-        uint32_t *list = pb_pairs_add(pairs, parked.key, parked.count, parked.size);
+        if (parked.count >= pairs->floor) TRY(pb_index_reserve(context, pairs, 1, parked.size));
+        uint32_t *list = pb_index_add(pairs, parked.key, parked.count, parked.size);
         for (size_t i = 0; i < parked.size; i++) list[i] = positions[i];
     }
     return true;
 }
 
 /* Until the lists are opened, each pair's `list` holds their size. */
-static bool count_first_pairs(Context *context, Pairs *pairs, const Sequence *sequence) {
+static bool count_first_pairs(Context *context, PairIndex *pairs, const Sequence *sequence) {
     for (uint32_t at = 1; at + 1 < sequence->cells.count; at++) {
         TRY(keep_going_at(context, at));
         uint32_t left = symbol_at(sequence, at), right = symbol_at(sequence, at + 1);
@@ -137,7 +138,7 @@ static bool count_first_pairs(Context *context, Pairs *pairs, const Sequence *se
 }
 
 /* Each list is filled from its end, which leaves `list` at its start. */
-static bool list_first_pairs(Context *context, Pairs *pairs, const Sequence *sequence) {
+static bool list_first_pairs(Context *context, PairIndex *pairs, const Sequence *sequence) {
     TRY(RESERVE(context, pairs->fresh, pairs->used) &&
         RESERVE(context, pairs->lists, LIST_HEADER * pairs->used + sequence->cells.count * 5 / 4));
     for (Pair *pair = pairs->slots; pair < pairs->slots + pairs->slot_count; pair++) {
@@ -154,7 +155,7 @@ static bool list_first_pairs(Context *context, Pairs *pairs, const Sequence *seq
     return true;
 }
 
-bool pb_pairs_fill(Context *context, Pairs *pairs, const Sequence *sequence, uint64_t floor,
+bool pb_index_fill(Context *context, PairIndex *pairs, const Sequence *sequence, uint64_t floor,
                    uint64_t min_count) {
     pairs->multiplier = pb_hash_seed().low | 1;
     pairs->min_count = min_count;
@@ -163,7 +164,7 @@ bool pb_pairs_fill(Context *context, Pairs *pairs, const Sequence *sequence, uin
            list_first_pairs(context, pairs, sequence);
 }
 
-void pb_pairs_free(Context *context, Pairs *pairs) {
+void pb_index_free(Context *context, PairIndex *pairs) {
     pb_free_table(context, pairs->slots);
     pairs->slots = NULL;
     RELEASE(context, pairs->lists);

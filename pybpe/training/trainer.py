@@ -1,0 +1,181 @@
+"""The two phases of training: count words, then learn from the counts."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+
+from pybpe._core import RawMerger, RawTrainer, Tokenizer
+from pybpe.corpus.documents import Corpus
+from pybpe.errors import ArgumentError, ArgumentTypeError
+from pybpe.spec import SpecFlag
+from pybpe.training.counts import WordCounts
+from pybpe.training.progress import Phase
+from pybpe.training.recipes import Recipe, recipe_for
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any
+
+    from pybpe.corpus import documents
+    from pybpe.training.progress import Progress
+    from pybpe.training.tracing import Trace
+
+    Texts = documents.Texts | Mapping[str, int] | Corpus
+
+READING_OPTIONS = ("field", "separator", "input_format", "skip_bad")
+MAX_TOKENS = 2_000_000
+
+
+class TrainingWarning(UserWarning):
+    """Training ended well, but not as asked: the vocabulary is smaller, or input was skipped."""
+
+
+class Trainer:
+    """Takes the options of `train`, less the corpus and the size.
+
+    Count any number of times, or `add` the `word_counts` of trainers that have the same options,
+    and then `train` for any number of sizes.
+    """
+
+    def __init__(
+        self,
+        model: str | Recipe = "bpe",
+        *,
+        threads: int | None = None,
+        progress: Progress = None,
+        **options: Any,
+    ) -> None:
+        self._recipe = model if isinstance(model, Recipe) else recipe_for(model, options)
+        self._progress = progress
+        self.pipeline = Tokenizer(self._recipe.spec)  # which cuts texts into words
+        self.skipped = 0  # lines and rows, under skip_bad
+        self._raw = RawTrainer(self.pipeline, threads)
+
+    @classmethod
+    def like(
+        cls, tokenizer: Tokenizer, *, threads: int | None = None, progress: Progress = None, **options: Any
+    ) -> Trainer:
+        """A trainer of a new vocabulary for the pipeline, added tokens and template of `tokenizer`."""
+        from pybpe.training.borrowed import recipe_like
+
+        return cls(recipe_like(tokenizer, options), threads=threads, progress=progress)
+
+    @classmethod
+    def continuing(
+        cls, tokenizer: Tokenizer, *, threads: int | None = None, progress: Progress = None, **options: Any
+    ) -> Trainer:
+        """A trainer that goes on from a BPE vocabulary, and keeps all its ids."""
+        from pybpe.training.borrowed import recipe_continuing
+
+        return cls(recipe_continuing(tokenizer, options), threads=threads, progress=progress)
+
+    def count(
+        self, texts: Texts | None = None, *, files: documents.Files | None = None, **reading: Any
+    ) -> Trainer:
+        """Counts more words, and returns the trainer. A mapping gives texts and how often each came."""
+        if texts is None and files is None:
+            raise ArgumentError("there is nothing to train on: pass texts or files=")
+        if hasattr(texts, "__fspath__"):
+            raise ArgumentTypeError("texts is a path; to train on what the file holds, pass it as files=")
+        rest: Any = texts
+        if (
+            hasattr(rest, "items") and hasattr(rest, "keys") and not hasattr(rest, "to_numpy")
+        ):  # nor a pandas column
+            self._raw.count(list(rest), repeats=[_count_of(*item) for item in rest.items()])
+            rest = None
+        corpus = rest if isinstance(rest, Corpus) else Corpus(rest, files, **reading)
+        with Phase(self._progress, "counting") as phase:
+            count_corpus(self._raw, self.pipeline, corpus, phase.report)
+        self.skipped += corpus.skipped
+        return self
+
+    def word_counts(self) -> WordCounts:
+        return WordCounts(*self._raw.words())
+
+    def add(self, counts: WordCounts) -> Trainer:
+        """Adds what another trainer counted, and returns this one."""
+        self._raw.add_words(counts.spellings, counts.bounds, counts.counts)
+        return self
+
+    def train(self, vocab_size: int) -> Tokenizer:
+        """Learns `vocab_size` ids, special tokens included, or warns that the corpus gave fewer."""
+        try:
+            with Phase(self._progress, "learning") as phase:
+                trained = self._finish(self._raw.train(phase.report, **self._options(vocab_size)))
+        except ArgumentError as error:
+            if self._recipe.spec.flags & SpecFlag.BYTE_FALLBACK and "alone take" in str(error):
+                raise ArgumentError(f"{error}, of which byte_fallback=False would save 256") from None
+            raise
+        if trained.vocab_size < vocab_size and "max_merges" not in self._recipe.learning:
+            _warn(
+                f"training stopped at {trained.vocab_size:,} of the {vocab_size:,} ids asked for: "
+                "the corpus has nothing more to learn from"
+            )
+        return trained
+
+    def trace(self, vocab_size: int | None = None) -> Trace:
+        """The merges of `train`, one at a time; by default, until no pair is left."""
+        from pybpe.training.tracing import Trace
+
+        merger = RawMerger(self._raw, **self._options(MAX_TOKENS if vocab_size is None else vocab_size))
+        return Trace(merger, self.word_counts(), self._recipe.spec, self._finish)
+
+    def fit(
+        self, texts: Texts | None, files: documents.Files | None, vocab_size: int, reading: dict[str, Any]
+    ) -> Tokenizer:
+        """Both phases. A mistake in the options shows before the corpus is read."""
+        self._raw.check(**self._options(vocab_size))
+        self.count(texts, files=files, **reading)
+        if self.skipped:
+            _warn(f"bad lines or rows skipped: {self.skipped:,}")
+        return self.train(vocab_size)
+
+    def _options(self, vocab_size: int) -> dict[str, Any]:
+        specials = [text.encode() for text in self._recipe.last_specials]
+        return {"vocab_size": vocab_size, "special_tokens": specials, **self._recipe.learning}
+
+    def _finish(self, trained: Tokenizer) -> Tokenizer:
+        if not (self._recipe.finish or self._recipe.last_specials):
+            return trained
+        from pybpe.formats.roles import assign_evident
+
+        spec = trained.spec()
+        if self._recipe.finish:
+            self._recipe.finish(spec)
+        assign_evident(spec)
+        return Tokenizer(spec)
+
+
+def count_corpus(
+    raw: RawTrainer, pipeline: Tokenizer, corpus: Corpus, report: Callable[[int, int | None], None] | None
+) -> None:
+    total = corpus.size if report else None
+    before = 0
+
+    def report_batch(done: int, length: int) -> None:
+        if report:
+            report(before + (batch.size * done // length if length else batch.size), total)
+
+    for batch in corpus.batches(pipeline.find_seam):
+        raw.count(batch.texts, batch.cuts, on_progress=report and report_batch)
+        before += batch.size
+
+
+def _count_of(word: object, count: Any) -> int:
+    if not isinstance(word, (str, bytes)) or not hasattr(count, "__index__"):
+        raise ArgumentTypeError(
+            f"a mapping must go from words to whole counts, not from {word!r} to {count!r:.60}"
+        )
+    if not 0 <= count < 2**63:
+        raise ArgumentError(f"the count of {word!r} is {count}, but must be from 0 to 2**63 - 1")
+    return int(count)
+
+
+def _warn(message: str) -> None:
+    """Blames the first caller outside this package."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("pybpe."):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, TrainingWarning, stacklevel=level)
