@@ -72,6 +72,12 @@ cdef class RawTrainer:
             status = pybpe_trainer_count_repeated(self.trainer, read.items, times, read.count, &error)
         self.end(status, &error)
 
+    def find_seam(self, text, size_t start):
+        """As `Tokenizer.find_seam`, but never inside a word."""
+        cdef pybpe_text plain
+        _text = read_text(text, &plain)
+        return pybpe_trainer_find_seam(self.trainer, &plain, min(start, plain.length))
+
     def words(self):
         """The distinct words end to end, their uint32 bounds and their uint64 counts, each as bytes."""
         cdef pybpe_word_counts words

@@ -283,6 +283,7 @@ cdef extern from "pybpe.h" nogil:
                                      pybpe_error *error)
     pybpe_status pybpe_trainer_count_repeated(pybpe_trainer *trainer, const pybpe_text *texts,
                                               const uint64_t *repeats, size_t count, pybpe_error *error)
+    size_t pybpe_trainer_find_seam(const pybpe_trainer *trainer, const pybpe_text *text, size_t start)
     pybpe_status pybpe_trainer_add_words(pybpe_trainer *trainer, const pybpe_word_counts *words,
                                          pybpe_error *error)
     pybpe_status pybpe_trainer_words(pybpe_trainer *trainer, pybpe_word_counts *words, pybpe_error *error)

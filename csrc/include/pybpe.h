@@ -493,6 +493,9 @@ PYBPE_API pybpe_status pybpe_trainer_count(pybpe_trainer *trainer, const pybpe_t
 PYBPE_API pybpe_status pybpe_trainer_count_repeated(pybpe_trainer *trainer, const pybpe_text *texts,
                                                     const uint64_t *repeats, size_t count,
                                                     pybpe_error *error);
+/* As pybpe_find_seam, but never inside a word: where a text can be cut and counted in parts. */
+PYBPE_API size_t pybpe_trainer_find_seam(const pybpe_trainer *trainer, const pybpe_text *text,
+                                         size_t from);
 
 /* Word i is bytes[bounds[i] .. bounds[i + 1]), as the model sees it, and came counts[i] times. */
 typedef struct pybpe_word_counts {

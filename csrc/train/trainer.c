@@ -4,7 +4,8 @@
 #include <stdatomic.h>
 
 #include "base/parallel.h"
-#include "engine/tokenizer.h"
+#include "engine/seam.h"
+#include "text/transcode.h"
 
 enum { TASK_UNITS = 1 << 16, UNITS_A_TEXT = 32 /* what starting on a text costs */ };
 
@@ -170,9 +171,7 @@ static bool plan_tasks(Context *context, Counting *counting, const pybpe_text *t
                        const uint64_t *repeats, size_t count) {
     size_t units = 0;
     for (size_t i = 0; i < count; i++) {
-        if ((!texts[i].data && texts[i].length) || texts[i].encoding > PYBPE_UTF32)
-            return pb_fail(context, PYBPE_INVALID_ARGUMENT,
-                           "text %zu has no data or an unknown encoding", i);
+        TRY(pb_text_check(context, texts + i));
         Part part = {.repeats = repeats ? repeats[i] : 1};
         for (size_t at = 0; part.repeats && at < texts[i].length; at += part.text.length) {
             part.text = pb_text_part(counting->trainer->pipeline, texts + i, at, TASK_UNITS);
@@ -209,4 +208,11 @@ pybpe_status pybpe_trainer_count_repeated(pybpe_trainer *trainer, const pybpe_te
 pybpe_status pybpe_trainer_count(pybpe_trainer *trainer, const pybpe_text *texts, size_t count,
                                  pybpe_error *error) {
     return pybpe_trainer_count_repeated(trainer, texts, NULL, count, error);
+}
+
+size_t pybpe_trainer_find_seam(const pybpe_trainer *trainer, const pybpe_text *text, size_t from) {
+    if (!text) return 0;
+    Context context = pb_context(NULL);
+    if (!trainer || !pb_text_check(&context, text)) return text->length;
+    return pb_find_seam(trainer->pipeline, text, from, BETWEEN_WORDS);
 }

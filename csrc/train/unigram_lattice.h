@@ -47,10 +47,6 @@ typedef struct {
     float *uses;        /* for each piece, how often the corpus is expected to use it */
 } Lattice;
 
-static inline bool keep_going_at(Context *context, size_t step) {
-    return step % STEPS_PER_CHECK != 0 || pb_keep_going(context);
-}
-
 bool pb_cut_runs(Context *context, const UnigramTask *task, Runs *runs);
 
 /* Writes the UTF-8 of `length` symbols, up to four bytes each, and returns its size. */

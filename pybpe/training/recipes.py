@@ -146,13 +146,8 @@ class Recipe:
 
     def split_raw_text(self, space: bytes = SPACE) -> None:
         """A model of raw text has no splitter, yet learns from words: each starts at a space or a line."""
-        flags = self.spec.flags
-
-        def finish(spec: Spec) -> None:
-            spec.flags, spec.splitters = flags, splitters
-
-        splitters, self.finish = self.spec.splitters, finish
-        self.spec.flags &= ~SpecFlag.RUNNING_SCORE  # under which a text cannot be cut among threads
+        splitters = self.spec.splitters
+        self.finish = lambda trained: setattr(trained, "splitters", splitters)
         self.spec.splitters = [
             *splitters,
             Step(Split.METASPACE, StepFlag.MERGED_WITH_NEXT, text=space),

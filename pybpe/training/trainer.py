@@ -49,9 +49,9 @@ class Trainer:
     ) -> None:
         self._recipe = model if isinstance(model, Recipe) else recipe_for(model, options)
         self._progress = progress
-        self.pipeline = Tokenizer(self._recipe.spec)  # which cuts texts into words
         self.skipped = 0  # lines and rows, under skip_bad
-        self._raw = RawTrainer(self.pipeline, threads)
+        self._raw = RawTrainer(Tokenizer(self._recipe.spec), threads)
+        self.find_seam = self._raw.find_seam  # where a text may be cut, to count its parts apart
 
     @classmethod
     def like(
@@ -87,7 +87,7 @@ class Trainer:
             rest = None
         corpus = rest if isinstance(rest, Corpus) else Corpus(rest, files, **reading)
         with Phase(self._progress, "counting") as phase:
-            count_corpus(self._raw, self.pipeline, corpus, phase.report)
+            count_corpus(self._raw, corpus, phase.report)
         self.skipped += corpus.skipped
         return self
 
@@ -148,9 +148,7 @@ class Trainer:
         return Tokenizer(spec)
 
 
-def count_corpus(
-    raw: RawTrainer, pipeline: Tokenizer, corpus: Corpus, report: Callable[[int, int | None], None] | None
-) -> None:
+def count_corpus(raw: RawTrainer, corpus: Corpus, report: Callable[[int, int | None], None] | None) -> None:
     total = corpus.size if report else None
     before = 0
 
@@ -158,7 +156,7 @@ def count_corpus(
         if report:
             report(before + (batch.size * done // length if length else batch.size), total)
 
-    for batch in corpus.batches(pipeline.find_seam):
+    for batch in corpus.batches(raw.find_seam):
         raw.count(batch.texts, batch.cuts, on_progress=report and report_batch)
         before += batch.size
 
