@@ -6,13 +6,21 @@ cdef enum:
 cdef uint64_t HIGH_BITS = 0x8080_8080_8080_8080
 
 
-def scan_text(bytes text not None):
-    """How many of the first bytes are whole UTF-8 characters, and how many line ends there are."""
-    cdef const uint8_t *data = <const uint8_t *>PyBytes_AS_STRING(text)
-    cdef size_t size = PyBytes_GET_SIZE(text), valid, lines
+def count_utf8_bytes(text):
+    """How many of the first bytes of a byte buffer are whole UTF-8 characters."""
+    cdef pybpe_text plain
+    cdef size_t count
+    _held = read_byte_buffer(text, &plain)
     with nogil:
-        valid, lines = valid_utf8_prefix(data, size), count_line_ends(data, size)
-    return valid, lines
+        count = valid_utf8_prefix(<const uint8_t *>plain.data, plain.length)
+    return count
+
+
+def count_line_ends(text):
+    """As `text.count(b"\\n")`, but vectorized."""
+    cdef pybpe_text plain
+    _held = read_byte_buffer(text, &plain)
+    return line_ends_in(<const uint8_t *>plain.data, plain.length)
 
 
 cdef size_t valid_utf8_prefix(const uint8_t *data, size_t size) noexcept nogil:
@@ -51,7 +59,7 @@ cdef inline size_t character_length(const uint8_t *data, size_t left) noexcept n
     return 4 if left >= 4 and data[3] & 0xC0 == 0x80 and 0xF090 <= start < 0xF490 else 0
 
 
-cdef size_t count_line_ends(const uint8_t *data, size_t size) noexcept nogil:
+cdef size_t line_ends_in(const uint8_t *data, size_t size) noexcept nogil:
     cdef size_t total = 0, start = 0, at
     cdef uint8_t in_block
     while size - start >= LINE_BLOCK:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from io import BytesIO
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from pybpe._core import count_line_ends
 from pybpe.corpus.batch import BATCH_BYTES, BOM, MAX_RECORD_BYTES, Batch
 from pybpe.corpus.stream import Stream
 from pybpe.corpus.text import cut_documents, not_utf8
@@ -23,61 +24,80 @@ FAULTS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 LONG_LINE = 4 * BATCH_BYTES
 LONGEST_ESCAPE = len(r"\ud83d\ude00")
 
-Line = bytes | bytearray
+Lines = bytes | bytearray
 
 
 @lru_cache
-def _parser(field: str, kind: type) -> Callable[[Line], Any]:
+def _parser(field: str, kind: type) -> msgspec.json.Decoder[Any]:
     """Parses a line to an object whose `text` is the field. Other fields are never built."""
-    record = msgspec.defstruct("Record", [("text", kind)], rename={"text": field}, gc=False)
-    return msgspec.json.Decoder(record).decode
+    return msgspec.json.Decoder(
+        msgspec.defstruct("Record", [("text", kind)], rename={"text": field}, gc=False)
+    )
 
 
 def jsonl_batches(
     stream: Stream, field: str, find_seam: FindSeam | None, on_fault: OnFault
 ) -> Iterator[Batch]:
-    parse = _parser(field, str)
-    for lines in _lines(stream):
-        if len(lines) == 1 and len(lines[0]) > LONG_LINE and (spelling := _spelling(lines[0], field)):
+    for lines in _whole_lines(stream):
+        count = count_line_ends(lines)
+        if len(lines) > LONG_LINE and (spelling := _spelling(lines, field)):
             yield from cut_documents(stream, _unescaped(spelling), find_seam)
             del spelling
         else:
-            texts: list[str | bytes] = []
-            for index, line in enumerate(lines):
-                try:
-                    texts.append(parse(line).text)
-                except FAULTS:
-                    try:
-                        texts += _unusual_line(line, field)
-                    except ValueError as cause:
-                        on_fault(f"{stream.place(index)}: {cause}")
+            texts = _all_at_once(lines, count, field) or _line_by_line(stream, lines, field, on_fault)
             yield Batch(texts, stream.progress())
-        stream.lines_done += len(lines)
-        lines.clear()  # before the next long line is read
+        stream.lines_done += count
+        del lines  # before the next long line is read
 
 
-def _lines(stream: Stream) -> Iterator[list[Line]]:
-    """Lists of whole lines. One that spans blocks comes alone."""
-    spanning: list[Line] = []
+def _whole_lines(stream: Stream) -> Iterator[Lines]:
+    """Blocks of whole lines. A line that spans the stream's blocks comes alone."""
+    spanning = bytearray()
     for block in stream.blocks(BATCH_BYTES):
-        lines: list[Line] = list(BytesIO(block))
+        start = 0
         if spanning:
-            spanning[0] += lines.pop(0)
-            if len(spanning[0]) > MAX_RECORD_BYTES:
+            start = block.find(b"\n") + 1 or len(block)
+            spanning += block[:start]
+            if len(spanning) > MAX_RECORD_BYTES:
                 raise LimitError(f"{stream.place(0)}: a line may have {MAX_RECORD_BYTES:,} bytes")
-            if not spanning[0].endswith(b"\n"):
+            if not spanning.endswith(b"\n"):
                 continue
             yield spanning
-        spanning = [bytearray(lines.pop())] if lines and not lines[-1].endswith(b"\n") else []
-        yield lines
+        end = block.rfind(b"\n") + 1
+        spanning = bytearray(block[end:])
+        yield block[start:end]
     yield spanning
 
 
-def _spelling(line: Line, field: str) -> memoryview | None:
+def _all_at_once(lines: Lines, count: int, field: str) -> list[str | bytes] | None:
+    """None unless there is a sound record for each line."""
+    try:
+        records = _parser(field, str).decode_lines(lines)
+    except FAULTS:
+        return None
+    return [record.text for record in records] if len(records) == count else None
+
+
+def _line_by_line(stream: Stream, lines: Lines, field: str, on_fault: OnFault) -> list[str | bytes]:
+    parse = _parser(field, str).decode
+    texts: list[str | bytes] = []
+    for index, line in enumerate(BytesIO(lines)):
+        try:
+            if not line.isspace():
+                texts.append(parse(line).text)
+        except FAULTS:
+            try:
+                texts += _unusual_line(line, field)
+            except ValueError as cause:
+                on_fault(f"{stream.place(index)}: {cause}")
+    return texts
+
+
+def _spelling(line: Lines, field: str) -> memoryview | None:
     """What stands between the field's quotes, if it is a sound string. A long record is unescaped
     piece by piece, because as one `str` and its ids it would take several times its size."""
     try:
-        quoted = memoryview(_parser(field, msgspec.Raw)(line).text)
+        quoted = memoryview(_parser(field, msgspec.Raw).decode(line).text)
         if quoted[0] != ord('"'):
             return None
         deque(_unescaped(quoted[1:-1]), maxlen=0)  # a fault must show before any part is handed out
@@ -98,7 +118,7 @@ def _unescaped(spelling: memoryview) -> Iterator[bytes]:
         spelling = spelling[size:]
 
 
-def _unusual_line(line: Line, field: str) -> list[str]:
+def _unusual_line(line: bytes, field: str) -> list[str]:
     """Reads what Python writes but strict JSON lacks (NaN, lone surrogates), or words the fault."""
     import json
 

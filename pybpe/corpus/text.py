@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from io import BytesIO
 
-from pybpe._core import scan_text
+from pybpe._core import count_line_ends, count_utf8_bytes
 from pybpe.corpus.batch import BATCH_BYTES, MAX_RECORD_BYTES, Batch
 from pybpe.errors import LimitError
 
@@ -117,13 +117,13 @@ def _checked(stream: Stream, blocks: Iterator[bytes], on_fault: OnFault) -> Iter
     unfinished = b""  # a character that a very long line was cut in
     for block in blocks:
         block = unfinished + block
-        valid, line_ends = scan_text(block)
+        valid = count_utf8_bytes(block)
         whole = (
             len(block) if valid == len(block) or block[-1] < 0x80 else _character_start(block, len(block) - 1)
         )
         yield block[:whole] if valid >= whole else _good_lines(stream, block[:whole], on_fault)
         unfinished = block[whole:]
-        stream.lines_done += line_ends
+        stream.lines_done += count_line_ends(block)
     if unfinished:
         yield _good_lines(stream, unfinished, on_fault)
 

@@ -156,16 +156,15 @@ def test_utf8_is_checked_as_python_checks_it(data):
         valid = len(data.decode().encode())
     except UnicodeDecodeError as error:
         valid = error.start
-    assert _core.scan_text(data) == (valid, data.count(b"\n"))
+    assert _core.count_utf8_bytes(data) == valid
+    assert _core.count_line_ends(data) == data.count(b"\n")
 
 
 def test_every_start_of_a_character_is_checked_as_python_checks_it():
+    escaped = set(map(chr, range(0xDC80, 0xDD00)))
     for start in range(0x8000, 0x10000):
         data = start.to_bytes(2, "big") + b"\x80\x80"
-        assert (_core.scan_text(data)[0] > 0) == (data.decode(errors="surrogateescape")[0] not in ESCAPED)
-
-
-ESCAPED = set(map(chr, range(0xDC80, 0xDD00)))
+        assert (_core.count_utf8_bytes(data) > 0) == (data.decode(errors="surrogateescape")[0] not in escaped)
 
 
 def test_parquet(tmp_path, texts):
