@@ -15,7 +15,8 @@ bool pb_added_compile(Context *context, const pybpe_added_token *tokens, const T
     bool is_first[256] = {false};
     added->tokens = tokens;
     added->all_special = true;
-    for (const TrieKey *key = keys; key < keys + count; key++) {
+    for (size_t i = 0; i < count; i++) {
+        const TrieKey *key = &keys[i];
         const uint8_t *bytes = (const uint8_t *)key->text.data;
         size_t size = key->text.size;
         uint32_t flags = tokens[key->value].flags;

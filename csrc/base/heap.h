@@ -28,7 +28,7 @@ enum { HEAP_WAYS = 4 };
         items[at] = item;                                                                          \
     }                                                                                              \
                                                                                                    \
-    static inline void name##_order(Item *items, size_t count) {                                   \
+    __attribute__((unused)) static inline void name##_order(Item *items, size_t count) {           \
         for (size_t at = (count + HEAP_WAYS - 2) / HEAP_WAYS; at-- > 0;)                           \
             name##_sift_down(items, count, at, items[at]);                                         \
     }                                                                                              \

@@ -160,7 +160,7 @@ static bool parse_brackets(Parser *parser, CharacterSet *set, bool outermost);
 static bool parse_item(Parser *parser, CharacterSet *set) {
     if (parser_takes(parser, "[:")) return parse_posix_class(parser, set);
     if (parser_takes(parser, "[")) return parse_brackets(parser, set, false);
-    uint32_t first, last;
+    uint32_t first = NO_CHARACTER, last;
     TRY(parse_literal_or_escape(parser, set, &first, true));
     last = first;
     bool is_range = parser_sees(parser, "-") && !parser_sees(parser, "-]") &&
@@ -239,7 +239,7 @@ static bool parse_brackets(Parser *parser, CharacterSet *set, bool outermost) {
 
 bool pb_parse_character(Parser *parser, CharacterSet *set) {
     Context *context = parser->context;
-    uint32_t literal, previous = parser->last_literal;
+    uint32_t literal = NO_CHARACTER, previous = parser->last_literal;
     parser->last_literal = NO_CHARACTER;
     if (parser_takes(parser, "[")) return parse_brackets(parser, set, true);
     if (parser_takes(parser, "\\O") || (parser->modes & DOT_ALL && parser_takes(parser, ".")))

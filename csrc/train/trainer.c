@@ -161,7 +161,7 @@ static bool count_task(Context *context, void *user, size_t thread, size_t task)
         TRY(pb_front_run(context, *front, &part->text, NULL, &sink));
         units += part->text.length;
     }
-    uint64_t done = counting->done += units;
+    uint64_t done = atomic_fetch_add(&counting->done, units) + units;
     if (thread == 0) trainer->progress.report(trainer->progress.user, done, counting->total);
     return true;
 }
