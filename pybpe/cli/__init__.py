@@ -13,7 +13,7 @@ import click
 
 import pybpe
 
-COMMANDS = ["encode", "decode", "count", "convert", "info", "tokenize-corpus"]
+COMMANDS = ["train", "encode", "decode", "count", "convert", "info", "tokenize-corpus"]
 SIGNAL_STATUS = 128  # as a shell reports a process that a signal ended
 
 

@@ -113,11 +113,11 @@ def save(tokenizer: Tokenizer, path: AnyPath, format: str | None = None) -> None
     """Writes the format that `format`, or else the path's suffix, names."""
     path = path_text(path)
     with naming(path):
-        files = _render(tokenizer, path, format or _format_of(path))
+        files = _render(tokenizer, path, format or format_of(path))
         _write_together(files)
 
 
-def _format_of(path: str) -> str:
+def format_of(path: str) -> str:
     name = os.path.basename(path).lower()
     if os.path.isdir(path):
         return "transformers"

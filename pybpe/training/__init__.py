@@ -53,6 +53,7 @@ def train(
     token_filter        given a token's bytes, says whether it may be learned
     threads             by default, all the cores that the process may use
     progress            True for bars, or a function of (phase, done, total)
+    cluster             a Dask scheduler's address or a client, whose workers count `files`
     field, separator, input_format, skip_bad    how to read `files`; see `pybpe.corpus.documents`
     """
     reading = _reading(options)

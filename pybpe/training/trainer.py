@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     Texts = documents.Texts | Mapping[str, int] | Corpus
 
-READING_OPTIONS = ("field", "separator", "input_format", "skip_bad")
+READING_OPTIONS = ("field", "separator", "input_format", "skip_bad", "cluster")
 MAX_TOKENS = 2_000_000
 
 
@@ -72,7 +72,12 @@ class Trainer:
         return cls(recipe_continuing(tokenizer, options), threads=threads, progress=progress)
 
     def count(
-        self, texts: Texts | None = None, *, files: documents.Files | None = None, **reading: Any
+        self,
+        texts: Texts | None = None,
+        *,
+        files: documents.Files | None = None,
+        cluster: Any = None,
+        **reading: Any,
     ) -> Trainer:
         """Counts more words, and returns the trainer. A mapping gives texts and how often each came."""
         if texts is None and files is None:
@@ -87,7 +92,12 @@ class Trainer:
             rest = None
         corpus = rest if isinstance(rest, Corpus) else Corpus(rest, files, **reading)
         with Phase(self._progress, "counting") as phase:
-            count_corpus(self._raw, corpus, phase.report)
+            if cluster is None:
+                count_corpus(self._raw, corpus, phase.report)
+            else:
+                from pybpe.training.cluster import count_on_cluster
+
+                count_on_cluster(self._raw, self._recipe.spec, corpus, cluster, phase.report)
         self.skipped += corpus.skipped
         return self
 

@@ -1,0 +1,73 @@
+"""pybpe train"""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import click
+
+from pybpe import Tokenizer, formats, training
+from pybpe.cli import options, say
+from pybpe.corpus.documents import Corpus
+from pybpe.errors import Error, FileError, UnsupportedError
+from pybpe.files import naming
+
+
+@click.command(short_help="Learn a vocabulary from a corpus.")
+@options.files_argument
+@click.option("-o", "--output", required=True, metavar="PATH", help="The tokenizer to write, as mine.pybpe.")
+@click.option("--vocab-size", type=int, required=True, metavar="N", help="All ids, special tokens included.")
+@click.option("--model", type=click.Choice(list(training.MODELS)), help="[default: bpe]")
+@click.option("--like", metavar="PATH|NAME", help="Take the model and pipeline of this tokenizer.")
+@click.option("--split", metavar="NAME|REGEX|none", help="How to cut text into words, as gpt2 or cl100k.")
+@click.option("--normalizer", type=click.Choice(list(training.NORMALIZERS)), multiple=True, help="In order.")
+@click.option("--special", "special_tokens", multiple=True, metavar="TOKEN", help="Add this special token.")
+@click.option("--min-frequency", type=int, metavar="N", help="Do not merge a rarer pair.")
+@click.option("--max-token-length", type=int, metavar="N", help="In bytes for bpe, else in characters.")
+@click.option("--max-merges", type=int, metavar="N", help="Stop after this many.")
+@click.option("--end-of-word", metavar="SYMBOL", help="For char-bpe: end each word with this symbol.")
+@click.option("--score", type=click.Choice(["frequency", "likelihood"]), help="For wordpiece.")
+@click.option("--character-coverage", type=float, metavar="SHARE", help="Of the text, by the alphabet.")
+@click.option("--byte-fallback/--no-byte-fallback", default=None, help="Spell other characters in bytes.")
+@click.option("--format", type=click.Choice(formats.FORMATS), help="By default, the output's suffix tells.")
+@options.reading_options
+@options.threads_option
+@options.cluster_option
+@options.progress_option
+def command(files: tuple[str, ...], output: str, format: str | None, like: str | None, **given: Any) -> None:
+    """Learn a vocabulary from FILES (files, folders or URLs) or from standard input."""
+    corpus = Corpus(files=files, **{name: given.pop(name) for name in options.READING_OPTIONS})
+    options.refuse_to_replace(output, [source.path for source in corpus.sources])
+    _check_output(output, format)
+    settings = {name: value for name, value in given.items() if value not in (None, ())}
+    if settings.get("split") == "none":
+        settings["split"] = None
+    if like is None:
+        tokenizer = training.train(corpus, **settings)
+    elif "model" in settings:
+        raise click.UsageError("--like takes the place of --model.", click.get_current_context())
+    else:
+        tokenizer = training.train_like(options.load_tokenizer(like), corpus, **settings)
+    _save(tokenizer, output, format)
+    say(f"{output}: {tokenizer.vocab_size:,} ids")
+
+
+def _check_output(output: str, format: str | None) -> None:
+    """Finds before a long run what would stop its result from being saved."""
+    with naming(output):
+        format = format or formats.format_of(output)
+    folder = os.path.dirname(output.rstrip("/")) or "."
+    if format != "transformers" and not os.access(folder, os.W_OK | os.X_OK):
+        raise FileError(f"{output}: the folder {folder} does not exist or cannot be written to")
+
+
+def _save(tokenizer: Tokenizer, output: str, format: str | None) -> None:
+    try:
+        tokenizer.save(output, format=format)
+    except UnsupportedError as error:
+        rescue = output.rstrip("/") + ".pybpe"
+        if os.path.exists(rescue):
+            raise
+        tokenizer.save(rescue)
+        raise Error(f"{error}; the tokenizer is saved as {rescue} instead") from None
