@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pybpe._core import TokenBatch as TokenBatch
     from pybpe._core import Tokenizer as Tokenizer
     from pybpe._core import Tokens as Tokens
+    from pybpe.analysis import analyze as analyze
     from pybpe.budget import Chunk as Chunk
     from pybpe.corpus.shards import Shards as Shards
     from pybpe.corpus.tokenize import tokenize_corpus as tokenize_corpus
@@ -26,6 +27,7 @@ _HOMES = {
     "Tokenizer": "pybpe._core",
     "Tokens": "pybpe._core",
     "Trusted": "pybpe.prompts",
+    "analyze": "pybpe.analysis",
     "tokenize_corpus": "pybpe.corpus.tokenize",
 }
 

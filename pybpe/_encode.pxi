@@ -13,6 +13,7 @@ cdef tuple NOTHING = ()
 
 cdef struct Call:
     pybpe_encode_options options
+    PyObject *tokenizer
     const pybpe_text *texts
     const pybpe_text *pairs
     size_t count
@@ -23,6 +24,7 @@ cdef struct Call:
 cdef inline object start_call(Call *call, Tokenizer tokenizer, allowed_special, bint add_special_tokens):
     """Sets the options that every call has. Returns what must be held until it ends."""
     memset(call, 0, sizeof(Call))
+    call.tokenizer = <PyObject *>tokenizer
     call.options.struct_size = sizeof(pybpe_encode_options)
     if not add_special_tokens:
         call.options.flags = PYBPE_NO_TEMPLATE
@@ -145,7 +147,7 @@ cdef inline Tokens take_tokens(const Call *call, pybpe_batch *batch):
     if wanted or call.pairs != NULL or batch.type_ids != NULL or count * sizeof(uint32_t) >= SMALL_RESULT:
         return take_columns(call, batch)
     try:
-        return copy_ids(batch.ids, count)
+        return copy_ids(batch.ids, count, call.tokenizer)
     finally:
         return_batch(batch)
 
@@ -156,6 +158,7 @@ cdef Tokens take_columns(const Call *call, pybpe_batch *batch):
     cdef size_t count = batch.bounds[batch.row_count]
     cdef Columns columns
     memset(&columns, 0, sizeof(columns))
+    columns.tokenizer = call.tokenizer
     columns.of[<int>ID] = or_empty(batch.ids)
     if call.options.flags & PYBPE_WANT_OFFSETS:
         columns.of[<int>SPAN] = or_empty(batch.offsets)
@@ -203,20 +206,24 @@ def encode_trusted(Tokenizer tokenizer not None, text, list spans not None, bint
     return take_tokens(&call, run_call(&call, tokenizer, None))
 
 
-cdef list trace_text(Call *call, Tokenizer tokenizer):
+cdef object trace_text(Call *call, Tokenizer tokenizer, at):
     cdef pybpe_error error
-    states = []
+    states = module("pybpe.vocabulary").WordTrace(tokenizer)
+    watcher = (states, None if at is None else whole_number(at, "at", 0))
     cdef SpareEncoder *spare = take_encoder(tokenizer)
     cdef pybpe_status status = pybpe_trace(
-        spare.encoder, call.texts, &call.options, watch_word, <void *>states, &error
+        spare.encoder, call.texts, &call.options, watch_word, <void *>watcher, &error
     )
     return_encoder(tokenizer, spare)
     check(status, &error)
     return states
 
 
-cdef int record_word(void *states, const pybpe_word_state *state) except -1:
-    (<list>states).append(module("pybpe.vocabulary").WordState(
+cdef int record_word(void *watcher, const pybpe_word_state *state) except -1:
+    states, at = <tuple>watcher
+    if at is not None and not state.span.start <= at < state.span.end:
+        return run_signal_handlers()
+    states.append(module("pybpe.vocabulary").WordState(
         write_bytes(state.word), state.span.start, state.span.end, list_ids(state.ids, state.count),
         None if state.merge == PYBPE_NO_ID else state.merge, state.position,
     ))

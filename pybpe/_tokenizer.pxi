@@ -262,14 +262,17 @@ cdef class Tokenizer:
         cdef size_t position = min(<size_t>whole_number(start, "start", 0), plain.length)
         return pybpe_find_seam(self.compiled, &plain, position)
 
-    def trace(self, text, *, allowed_special=()):
-        """A list of WordStates: each word's first symbols and then, for BPE, the word after each merge."""
+    def trace(self, text, *, at=None, allowed_special=()):
+        """A list of WordStates: each word's first symbols and then, for BPE, the word after each merge.
+
+        With `at`, only those of the word that covers that position in the text.
+        """
         cdef Call call
         cdef pybpe_text plain
         _allowed = start_call(&call, self, allowed_special, False)
         _text = read_text(text, &plain)
         set_text(&call, &plain)
-        return trace_text(&call, self)
+        return trace_text(&call, self, at)
 
     def decode(self, ids, *, bint skip_special_tokens=False, str errors not None="replace", unknown="raise"):
         """The text of Tokens, a list or an integer array.

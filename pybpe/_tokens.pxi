@@ -8,6 +8,7 @@ cdef ItemKind[COLUMN_COUNT] COLUMN_KINDS = [SPAN, ID, WORD_ID, TYPE_ID, SEQUENCE
 
 cdef struct Columns:
     const void *of[SEQUENCE_ID + 1]  # by ItemKind; NULL for a column that is not there
+    PyObject *tokenizer  # that made them, so that a notebook can draw them; NULL after unpickling
 
 
 @cython.final
@@ -16,6 +17,9 @@ cdef class Tokens(Array):
     """The ids of one text: a sequence of ints, and a read-only buffer of uint32."""
 
     cdef Columns columns
+
+    def __dealloc__(self):
+        Py_XDECREF(self.columns.tokenizer)
 
     @property
     def offsets(self):
@@ -45,6 +49,11 @@ cdef class Tokens(Array):
 
     def __reduce__(self):
         return _restore_tokens, tuple([column_of(self, kind) for kind in COLUMN_KINDS])
+
+    def _repr_html_(self):
+        if self.columns.tokenizer == NULL:
+            return None
+        return module("pybpe.explorer.notebook").draw_tokens(<object>self.columns.tokenizer, self)
 
     def index(self, id):
         """The position of the first `id`."""
@@ -85,10 +94,16 @@ cdef inline size_t bytes_a_token(const Columns *columns) noexcept:
     return size
 
 
-cdef inline Tokens copy_ids(const uint32_t *ids, size_t count):
+cdef inline void hold_tokenizer(Tokens tokens, PyObject *tokenizer) noexcept:
+    Py_XINCREF(tokenizer)
+    tokens.columns.tokenizer = tokenizer
+
+
+cdef inline Tokens copy_ids(const uint32_t *ids, size_t count, PyObject *tokenizer):
     """The short way for the usual case, which has no other column."""
     cdef Tokens tokens = <Tokens>new_array(Tokens, ID, count, count * sizeof(uint32_t))
     memset(&tokens.columns, 0, sizeof(Columns))
+    hold_tokenizer(tokens, tokenizer)
     tokens.columns.of[<int>ID] = tokens.data
     if count:
         memcpy(<void *>tokens.data, ids, count * sizeof(uint32_t))
@@ -99,6 +114,7 @@ cdef Tokens copy_tokens(const Columns *columns, Py_ssize_t start, Py_ssize_t ste
     cdef Tokens tokens = <Tokens>new_array(Tokens, ID, count, count * bytes_a_token(columns))
     cdef const char *free_space = tokens.data
     memset(&tokens.columns, 0, sizeof(Columns))
+    hold_tokenizer(tokens, columns.tokenizer)
     for kind in COLUMN_KINDS:
         if columns.of[<int>kind] != NULL:
             gather(free_space, columns.of[<int>kind], kind, start, step, count)
@@ -111,5 +127,6 @@ cdef Tokens copy_tokens(const Columns *columns, Py_ssize_t start, Py_ssize_t ste
 cdef Tokens borrow_tokens(const Columns *columns, size_t count, owner):
     cdef Tokens tokens = <Tokens>new_array(Tokens, ID, count, 0)
     tokens.columns = columns[0]
+    hold_tokenizer(tokens, columns.tokenizer)
     borrow(tokens, columns.of[<int>ID], owner)
     return tokens

@@ -33,6 +33,19 @@ class WordState(NamedTuple):
     position: int  # of the token that it made, in `ids`
 
 
+class WordTrace(list[WordState]):
+    """A list of WordStates that a notebook can draw."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        super().__init__()
+        self.tokenizer = tokenizer
+
+    def _repr_html_(self) -> str:
+        from pybpe.explorer.notebook import draw_word_trace
+
+        return draw_word_trace(self)
+
+
 class Spelling:
     """Converts between a token's bytes in the spec and the str that vocabulary files give it."""
 

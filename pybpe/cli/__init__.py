@@ -12,8 +12,9 @@ from typing import NoReturn
 import click
 
 import pybpe
+from pybpe.printable import printable
 
-COMMANDS = ["train", "encode", "decode", "count", "convert", "info", "tokenize-corpus"]
+COMMANDS = ["train", "encode", "decode", "count", "convert", "info", "tokenize-corpus", "analyze", "explore"]
 SIGNAL_STATUS = 128  # as a shell reports a process that a signal ended
 
 
@@ -42,11 +43,6 @@ class LazyGroup(click.Group):
 @click.version_option(pybpe.__version__, prog_name="pybpe")
 def cli() -> None:
     """Train tokenizers, and turn text into token ids and back."""
-
-
-def printable(text: str) -> str:
-    """With control characters escaped, so that what a file holds cannot steer the terminal."""
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
 
 
 def say(message: object) -> None:

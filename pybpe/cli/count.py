@@ -9,7 +9,8 @@ from typing import Any
 import click
 
 from pybpe import Tokenizer
-from pybpe.cli import options, printable
+from pybpe.cli import options
+from pybpe.printable import printable
 from pybpe.corpus.batch import Batch
 from pybpe.corpus.documents import Corpus
 from pybpe.corpus.progress import byte_bar

@@ -21,6 +21,7 @@ from pybpe.corpus.threads import map_in_order, thread_count
 @options.tokenizer_option
 @options.output_option
 @options.json_option
+@click.option("--show", is_flag=True, help="Print the tokens themselves, in colours.")
 @options.encoding_options
 @options.reading_options
 @options.threads_option
@@ -30,6 +31,7 @@ def command(
     files: tuple[str, ...],
     output: str | None,
     as_json: bool,
+    show: bool,
     allowed_special: Any,
     add_special_tokens: bool,
     threads: int | None,
@@ -39,6 +41,13 @@ def command(
     """Print the token ids of FILES or of standard input, one line for each document."""
     corpus = Corpus(files=files, **reading)
     options.refuse_to_replace(output, [source.path for source in corpus.sources])
+    if show:
+        if as_json:
+            raise click.UsageError("Choose --show or --json.", click.get_current_context())
+        _show(
+            tokenizer, corpus, output, allowed_special=allowed_special, add_special_tokens=add_special_tokens
+        )
+        return
     printer = IdPrinter(tokenizer, as_json)
 
     def encode(batch: Batch) -> tuple[memoryview, Batch]:
@@ -58,4 +67,13 @@ def command(
             if lines:
                 line_has_ids = bytes(lines[-1:]).isdigit()
             advance(batch.size)
+    options.report_skipped(corpus.skipped)
+
+
+def _show(tokenizer: Tokenizer, corpus: Corpus, output: str | None, **encoding: Any) -> None:
+    from pybpe.explorer import terminal
+
+    with options.open_output(output) as out:
+        for piece in terminal.show(tokenizer, corpus, terminal.wants_colour(out.isatty()), **encoding):
+            out.write(piece.encode())
     options.report_skipped(corpus.skipped)

@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from pybpe import Tokenizer
-from pybpe.cli import options, printable
+from pybpe.cli import options
+from pybpe.printable import printable
 from pybpe.spec import FIRST_TEXT, Decode, Model, Normalize, SpecFlag, Split, Step
 
 SHOWN_SPECIAL_TOKENS = 12

@@ -107,6 +107,24 @@ def tokenizer_option(command: Command) -> Command:
     return with_tokenizer
 
 
+def tokenizers_option(command: Command) -> Command:
+    """As `tokenizer_option`, any number of times. Passes `tokenizers`, by their names."""
+
+    @click.option("-t", "--tokenizer", "names", multiple=True, metavar="PATH|NAME", help="May be repeated.")
+    @load_options
+    @wraps(command)
+    def with_tokenizers(names: tuple[str, ...], **options: Any) -> None:
+        loading = {option: options.pop(option) for option in LOAD_OPTIONS}
+        short = [os.path.basename(name) if os.path.isfile(name) else name for name in names]
+        tokenizers = {
+            brief if short.count(brief) == 1 else name: load_tokenizer(name, **loading)
+            for name, brief in zip(names, short, strict=True)
+        }
+        command(tokenizers=tokenizers, **options)
+
+    return with_tokenizers
+
+
 @contextmanager
 def open_output(path: str | None) -> Iterator[BinaryIO]:
     """Standard output, or a file that appears whole or not at all."""

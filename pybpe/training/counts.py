@@ -21,6 +21,12 @@ class WordCounts:
     def __len__(self) -> int:
         return len(memoryview(self.counts).cast("Q"))
 
+    def __getitem__(self, index: int) -> tuple[bytes, int]:
+        count = memoryview(self.counts).cast("Q")[index]
+        start = index % len(self)
+        bounds = memoryview(self.bounds).cast("I")
+        return self.spellings[bounds[start] : bounds[start + 1]], count
+
     def __iter__(self) -> Iterator[tuple[bytes, int]]:
         bounds = memoryview(self.bounds).cast("I")
         for index, count in enumerate(memoryview(self.counts).cast("Q")):

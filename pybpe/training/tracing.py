@@ -70,16 +70,27 @@ class Trace:
     def __repr__(self) -> str:
         return f"<Trace: {len(self._words):,} distinct words, {len(self.merges):,} merges so far>"
 
+    def _repr_html_(self) -> str:
+        from pybpe.explorer.notebook import draw_training
+
+        return draw_training(self)
+
     def top_pairs(self, n: int = 10) -> list[Pair]:
         """The `n` best pairs. The first is the next to merge, even if others tie with it."""
         return [self._pair(*pair) for pair in self._merger.top_pairs(n)]
 
+    @property
+    def word_count(self) -> int:
+        return len(self._words)
+
+    def word(self, index: int) -> Word:
+        index = range(self.word_count)[index]
+        text, frequency = self._words[index]
+        ids = self._merger.split(index, len(text) + 1)
+        return Word(text, frequency, [self._spell(id) for id in ids], ids)
+
     def words(self) -> list[Word]:
-        words = []
-        for index, (text, frequency) in enumerate(self._words):
-            ids = self._merger.split(index, len(text) + 1)
-            words.append(Word(text, frequency, [self._spell(id) for id in ids], ids))
-        return words
+        return list(map(self.word, range(self.word_count)))
 
     def tokenizer(self) -> Tokenizer:
         """The tokenizer of the merges so far."""

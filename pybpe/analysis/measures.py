@@ -1,0 +1,142 @@
+"""What a tokenizer makes of a text, and what two vocabularies share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy
+
+from pybpe._core import TokenBatch, Tokenizer
+from pybpe.analysis.texts import TextSize, as_bytes
+from pybpe.corpus.documents import Batch, Corpus
+from pybpe.spec import SpecFlag, TokenFlag
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One tokenizer on one text. A ratio is None if it has nothing to divide by."""
+
+    text: str
+    tokenizer: str
+    documents: int
+    bytes: int
+    words: int
+    tokens: int
+    fertility: float | None  # tokens a `unit`
+    unit: str
+    bytes_per_token: float | None
+    unknown_rate: float | None  # this and the next two are shares of the tokens
+    byte_fallback_rate: float | None
+    fragment_rate: float | None  # byte-level tokens that are not whole characters
+    vocabulary_used: float
+    round_trips: bool
+    changed_documents: int  # those that decode to something else
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """How many tokens of two vocabularies stand for the same bytes, and their share of each."""
+
+    first: str
+    second: str
+    shared: int
+    share_of_first: float | None
+    share_of_second: float | None
+    jaccard: float | None
+
+
+def ratio(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
+
+
+class Subject:
+    """A tokenizer under study."""
+
+    def __init__(self, name: str, tokenizer: Tokenizer) -> None:
+        self.name = name
+        self.tokenizer = tokenizer
+        spec = tokenizer.spec()
+
+        def flagged(flag: int) -> list[int]:
+            return [id for id, flags in spec.token_flags.items() if flags & flag]
+
+        self._unknown = flagged(TokenFlag.UNKNOWN)
+        self._fallback = flagged(TokenFlag.BYTE)
+        self._size = tokenizer.vocab_size - len(flagged(TokenFlag.ABSENT))
+        self._byte_level = bool(spec.flags & SpecFlag.BYTE_LEVEL)
+        self._not_text = {*flagged(TokenFlag.ABSENT | TokenFlag.UNKNOWN | TokenFlag.SILENT)}
+        self._not_text.update(tokenizer.special_tokens.values())
+
+    def spellings(self) -> set[bytes]:
+        """As bytes in the middle of a text, so that "Ġthe", "▁the" and WordPiece's "the" are one."""
+        ids = set(range(self.tokenizer.vocab_size)) - self._not_text
+        return set(map(self.tokenizer.token_bytes, ids))
+
+    def measure(self, name: str, corpus: Corpus, size: TextSize) -> Measure:
+        uses = numpy.zeros(self.tokenizer.vocab_size, numpy.int64)
+        round_trip = RoundTrip(self.tokenizer)
+        for batch in corpus.batches(self.tokenizer.find_seam):
+            rows = batch.encode(self.tokenizer, add_special_tokens=False)
+            uses += numpy.bincount(numpy.asarray(rows.ids), minlength=len(uses))
+            round_trip.check(batch, rows)
+        tokens, used = int(uses.sum()), numpy.flatnonzero(uses).tolist()
+        fragments = list(filter(self._is_fragment, used)) if self._byte_level else []
+        return Measure(
+            text=name,
+            tokenizer=self.name,
+            **size._asdict(),
+            tokens=tokens,
+            fertility=ratio(tokens, size.words),
+            bytes_per_token=ratio(size.bytes, tokens),
+            unknown_rate=ratio(int(uses[self._unknown].sum()), tokens),
+            byte_fallback_rate=ratio(int(uses[self._fallback].sum()), tokens),
+            fragment_rate=ratio(int(uses[fragments].sum()), tokens),
+            vocabulary_used=len(used) / self._size,
+            round_trips=not round_trip.changed,
+            changed_documents=round_trip.changed,
+        )
+
+    def _is_fragment(self, id: int) -> bool:
+        spelling = self.tokenizer.token_bytes(id)
+        return spelling.decode(errors="ignore").encode() != spelling
+
+
+class RoundTrip:
+    """Counts the documents that do not decode to themselves, though they may come in parts."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.changed = 0
+        self._decode = tokenizer.decode_bytes
+        self._start_document()
+
+    def _start_document(self) -> None:
+        # Decoders treat a text's ends specially, so a part is decoded after the part before it.
+        self._context: list[int] = []
+        self._owed = b""  # text that was read but has not come out of the decoder yet
+        self._same = True
+
+    def check(self, batch: Batch, rows: TokenBatch) -> None:
+        for number, (text, ids) in enumerate(zip(batch.texts, rows, strict=True), 1):
+            goes_on = batch.cut_after and number == len(rows)
+            if self._same:
+                decoded = self._decode(self._context + ids if self._context else ids)
+                decoded = decoded[len(self._decode(self._context)) :]
+                expected = self._owed + as_bytes(text)
+                self._same = expected.startswith(decoded) if goes_on else expected == decoded
+                if goes_on:
+                    self._context, self._owed = ids.tolist() or self._context, expected[len(decoded) :]
+            if not goes_on:
+                self.changed += not self._same
+                self._start_document()
+
+
+def overlaps(subjects: list[Subject]) -> list[Overlap]:
+    found = []
+    spellings = [subject.spellings() for subject in subjects] if len(subjects) > 1 else []
+    for index, first in enumerate(spellings):
+        for other, second in enumerate(spellings[index + 1 :], index + 1):
+            shared = len(first & second)
+            wholes = (len(first), len(second), len(first) + len(second) - shared)
+            shares = (ratio(shared, whole) for whole in wholes)
+            found.append(Overlap(subjects[index].name, subjects[other].name, shared, *shares))
+    return found

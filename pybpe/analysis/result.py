@@ -1,0 +1,65 @@
+"""What `analyze` returns."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
+
+from pybpe.analysis.tables import tables
+from pybpe.corpus.sources import import_extra
+from pybpe.errors import ArgumentError
+from pybpe.files import path_text, write_whole
+
+if TYPE_CHECKING:
+    from pybpe.analysis.measures import Measure, Overlap
+    from pybpe.analysis.sizes import Size
+    from pybpe.files import AnyPath
+
+PLOTTED_FORMATS = ("html", "png", "svg", "pdf")
+FORMATS = ("txt", "json", *PLOTTED_FORMATS)
+
+
+@dataclass(frozen=True, repr=False)
+class Analysis:
+    """Prints as tables. The rows are dataclasses, which `pandas.DataFrame` takes as they are."""
+
+    measures: list[Measure]
+    overlaps: list[Overlap]
+    sizes: list[Size]
+    dim: int
+    skipped: int  # bad lines and rows, under skip_bad
+
+    def __repr__(self) -> str:
+        return "\n\n".join(table.as_text() for table in tables(self))
+
+    def _repr_html_(self) -> str:
+        drawn = "".join(table.as_html() for table in tables(self))
+        return f'<div class="tex2jax_ignore mathjax_ignore">{drawn}</div>'
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    def save(self, path: AnyPath) -> None:
+        """Tables (.txt), JSON (.json), a report with plots (.html) or the plots alone (.png, .svg, .pdf)."""
+        format = format_of(path)
+        if format in PLOTTED_FORMATS:
+            from pybpe.analysis import report
+
+            contents = report.page(self) if format == "html" else report.picture(self, format)
+        else:
+            contents = f"{self.to_json() if format == 'json' else self}\n".encode()
+        with write_whole(path) as file:
+            file.write(contents)
+
+
+def format_of(path: AnyPath) -> str:
+    """Raises if that format cannot be written, so a caller can ask before the long work."""
+    name = path_text(path)
+    format = os.path.splitext(name)[1][1:].lower() or "txt"
+    if format not in FORMATS:
+        raise ArgumentError(f"{name}: the suffix must be one of .{', .'.join(FORMATS)}")
+    if format in PLOTTED_FORMATS:
+        import_extra("matplotlib", "plot", "a report with plots")
+    return format

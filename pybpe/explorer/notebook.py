@@ -1,0 +1,97 @@
+"""HTML for notebooks, behind the `_repr_html_` of tokens and traces. It holds no script."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cache
+from html import escape
+from typing import TYPE_CHECKING
+
+from pybpe.explorer.labels import Labels, ends_line, label
+from pybpe.explorer.page import asset
+
+if TYPE_CHECKING:
+    from pybpe._core import Tokenizer, Tokens
+    from pybpe.training.tracing import Trace
+    from pybpe.vocabulary import WordTrace
+
+HUES = 8
+SHOWN_TOKENS = 2000
+SHOWN_ROWS = 200
+SHOWN_IN_ROW = 100
+SHOWN_IN_PANEL = 10
+
+
+def draw_tokens(tokenizer: Tokenizer, ids: Tokens) -> str:
+    labels = Labels.of(tokenizer)
+    drawn = [
+        _token(labels[id], place, id) + "<br>" * ends_line(tokenizer, id)
+        for place, id in enumerate(ids[:SHOWN_TOKENS])
+    ]
+    return _framed(f"<div>{''.join(drawn)}</div>{_more(len(ids) - SHOWN_TOKENS, 'tokens')}")
+
+
+def draw_word_trace(trace: WordTrace) -> str:
+    labels = Labels.of(trace.tokenizer)
+    rows = []
+    for state in trace[:SHOWN_ROWS]:
+        made = None if state.merge is None else state.position
+        split = _split((labels[id], 0 if at == made else None) for at, id in enumerate(state.ids))
+        word = _token(labels.spelled(state.word[:SHOWN_IN_ROW])) if state.merge is None else ""
+        rows.append([word, "start" if state.merge is None else f"{state.merge:,}", split])
+    table = _table("Merges in rank order", ["Word", "Rank", "Split"], rows)
+    return _framed(table + _more(len(trace) - SHOWN_ROWS, "states"))
+
+
+def draw_training(trace: Trace) -> str:
+    """The simulator's three panels, as things stand."""
+    hues = {merge.token: rank for rank, merge in enumerate(trace.merges)}
+
+    def tokens(*spellings: bytes) -> str:
+        return _split((label(spelling), hues.get(spelling)) for spelling in spellings)
+
+    words = map(trace.word, range(min(trace.word_count, SHOWN_IN_PANEL)))
+    corpus = [[f"{word.frequency:,}", tokens(*word.tokens)] for word in words]
+    pairs = [[tokens(p.left, p.right), f"{p.frequency:,}"] for p in trace.top_pairs(SHOWN_IN_PANEL)]
+    rules = [
+        [str(rank), f"{tokens(m.left)} + {tokens(m.right)} → {tokens(m.token)}", f"{m.frequency:,}"]
+        for rank, m in list(enumerate(trace.merges, 1))[-SHOWN_IN_PANEL:]
+    ]
+    return _framed(
+        _table("Current Corpus State", ["Count", "Split"], corpus)
+        + _table("Top Pair Frequencies", ["Pair", "Count"], pairs)
+        + _table("Learned Merge Rules", ["#", "Rule", "Count"], rules)
+        + _more(trace.word_count - SHOWN_IN_PANEL, "words")
+    )
+
+
+def _token(text: str, hue: int | None = None, id: int | None = None) -> str:
+    spelled = escape(text).replace(" ", '<span class="space"> </span>')
+    classes = "token" if hue is None else f"token hue-{hue % HUES}"
+    return f'<span class="{classes}">{spelled}{"" if id is None else f"<small>{id}</small>"}</span>'
+
+
+def _split(tokens: Iterable[tuple[str, int | None]]) -> str:
+    listed = list(tokens)
+    return " ".join(_token(*token) for token in listed[:SHOWN_IN_ROW]) + " …" * (len(listed) > SHOWN_IN_ROW)
+
+
+def _table(title: str, headings: list[str], rows: list[list[str]]) -> str:
+    head = "".join(f"<th>{heading}</th>" for heading in headings)
+    body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
+    return f"<table><caption>{title}</caption><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+
+
+def _more(count: int, things: str) -> str:
+    return f"<p>… and {count:,} more {things}</p>" if count > 0 else ""
+
+
+@cache
+def _style() -> str:
+    """Nested in one class, so that it touches nothing else in the notebook."""
+    return f"<style>.pybpe {{\n{asset('tokens.css')}{asset('notebook.css')}}}</style>"
+
+
+def _framed(drawing: str) -> str:
+    # The other classes keep MathJax from reading two dollar signs among the tokens as a formula.
+    return f'<div class="pybpe tex2jax_ignore mathjax_ignore">{_style()}{drawing}</div>'
