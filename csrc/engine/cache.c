@@ -1,34 +1,35 @@
-/* Nearly every word is short and in its home slot. A first pass settles those without a branch that
- * depends on the word, and lists the rest; so the CPU can wait for many slots at once. */
+/* Words are looked up in short runs: one pass makes their keys and asks for their slots, and by the
+ * time a second pass compares them, the slots have arrived. New words go to the model together. */
 #include "engine/cache.h"
 
 enum {
-    KEY_BYTES = 16,
     LONGEST_CACHED = 255,
     SMALLEST_TABLE = 512,
     GROWTH = 4,
-    WORDS_PER_PREFETCH = 128,
+    WORDS_PER_RUN = 128,
     TEXT_PER_SLOT = 32,
-    LARGEST_GUESS = 1 << 18
+    LARGEST_GUESS = 1 << 18,
+    TAG_SHIFT = 56
 };
 
-#define LONG_KEY (UINT64_C(0xFF) << 56)
-
-typedef struct {
-    uint64_t low, high;
-} Key;
+#define LONG_TAG (UINT64_C(0xFF) << TAG_SHIFT)
 
 /* ---- The table ------------------------------------------------------------------------------- */
 
-ALWAYS_INLINE uint64_t hash_key(HashSeed seed, Key key) {
-    return hash_mix(key.low ^ seed.low, key.high ^ seed.high);
+static bool is_empty(const Slot *slot) { return slot->key.high == 0; }
+
+static Slot *next_slot(const Cache *cache, const Slot *slot) {
+    return &cache->slots[(size_t)(slot + 1 - cache->slots) & cache->mask];
 }
 
-static bool is_empty(const Slot *slot) { return slot->key[1] == 0; }
+/* The mask is scaled to bytes beforehand, which saves the hot loop a shift. */
+ALWAYS_INLINE Slot *slot_at(Slot *slots, size_t byte_mask, uint64_t hash) {
+    return (Slot *)((char *)slots + (hash & byte_mask));
+}
 
-static size_t home_of(const Cache *cache, const Slot *slot) {
-    Key key = {slot->key[0], slot->key[1]};
-    return (key.high >= LONG_KEY ? key.low : hash_key(cache->seed, key)) & cache->mask;
+static Slot *home_of(const Cache *cache, Key key) {
+    uint64_t hash = key.high >= LONG_TAG ? key.low : hash_mix(key.low, key.high);
+    return slot_at(cache->slots, cache->mask * sizeof(Slot), hash);
 }
 
 static size_t largest_table(const Cache *cache) {
@@ -43,9 +44,9 @@ static bool resize(Context *context, Cache *cache, size_t slot_count) {
     slots[slot_count].count = NOT_CACHEABLE;
     for (size_t i = 0; i < old_count; i++) {
         if (is_empty(&old[i])) continue;
-        size_t at = home_of(cache, &old[i]);
-        while (!is_empty(&slots[at])) at = (at + 1) & cache->mask;
-        slots[at] = old[i];
+        Slot *slot = home_of(cache, old[i].key);
+        while (!is_empty(slot)) slot = next_slot(cache, slot);
+        *slot = old[i];
     }
     pb_free_table(context, old);
     return true;
@@ -69,6 +70,12 @@ static bool make_room(Context *context, Cache *cache, size_t words) {
 void pb_cache_start(Cache *cache, size_t bound) {
     cache->bound = MIN(bound, UINT32_MAX);
     cache->seed = pb_hash_seed();
+    for (size_t size = 0; size <= KEY_BYTES; size++) {
+        KeyForm *form = &cache->forms[size];
+        uint64_t tag = 0x80 | size; /* neither zero nor LONG_TAG */
+        memset(&form->keep, 0xFF, size % KEY_BYTES);
+        form->flip = (Key){cache->seed.low, (cache->seed.high & ~LONG_TAG) | tag << TAG_SHIFT};
+    }
 }
 
 void pb_cache_free(Context *context, Cache *cache) {
@@ -83,91 +90,15 @@ bool pb_cache_expect(Context *context, Cache *cache, size_t length) {
            resize(context, cache, power_of_two_at_least(wanted));
 }
 
-/* ---- Finding words --------------------------------------------------------------------------- */
-
-#define LOW_BYTES(count) ((count) >= 8 ? UINT64_MAX : (UINT64_C(1) << 8 * ((count) & 7)) - 1)
-#define KEY_FORM(size)                                                                             \
-    {{LOW_BYTES(size), (size) > 8 ? LOW_BYTES((size) - 8) : 0}, (uint64_t)(size) << 56, 0}
-
-/* By a word's size: which bytes are its key, and the tag to add. No slot has the last one's tag. */
-static const struct {
-    uint64_t keep[2], tag, padding;
-} key_forms[KEY_BYTES + 1] = {KEY_FORM(0),
-                              KEY_FORM(1),
-                              KEY_FORM(2),
-                              KEY_FORM(3),
-                              KEY_FORM(4),
-                              KEY_FORM(5),
-                              KEY_FORM(6),
-                              KEY_FORM(7),
-                              KEY_FORM(8),
-                              KEY_FORM(9),
-                              KEY_FORM(10),
-                              KEY_FORM(11),
-                              KEY_FORM(12),
-                              KEY_FORM(13),
-                              KEY_FORM(14),
-                              KEY_FORM(15),
-                              {{0, 0}, (uint64_t)KEY_BYTES << 56, 0}};
-
-/* Reads KEY_BYTES from `word`, whatever its size. */
-ALWAYS_INLINE Key read_key(const uint8_t *word, size_t size) {
-    size = MIN(size, KEY_BYTES);
-    return (Key){load64(word) & key_forms[size].keep[0],
-                 (load64(word + 8) & key_forms[size].keep[1]) | key_forms[size].tag};
-}
-
-ALWAYS_INLINE bool holds(const Slot *slot, Key key) {
-    return ((slot->key[0] ^ key.low) | (slot->key[1] ^ key.high)) == 0;
-}
-
-/* The first pass. `text` must be readable for KEY_BYTES from each word's start, less `shift`. */
-static size_t find_at_home(Cache *cache, const Words *words, size_t from, size_t to,
-                           const uint8_t *text, uint32_t shift, size_t pending_count) {
-    const Slot *slots = cache->slots;
-    const uint32_t *starts = words->starts, *ends = words->ends;
-    uint32_t *restrict found = cache->found, *restrict pending = cache->pending;
-    HashSeed seed = cache->seed;
-    size_t mask = cache->mask;
-    for (size_t first = from; first < to; first += WORDS_PER_PREFETCH) {
-        Key keys[WORDS_PER_PREFETCH];
-        size_t end = MIN(first + WORDS_PER_PREFETCH, to);
-        for (size_t i = first; i < end; i++) {
-            Key key = keys[i - first] = read_key(text + (starts[i] - shift), ends[i] - starts[i]);
-            size_t home = hash_key(seed, key) & mask;
-            found[i] = (uint32_t)home;
-            __builtin_prefetch(&slots[home]);
-        }
-        for (size_t i = first; i < end; i++) {
-            pending[pending_count] = (uint32_t)i;
-            pending_count += !holds(&slots[found[i]], keys[i - first]);
-        }
-    }
-    return pending_count;
-}
-
 /* Until the model has answered, the slot says that the word is not cached, which is never wrong. */
-static void claim(Cache *cache, size_t at, Key key, const uint8_t *word, uint32_t size) {
-    cache->slots[at] = (Slot){.count = NOT_CACHEABLE, .key = {key.low, key.high}};
+static void claim(Cache *cache, Slot *slot, Key key, Passage word) {
+    *slot = (Slot){.count = NOT_CACHEABLE, .key = key};
     cache->used++;
-    cache->misses[cache->miss_count] = (WordJob){word, size, 0, 0};
-    cache->claimed[cache->miss_count++] = (uint32_t)at;
+    cache->misses[cache->miss_count] = (WordJob){word.bytes, (uint32_t)word.size, 0, 0};
+    cache->claimed[cache->miss_count++] = slot;
 }
 
-static void find_short(Cache *cache, const Words *words, size_t index) {
-    Passage word = word_at(words, index);
-    uint8_t padded[KEY_BYTES] = {0};
-    bool is_near_end = words->starts[index] + KEY_BYTES > words->text.size;
-    Key key = read_key(is_near_end ? memcpy(padded, word.bytes, word.size) : word.bytes, word.size);
-    size_t at = cache->found[index];
-    while (!holds(&cache->slots[at], key) && !is_empty(&cache->slots[at]))
-        at = (at + 1) & cache->mask;
-    if (is_empty(&cache->slots[at])) claim(cache, at, key, word.bytes, (uint32_t)word.size);
-    cache->found[index] = (uint32_t)at;
-}
-
-/* Makes room in the pool, where ids are read IDS_PER_COPY at a time. */
-static bool pool_append(Context *context, Cache *cache, const void *bytes, size_t size,
+static bool add_to_pool(Context *context, Cache *cache, const void *bytes, size_t size,
                         uint32_t *place) {
     size_t cells = (size + sizeof(uint32_t) - 1) / sizeof(uint32_t);
     TRY(RESERVE(context, cache->pool, cells + IDS_PER_COPY));
@@ -177,43 +108,97 @@ static bool pool_append(Context *context, Cache *cache, const void *bytes, size_
     return true;
 }
 
-static bool find_long(Context *context, Cache *cache, Passage word, uint64_t hash,
-                      uint32_t *found) {
-    uint64_t tag = LONG_KEY | (uint64_t)word.size << 32;
-    size_t at = hash & cache->mask;
-    for (; !is_empty(&cache->slots[at]); at = (at + 1) & cache->mask) {
-        const Slot *slot = &cache->slots[at];
-        if (slot->key[0] == hash && slot->key[1] >> 32 == tag >> 32 &&
-            memcmp(cache->pool.items + (uint32_t)slot->key[1], word.bytes, word.size) == 0)
-            break;
+/* ---- Short words ----------------------------------------------------------------------------- */
+
+ALWAYS_INLINE bool holds(const Slot *slot, Key key) {
+    return LIKELY(slot->key.low == key.low) && LIKELY(slot->key.high == key.high);
+}
+
+NEVER_INLINE void find_away_from_home(Cache *cache, const Words *words, size_t index, Key key) {
+    if (key.high == cache->forms[KEY_BYTES].flip.high) {
+        cache->long_words[cache->long_count++] = (uint32_t)index;
+        return;
     }
-    *found = (uint32_t)at;
-    if (!is_empty(&cache->slots[at])) return true;
+    Slot *slot = cache->found[index];
+    while (!is_empty(slot) && !holds(slot, key)) slot = next_slot(cache, slot);
+    if (is_empty(slot)) claim(cache, slot, key, word_at(words, index));
+    cache->found[index] = slot;
+}
+
+/* KEY_BYTES must be readable at `text` + each word's start. */
+static void find_run(Cache *cache, const Words *words, size_t first, size_t count, uintptr_t text) {
+    const uint32_t *starts = words->starts + first, *ends = words->ends + first;
+    Slot *slots = cache->slots, **found = cache->found + first;
+    size_t byte_mask = cache->mask * sizeof(Slot);
+    int32_t form_places[WORDS_PER_RUN];
+    uint64_t lows[WORDS_PER_RUN], highs[WORDS_PER_RUN];
+    for (size_t i = 0; i < count; i++)
+        form_places[i] = MIN((int32_t)(ends[i] - starts[i]), KEY_BYTES) * (int32_t)sizeof(KeyForm);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        const KeyForm *form = (const void *)((const char *)cache->forms + form_places[i]);
+        const char *word = (const char *)(text + starts[i]);
+        uint64_t low = lows[i] = (load64(word) & form->keep.low) ^ form->flip.low;
+        uint64_t high = highs[i] = (load64(word + 8) & form->keep.high) ^ form->flip.high;
+        __builtin_prefetch(found[i] = slot_at(slots, byte_mask, hash_mix(low, high)));
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        if (!holds(found[i], (Key){lows[i], highs[i]}))
+            find_away_from_home(cache, words, first + i, (Key){lows[i], highs[i]});
+}
+
+static void find_short_words(Cache *cache, const Words *words) {
+    size_t safe = words->count, size = words->text.size;
+    while (safe > 0 && words->starts[safe - 1] + KEY_BYTES > size) safe--;
+    for (size_t first = 0; first < safe; first += WORDS_PER_RUN)
+        find_run(cache, words, first, MIN(WORDS_PER_RUN, safe - first),
+                 (uintptr_t)words->text.bytes);
+    if (safe == words->count) return;
+    uint8_t padded[2 * KEY_BYTES] = {0};
+    size_t start = words->starts[safe];
+    memcpy(padded, words->text.bytes + start, size - start);
+    find_run(cache, words, safe, words->count - safe, (uintptr_t)padded - start);
+}
+
+/* ---- Long words ------------------------------------------------------------------------------ */
+
+static bool find_long_word(Context *context, Cache *cache, Passage word, uint64_t hash,
+                           Slot **found) {
+    Key key = {hash, LONG_TAG | (uint64_t)word.size << 32};
+    Slot *slot = home_of(cache, key);
+    for (; !is_empty(*found = slot); slot = next_slot(cache, slot))
+        if (slot->key.low == hash && slot->key.high >> 32 == key.high >> 32 &&
+            memcmp(cache->pool.items + (uint32_t)slot->key.high, word.bytes, word.size) == 0)
+            return true;
     uint32_t place;
-    TRY(pool_append(context, cache, word.bytes, word.size, &place));
-    claim(cache, at, (Key){hash, tag | place}, word.bytes, (uint32_t)word.size);
+    TRY(add_to_pool(context, cache, word.bytes, word.size, &place));
+    claim(cache, slot, (Key){hash, key.high | place}, word);
     return true;
 }
 
 /* In three passes, so that slots and then texts are on their way before they are needed. */
-static bool find_long_words(Context *context, Cache *cache, const Words *words, size_t count) {
+static bool find_long_words(Context *context, Cache *cache, const Words *words) {
+    size_t count = cache->long_count;
     for (size_t i = 0; i < count; i++) {
         Passage word = word_at(words, cache->long_words[i]);
         cache->hashes[i] = hash_bytes(cache->seed, word.bytes, MIN(word.size, LONGEST_CACHED));
-        __builtin_prefetch(&cache->slots[cache->hashes[i] & cache->mask]);
+        __builtin_prefetch(home_of(cache, (Key){cache->hashes[i], LONG_TAG}));
     }
     for (size_t i = 0; i < count; i++) {
-        uint32_t place = (uint32_t)cache->slots[cache->hashes[i] & cache->mask].key[1];
+        uint32_t place = (uint32_t)home_of(cache, (Key){cache->hashes[i], LONG_TAG})->key.high;
         __builtin_prefetch((const void *)((uintptr_t)cache->pool.items + place * sizeof(uint32_t)));
     }
     for (size_t i = 0; i < count; i++) {
         Passage word = word_at(words, cache->long_words[i]);
-        uint32_t *found = &cache->found[cache->long_words[i]];
-        if (word.size > LONGEST_CACHED) *found = (uint32_t)cache->mask + 1;
-        else TRY(find_long(context, cache, word, cache->hashes[i], found));
+        Slot **found = &cache->found[cache->long_words[i]];
+        if (word.size > LONGEST_CACHED) *found = &cache->slots[cache->mask + 1];
+        else TRY(find_long_word(context, cache, word, cache->hashes[i], found));
     }
     return true;
 }
+
+/* ---- New words ------------------------------------------------------------------------------- */
 
 static bool fill_claimed(Context *context, Cache *cache, const Model *model,
                          ModelScratch *scratch) {
@@ -224,10 +209,10 @@ static bool fill_claimed(Context *context, Cache *cache, const Model *model,
     for (size_t i = 0; i < cache->miss_count; i++) {
         const WordJob *miss = &cache->misses[i];
         const uint32_t *ids = cache->fresh.ids.items + miss->first;
-        Slot *slot = &cache->slots[cache->claimed[i]];
+        Slot *slot = cache->claimed[i];
         memcpy(slot->ids, ids, sizeof slot->ids);
         if (miss->count > INLINE_IDS && miss->count != NOT_CACHEABLE)
-            TRY(pool_append(context, cache, ids, miss->count * sizeof *ids, &slot->ids[0]));
+            TRY(add_to_pool(context, cache, ids, miss->count * sizeof *ids, &slot->ids[0]));
         slot->count = miss->count;
     }
     return true;
@@ -236,26 +221,8 @@ static bool fill_claimed(Context *context, Cache *cache, const Model *model,
 bool pb_cache_find(Context *context, Cache *cache, const Model *model, ModelScratch *scratch,
                    const Words *words) {
     TRY(make_room(context, cache, words->count));
-    /* The last few words are read from a padded copy. */
-    size_t safe = words->count, size = words->text.size;
-    while (safe > 0 && words->starts[safe - 1] + KEY_BYTES > size) safe--;
-    size_t pending = find_at_home(cache, words, 0, safe, words->text.bytes, 0, 0);
-    if (safe < words->count) {
-        uint8_t tail[2 * KEY_BYTES] = {0};
-        uint32_t shift = words->starts[safe];
-        memcpy(tail, words->text.bytes + shift, size - shift);
-        pending = find_at_home(cache, words, safe, words->count, tail, shift, pending);
-    }
-
-    size_t short_count = 0, long_count = 0;
-    for (size_t i = 0; i < pending; i++) {
-        uint32_t index = cache->pending[short_count] = cache->long_words[long_count] =
-            cache->pending[i];
-        bool is_long = words->ends[index] - words->starts[index] >= KEY_BYTES;
-        short_count += !is_long, long_count += is_long;
-    }
-    cache->miss_count = 0;
-    for (size_t i = 0; i < short_count; i++) find_short(cache, words, cache->pending[i]);
-    TRY(find_long_words(context, cache, words, long_count));
+    cache->miss_count = cache->long_count = 0;
+    find_short_words(cache, words);
+    TRY(find_long_words(context, cache, words));
     return cache->miss_count == 0 || fill_claimed(context, cache, model, scratch);
 }

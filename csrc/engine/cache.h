@@ -5,34 +5,45 @@
 #include "model/model.h"
 
 enum {
+    KEY_BYTES = 16,
     INLINE_IDS = 3,
-    IDS_PER_COPY = 8, /* this many can be read from cached_ids, whatever the count */
+    IDS_PER_COPY = 16, /* pooled ids may be read this many at a time, past their end */
     WORDS_PER_ROUND = 4096
 };
 
-/* A word of up to 15 bytes is its own key, with its size in the last byte. A longer one is keyed by
- * its hash, its size and the place of its text in the pool. */
+/* A word of up to 15 bytes is its own key, with its size in the last byte and the seed mixed in. A
+ * longer one is keyed by its hash, its size and the place of its text in the pool. */
+typedef struct {
+    uint64_t low, high;
+} Key;
+
 typedef struct {
     uint32_t ids[INLINE_IDS]; /* if there are more, ids[0] is their place in the pool */
     uint32_t count;           /* or NOT_CACHEABLE */
-    uint64_t key[2];
+    Key key;                  /* zero in an empty slot */
 } Slot;
+
+/* Makes the key of a word of one size from the 16 bytes at its start: (bytes & keep) ^ flip. */
+typedef struct {
+    Key keep, flip;
+} KeyForm;
 
 typedef struct {
     size_t bound; /* in bytes: half for the slots, half for the pool */
     HashSeed seed;
+    KeyForm forms[KEY_BYTES + 1]; /* the last, for all longer words, matches no slot */
     Slot *slots; /* one more than the mask covers, which stands for any word too long to cache */
     size_t mask, used;
     U32Array pool;
 
     /* For the round in hand. */
     Tokens fresh;
-    uint32_t found[WORDS_PER_ROUND]; /* each word's slot */
-    uint32_t pending[WORDS_PER_ROUND + 1], long_words[WORDS_PER_ROUND + 1];
+    size_t miss_count, long_count;
+    Slot *found[WORDS_PER_ROUND];
+    uint32_t long_words[WORDS_PER_ROUND];
     uint64_t hashes[WORDS_PER_ROUND];
     WordJob misses[WORDS_PER_ROUND];
-    uint32_t claimed[WORDS_PER_ROUND]; /* each miss's slot */
-    size_t miss_count;
+    Slot *claimed[WORDS_PER_ROUND]; /* by each miss */
 } Cache;
 
 void pb_cache_start(Cache *cache, size_t bound);
@@ -45,8 +56,6 @@ bool pb_cache_expect(Context *context, Cache *cache, size_t length);
 bool pb_cache_find(Context *context, Cache *cache, const Model *model, ModelScratch *scratch,
                    const Words *words);
 
-ALWAYS_INLINE const uint32_t *cached_ids(const uint32_t *pool, const Slot *slot) {
-    uintptr_t pooled = (uintptr_t)pool + slot->ids[0] * sizeof *pool;
-    uintptr_t is_pooled = -(uintptr_t)(slot->count > INLINE_IDS); /* a branch would mispredict */
-    return (const uint32_t *)((uintptr_t)slot ^ (((uintptr_t)slot ^ pooled) & is_pooled));
+static inline const uint32_t *cached_ids(const Cache *cache, const Slot *slot) {
+    return slot->count <= INLINE_IDS ? slot->ids : cache->pool.items + slot->ids[0];
 }

@@ -41,25 +41,34 @@ static bool encode_afresh(Context *context, Worker *worker, Passage word) {
     return succeeded;
 }
 
-/* Copies a fixed number of ids for each word and steps on by the true one, so nothing branches. */
+/* Copies a fixed number of ids for each word and steps on by the true one. It stops at a word that
+ * has more, or none in the cache. */
+static size_t copy_cached(const Cache *cache, size_t index, size_t count, U32Array *ids) {
+    const uint32_t *pool = cache->pool.items;
+    uint32_t *out = ids->items + ids->count;
+#pragma GCC unroll 4
+    for (; index < count; index++) {
+        const Slot *slot = cache->found[index];
+        size_t step = slot->count;
+        if (LIKELY(step <= INLINE_IDS)) memcpy(out, slot, offsetof(Slot, key));
+        else if (step <= IDS_PER_COPY) memcpy(out, pool + slot->ids[0], IDS_PER_COPY * sizeof *out);
+        else break;
+        out += step;
+    }
+    ids->count = (size_t)(out - ids->items);
+    return index;
+}
+
 static bool write_ids(Context *context, Worker *worker, const Words *words) {
-    const Slot *slots = worker->cache.slots;
-    const uint32_t *found = worker->cache.found, *pool = worker->cache.pool.items;
+    const Cache *cache = &worker->cache;
     U32Array *ids = &worker->rows->ids;
-    for (size_t i = 0, count = words->count; i < count; i++) {
-        TRY(RESERVE(context, *ids, (count - i) * IDS_PER_COPY));
-        uint32_t *out = ids->items + ids->count;
-        for (; i < count && LIKELY(slots[found[i]].count <= IDS_PER_COPY); i++) {
-            const Slot *slot = &slots[found[i]];
-            size_t step = slot->count;
-            memcpy(out, cached_ids(pool, slot), IDS_PER_COPY * sizeof *out);
-            out += step;
-        }
-        ids->count = (size_t)(out - ids->items);
-        if (i == count) break;
-        const Slot *slot = &slots[found[i]];
-        TRY(slot->count == NOT_CACHEABLE ? encode_afresh(context, worker, word_at(words, i))
-                                         : APPEND(context, *ids, pool + slot->ids[0], slot->count));
+    for (size_t i = 0; i < words->count; i++) {
+        TRY(RESERVE(context, *ids, (words->count - i) * IDS_PER_COPY));
+        if ((i = copy_cached(cache, i, words->count, ids)) == words->count) break;
+        const Slot *slot = cache->found[i];
+        TRY(slot->count == NOT_CACHEABLE
+                ? encode_afresh(context, worker, word_at(words, i))
+                : APPEND(context, *ids, cached_ids(cache, slot), slot->count));
     }
     return true;
 }
@@ -77,8 +86,7 @@ static bool write_in_detail(Context *context, Worker *worker, Passage word, cons
     Rows *rows = worker->rows;
     Tokens *tokens = &worker->word;
     size_t first = rows->ids.count, count = slot ? slot->count : NOT_CACHEABLE;
-    const uint32_t *ids =
-        count == NOT_CACHEABLE ? NULL : cached_ids(worker->cache.pool.items, slot);
+    const uint32_t *ids = count == NOT_CACHEABLE ? NULL : cached_ids(&worker->cache, slot);
     if (ids && tokens->wants_places) {
         TRY(RESET(context, tokens->places, count));
         if (!model_places(model, ids, count, word.size, tokens->places.items)) ids = NULL;
@@ -108,7 +116,7 @@ static bool take_words(Context *context, void *user, const Words *words) {
         if (is_cached) TRY(pb_cache_find(context, cache, model, &worker->model, &round));
         if (is_simple) TRY(write_ids(context, worker, &round));
         for (size_t i = 0; !is_simple && i < round.count; i++) {
-            const Slot *slot = is_cached ? &cache->slots[cache->found[i]] : NULL;
+            const Slot *slot = is_cached ? cache->found[i] : NULL;
             TRY(write_in_detail(context, worker, word_at(&round, i), slot));
             word += round.starts[i] >= words->ends[word];
             TRY(write_word_ids(context, worker, (int32_t)((size_t)worker->next_word + word)));

@@ -71,14 +71,28 @@ static bool copy_words(Context *context, const Words *words, size_t from, size_t
            APPEND(context, spans->ends, words->ends + from, to - from);
 }
 
+/* Skips many words at a time, in a loop that compiles to vector code. */
+static size_t next_long_word(const Words *words, size_t index) {
+    enum { GROUP = 32 };
+    const uint32_t *starts = words->starts, *ends = words->ends;
+    while (index < words->count && ends[index] - starts[index] <= SHORT_WORD) {
+        for (index++; index % GROUP == 0 && index + GROUP <= words->count; index += GROUP) {
+            uint32_t sizes = 0;
+#pragma GCC unroll 1
+            for (size_t i = 0; i < GROUP; i++) sizes |= ends[index + i] - starts[index + i];
+            if (sizes > SHORT_WORD) break;
+        }
+    }
+    return index;
+}
+
 bool pb_model_cut(Context *context, const Model *model, ModelScratch *scratch, Words *words) {
     if (!model->junctions) return true;
     Spans *fragments = &scratch->fragments;
     spans_clear(fragments);
     size_t copied = 0;
-    for (size_t i = 0; i < words->count; i++) {
+    for (size_t i = 0; (i = next_long_word(words, i)) < words->count; i++) {
         uint32_t start = words->starts[i], end = words->ends[i];
-        if (LIKELY(end - start <= SHORT_WORD)) continue;
         if (!is_worth_cutting(words->text.bytes + start, end - start)) continue;
         TRY(copy_words(context, words, copied, i, fragments));
         TRY(cut_word(context, model, words->text, start, end, fragments));

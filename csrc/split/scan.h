@@ -54,6 +54,7 @@ typedef struct {
     const uint8_t *text;
     size_t size;
     Block *blocks; /* size / 64 + 2 of them, so that rules can look past the end */
+    const uint32_t (*bit_places)[8]; /* for each byte value, where its set bits are */
 } Scan;
 
 /* Appends the words of `scan->text` to `spans`, with `offset` added to their positions. */

@@ -16,7 +16,8 @@ TARGET ALWAYS_INLINE Bytes load_bytes(const uint8_t *text) {
 }
 
 /* Bytes compare only as signed, so the range is first moved down to start at -128. */
-TARGET ALWAYS_INLINE uint64_t half_in_range(__m256i half, uint8_t low, uint8_t high) {
+TARGET ALWAYS_INLINE uint64_t half_in_range(__m256i half, uint8_t bits, uint8_t low, uint8_t high) {
+    half = _mm256_and_si256(half, _mm256_set1_epi8((char)bits));
     __m256i moved = _mm256_add_epi8(half, _mm256_set1_epi8((char)(0x80 - low)));
     __m256i inside = _mm256_cmpgt_epi8(_mm256_set1_epi8((char)(0x81 + high - low)), moved);
     if (low == high) inside = _mm256_cmpeq_epi8(half, _mm256_set1_epi8((char)low));
@@ -24,11 +25,10 @@ TARGET ALWAYS_INLINE uint64_t half_in_range(__m256i half, uint8_t low, uint8_t h
     return (uint32_t)_mm256_movemask_epi8(inside);
 }
 
-TARGET ALWAYS_INLINE uint64_t in_range(Bytes bytes, uint8_t low, uint8_t high) {
-    return half_in_range(bytes.low, low, high) | half_in_range(bytes.high, low, high) << 32;
+TARGET ALWAYS_INLINE uint64_t bits_in_range(Bytes bytes, uint8_t bits, uint8_t low, uint8_t high) {
+    return half_in_range(bytes.low, bits, low, high) | half_in_range(bytes.high, bits, low, high)
+                                                           << 32;
 }
-
-TARGET ALWAYS_INLINE uint32_t lowest_bit(uint64_t mask) { return (uint32_t)_tzcnt_u64(mask); }
 
 #include "split/scan_loop.h"
 #endif

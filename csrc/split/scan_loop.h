@@ -1,19 +1,23 @@
 /* The scanner, compiled once for each instruction set. The including file defines
  *   SCANNER, TARGET      the function's name, and its target attribute
  *   Bytes, load_bytes    64 bytes of text
- *   in_range             the mask of those bytes that lie in low .. high
- *   lowest_bit           the place of a mask's lowest bit; anything, if it has none */
+ *   bits_in_range        the mask of those bytes whose `bits` lie in low .. high */
 #include "split/rules.h"
+
+enum { LOOKAHEAD = 3 }; /* a character may reach this far into the next block */
+
+TARGET ALWAYS_INLINE uint64_t in_range(Bytes bytes, uint8_t low, uint8_t high) {
+    return bits_in_range(bytes, 0xFF, low, high);
+}
 
 TARGET ALWAYS_INLINE uint64_t equal_to(Bytes bytes, uint8_t value) {
     return in_range(bytes, value, value);
 }
 
-/* Returns the bytes that may start a longer character. */
-TARGET ALWAYS_INLINE uint64_t classify_ascii(Bytes bytes, uint64_t in_text, uint64_t *mask) {
+TARGET ALWAYS_INLINE void classify_ascii(Bytes bytes, uint64_t in_text, uint64_t *mask) {
     uint64_t upper = in_range(bytes, 'A', 'Z'), lower = in_range(bytes, 'a', 'z');
     uint64_t digit = in_range(bytes, '0', '9'), blank = equal_to(bytes, ' ');
-    uint64_t space = blank | in_range(bytes, '\t', '\r'), non_ascii = in_range(bytes, 0x80, 0xFF);
+    uint64_t space = blank | in_range(bytes, '\t', '\r');
     mask[CLASS_UPPER] = upper;
     mask[CLASS_LOWER] = lower;
     mask[CLASS_NUMBER] = digit;
@@ -24,52 +28,76 @@ TARGET ALWAYS_INLINE uint64_t classify_ascii(Bytes bytes, uint64_t in_text, uint
     mask[MASK_NEWLINE] = equal_to(bytes, '\n') | equal_to(bytes, '\r');
     mask[MASK_APOSTROPHE] = equal_to(bytes, '\'');
     mask[MASK_SLASH] = equal_to(bytes, '/');
-    mask[MASK_NON_ASCII] = non_ascii;
-    mask[CLASS_OTHER] = mask[CLASS_MARK] = mask[CLASS_CASELESS] = 0;
+    mask[MASK_NON_ASCII] = in_range(bytes, 0x80, 0xFF);
+    mask[CLASS_MARK] = mask[CLASS_CASELESS] = 0;
     mask[MASK_CONTINUATION] = mask[MASK_TRAIT] = mask[MASK_STARTS] = mask[MASK_GLUED] = 0;
-    return non_ascii ? in_range(bytes, 0xC2, 0xF4) : 0;
 }
 
-/* Adds the characters that start at `leads`. The last may reach into the next block. */
-TARGET ALWAYS_INLINE void classify_others(const Scan *scan, size_t index, uint64_t leads) {
-    uint64_t *mask = scan->blocks[index].mask, *next = scan->blocks[index + 1].mask;
-    unsigned trait = scan->rules.family == FAMILY_BERT ? TRAIT_PUNCTUATION : TRAIT_HAN_OR_KANA;
-    const uint8_t *text = scan->text + index * BLOCK_BYTES;
-    size_t size = scan->size - index * BLOCK_BYTES;
-    uint64_t covered = 0, with_trait = 0;
-    for (uint64_t left = leads; left; left &= left - 1) {
-        unsigned at = (unsigned)__builtin_ctzll(left);
-        Character character = utf8_read(text + at, size - at);
-        unsigned traits = traits_of(character.code);
-        uint64_t ones = (UINT64_C(1) << character.size) - 1, bits = ones << at;
-        mask[traits % CLASS_COUNT] |= bits;
-        covered |= bits;
-        with_trait |= traits & trait ? bits : 0;
-        if (at + character.size > BLOCK_BYTES) {
-            bits = ones >> (BLOCK_BYTES - at);
-            next[traits % CLASS_COUNT] |= bits;
-            next[MASK_CONTINUATION] |= bits;
-            next[MASK_TRAIT] |= traits & trait ? bits : 0;
-            next[MASK_SOLID] &= ~next[CLASS_SPACE];
-        }
+/* Writes the traits of each valid non-ASCII character over its first byte, and returns the mask of
+ * the later bytes. */
+TARGET ALWAYS_INLINE uint64_t look_up_traits(const uint8_t *text, Carries *c, uint8_t *traits) {
+    Bytes first = load_bytes(text), second = load_bytes(text + 1);
+    uint64_t low_second = in_range(second, 0x80, 0x9F), high_second = in_range(second, 0xA0, 0xBF);
+    uint64_t two = in_range(first, 0xC2, 0xDF) & (low_second | high_second), four = 0;
+    uint64_t three =
+        in_range(first, 0xE0, 0xEF) & in_range(load_bytes(text + 2), 0x80, 0xBF) &
+        ((low_second & ~equal_to(first, 0xE0)) | (high_second & ~equal_to(first, 0xED)));
+    FOR_EACH_BIT(at, two, 0)
+    traits[at] = pb_traits[pb_trait_blocks[text[at] - 0xC0]][text[at + 1] - 0x80];
+    FOR_EACH_BIT(at, three, 0) {
+        size_t block = (text[at] - (size_t)0xE0) * 64 + text[at + 1] - 0x80;
+        traits[at] = pb_traits[pb_trait_blocks[block]][text[at + 2] - 0x80];
     }
-    mask[MASK_CONTINUATION] |= covered & ~leads;
-    mask[MASK_TRAIT] |= with_trait;
+    FOR_EACH_BIT(at, in_range(first, 0xF0, 0xF4), 0) {
+        Character character = utf8_read(text + at, 4);
+        traits[at] = (uint8_t)traits_of(character.code);
+        four |= (uint64_t)(character.size == 4) << at;
+    }
+    return follows(c, two | three | four | follows(c, three | four | follows(c, four)));
+}
+
+/* The bytes of the characters that have one bit of the traits. */
+TARGET ALWAYS_INLINE uint64_t with_trait(Carries *c, Bytes traits, uint8_t bit,
+                                         uint64_t continuation) {
+    uint64_t first_bytes = bits_in_range(traits, bit, bit, bit);
+    return first_bytes | spread(c, follows(c, first_bytes), continuation);
+}
+
+/* Blocks of ASCII need not call this, since no character reaches across them. */
+TARGET ALWAYS_INLINE void classify_others(const uint8_t *text, Family family, Carries *c,
+                                          uint64_t *mask) {
+    uint8_t looked_up[BLOCK_BYTES] = {CLASS_OTHER};
+    c->used = 0;
+    uint64_t continuation = mask[MASK_CONTINUATION] = look_up_traits(text, c, looked_up);
+    Bytes traits = load_bytes(looked_up);
+    uint64_t ones = with_trait(c, traits, 1, continuation),
+             twos = with_trait(c, traits, 2, continuation);
+    uint64_t fours = with_trait(c, traits, 4, continuation);
+#pragma GCC unroll 8
+    for (unsigned kind = CLASS_SYMBOL; kind < CLASS_COUNT; kind++)
+        mask[kind] |=
+            (kind & 1 ? ones : ~ones) & (kind & 2 ? twos : ~twos) & (kind & 4 ? fours : ~fours);
     mask[MASK_SOLID] &= ~mask[CLASS_SPACE];
+    mask[MASK_TRAIT] = with_trait(
+        c, traits, family == FAMILY_BERT ? TRAIT_PUNCTUATION : TRAIT_HAN_OR_KANA, continuation);
 }
 
-/* Backwards, so that a block is ready before a character reaches into it. */
 TARGET ALWAYS_INLINE void classify(const Scan *scan) {
-    size_t last = scan->size / BLOCK_BYTES, rest = scan->size % BLOCK_BYTES;
-    uint8_t padded[BLOCK_BYTES] = {0};
-    memcpy(padded, scan->text + last * BLOCK_BYTES, rest);
-    scan->blocks[last + 1] = (Block){{0}};
-    for (size_t index = last + 1; index-- > 0;) {
-        Bytes bytes = load_bytes(index == last ? padded : scan->text + index * BLOCK_BYTES);
-        uint64_t in_text = index == last ? (UINT64_C(1) << rest) - 1 : UINT64_MAX;
-        uint64_t leads = classify_ascii(bytes, in_text, scan->blocks[index].mask);
-        if (leads) classify_others(scan, index, leads);
+    Carries carries = {{0}, 0};
+    size_t count = scan->size / BLOCK_BYTES + 1;
+    uint8_t padded[BLOCK_BYTES + LOOKAHEAD];
+    for (size_t index = 0; index < count; index++) {
+        const uint8_t *text = scan->text + index * BLOCK_BYTES;
+        size_t left = scan->size - index * BLOCK_BYTES;
+        uint64_t *mask = scan->blocks[index].mask, in_text = UINT64_MAX;
+        if (UNLIKELY(left < sizeof padded)) {
+            text = memcpy(memset(padded, 0, sizeof padded), text, left);
+            if (left < BLOCK_BYTES) in_text = (UINT64_C(1) << left) - 1;
+        }
+        classify_ascii(load_bytes(text), in_text, mask);
+        if (mask[MASK_NON_ASCII]) classify_others(text, scan->rules.family, &carries, mask);
     }
+    scan->blocks[count] = (Block){{0}};
 }
 
 TARGET ALWAYS_INLINE void find_starts(Family family, const Scan *scan) {
@@ -80,15 +108,21 @@ TARGET ALWAYS_INLINE void find_starts(Family family, const Scan *scan) {
     }
 }
 
-/* Writes a block's usual number of positions whatever it has: a wrong guess at where the loop
- * ends would cost more than the spare ones. */
-TARGET ALWAYS_INLINE void list_positions(U32Array *list, uint64_t bits, uint32_t base) {
-    enum { USUAL = 20, MORE = 8 };
+typedef uint32_t EightPlaces __attribute__((vector_size(8 * sizeof(uint32_t))));
+
+/* For each eight bits, writes eight positions from a table and steps on by the true number. */
+TARGET ALWAYS_INLINE void list_positions(const Scan *scan, U32Array *list, uint64_t bits,
+                                         uint32_t base) {
     uint32_t *out = list->items + list->count;
-    list->count += (size_t)__builtin_popcountll(bits);
-    for (int i = 0; i < USUAL; i++, bits &= bits - 1) *out++ = base + lowest_bit(bits);
-    while (bits)
-        for (int i = 0; i < MORE; i++, bits &= bits - 1) *out++ = base + lowest_bit(bits);
+    EightPlaces offset = (EightPlaces){0} + base, places;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; i++, bits >>= 8, offset += 8) {
+        memcpy(&places, scan->bit_places[bits & 0xFF], sizeof places);
+        places += offset;
+        memcpy(out, &places, sizeof places);
+        out += __builtin_popcountll(bits & 0xFF);
+    }
+    list->count = (size_t)(out - list->items);
 }
 
 TARGET bool SCANNER(Context *context, const Scan *given, uint32_t offset, Spans *spans) {
@@ -110,8 +144,8 @@ TARGET bool SCANNER(Context *context, const Scan *given, uint32_t offset, Spans 
         const uint64_t *mask = scan->blocks[index].mask;
         uint32_t base = offset + (uint32_t)index * BLOCK_BYTES;
         TRY(spans_reserve(context, spans, 2 * BLOCK_BYTES));
-        list_positions(&spans->starts, mask[MASK_STARTS] & ~mask[MASK_GLUED], base);
-        if (drops_space) list_positions(&spans->ends, mask[MASK_ENDS], base);
+        list_positions(scan, &spans->starts, mask[MASK_STARTS] & ~mask[MASK_GLUED], base);
+        if (drops_space) list_positions(scan, &spans->ends, mask[MASK_ENDS], base);
     }
     if (drops_space) return true;
     TRY(APPEND(context, spans->ends, spans->starts.items + first + 1,

@@ -8,20 +8,16 @@ typedef const uint8_t *Bytes;
 ALWAYS_INLINE Bytes load_bytes(const uint8_t *text) { return text; }
 
 /* The multiplication gathers the low bits of eight bytes in the top byte. */
-static uint64_t in_range(Bytes bytes, uint8_t low, uint8_t high) {
+static uint64_t bits_in_range(Bytes bytes, uint8_t bits, uint8_t low, uint8_t high) {
     uint8_t inside[BLOCK_BYTES];
     for (size_t at = 0; at < BLOCK_BYTES; at++)
-        inside[at] = (uint8_t)(bytes[at] - low) <= high - low;
+        inside[at] = (uint8_t)((bytes[at] & bits) - low) <= high - low;
     uint64_t mask = 0, eight;
     for (size_t at = 0; at < BLOCK_BYTES; at += 8) {
         memcpy(&eight, inside + at, sizeof eight);
         mask |= eight * UINT64_C(0x0102040810204080) >> 56 << at;
     }
     return mask;
-}
-
-ALWAYS_INLINE uint32_t lowest_bit(uint64_t mask) {
-    return (uint32_t)__builtin_ctzll(mask | UINT64_C(1) << 63);
 }
 
 #include "split/scan_loop.h"

@@ -30,6 +30,9 @@ static Character mark_of(const pybpe_step *step) {
 bool pb_splitter_compile(Context *context, const pybpe_spec *spec, CpuLevel level,
                          Splitter *splitter) {
     splitter->scanner = scanner_for(level);
+    for (uint32_t byte = 0; byte < 256; byte++)
+        for (uint32_t bit = 0, found = 0; bit < 8; bit++)
+            if (byte >> bit & 1) splitter->bit_places[byte][found++] = bit;
     TRY(splitter->steps = pb_allocate_zeroed(context, spec->splitter_count, sizeof(SplitStep)));
     for (size_t at = 0; at < spec->splitter_count;) {
         SplitStep *step = &splitter->steps[splitter->count++];
@@ -72,7 +75,8 @@ static bool scan_pieces(Context *context, const Splitter *splitter, const SplitS
     for (size_t i = 0; i < pieces->count; i++) {
         Passage piece = word_at(pieces, i);
         TRY(RESET(context, scratch->blocks, piece.size / BLOCK_BYTES + 2));
-        Scan scan = {step->rules, piece.bytes, piece.size, scratch->blocks.items};
+        Scan scan = {step->rules, piece.bytes, piece.size, scratch->blocks.items,
+                     splitter->bit_places};
         TRY(splitter->scanner(context, &scan, pieces->starts[i], spans));
     }
     return true;

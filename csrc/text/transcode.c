@@ -26,15 +26,12 @@ ALWAYS_INLINE uint32_t unit_at(const void *units, size_t width, size_t at) {
     return width == 2 ? ((const uint16_t *)units)[at] : ((const uint32_t *)units)[at];
 }
 
-static bool is_plain(uint32_t unit) {
-    return (unit < 0x10000) & (unit - HIGH_SURROGATE >= 2 * SURROGATE_RANGE);
-}
-
 Character pb_text_read(const pybpe_text *text, size_t at) {
     if (text->encoding == PYBPE_UTF8)
         return utf8_read((const uint8_t *)text->data + at, text->length - at);
     uint32_t unit = unit_at(text->data, unit_size(text), at);
-    if (is_plain(unit) || unit - 0x10000 < 0x100000) return (Character){unit, 1};
+    if (unit < 0x110000 && unit - HIGH_SURROGATE >= 2 * SURROGATE_RANGE)
+        return (Character){unit, 1};
     uint32_t next = at + 1 < text->length ? unit_at(text->data, unit_size(text), at + 1) : 0;
     uint32_t high = unit - HIGH_SURROGATE, low = next - LOW_SURROGATE;
     if (high < SURROGATE_RANGE && low < SURROGATE_RANGE)
@@ -42,14 +39,27 @@ Character pb_text_read(const pybpe_text *text, size_t at) {
     return (Character){REPLACEMENT_CHARACTER, 1};
 }
 
-/* Without branches, since scripts mix sizes unpredictably. Always stores four bytes. */
-ALWAYS_INLINE size_t write_plain(uint8_t *out, uint32_t code) {
-    uint32_t three = 0x8080E0 | code >> 12 | (code << 2 & 0x3F00) | (code << 16 & 0x3F0000);
-    uint32_t two = three >> 8 | 0x40;
-    uint32_t needs_two = code >= 0x80, needs_three = code >= 0x800;
-    uint32_t bytes = code ^ ((code ^ two) & -needs_two) ^ ((two ^ three) & -needs_three);
-    memcpy(out, &bytes, sizeof bytes);
-    return 1 + needs_two + needs_three;
+/* Writes a block of characters below U+10000 without branches, since scripts mix sizes
+ * unpredictably: vector code spells them all, and each is then stored as four bytes. Returns the
+ * size, or 0 if the block has other characters. */
+ALWAYS_INLINE size_t write_plain_block(const void *units, size_t width, size_t at, uint8_t *out) {
+    uint16_t spellings[BLOCK][2], sizes[BLOCK], others = 0;
+#pragma GCC unroll 1
+    for (size_t i = 0; i < BLOCK; i++) {
+        uint32_t unit = unit_at(units, width, at + i);
+        uint16_t code = (uint16_t)unit, last = 0x80 | (code & 0x3F);
+        uint16_t of_two = (uint16_t)(0xC0 | code >> 6 | last << 8);
+        uint16_t of_three = 0x80E0 | code >> 12 | (code << 2 & 0x3F00);
+        spellings[i][0] = code < 0x80 ? code : code < 0x800 ? of_two : of_three;
+        spellings[i][1] = last;
+        sizes[i] = 1 + (code >= 0x80) + (code >= 0x800);
+        others |= (uint16_t)(unit >> 16) | ((code & 0xF800) == HIGH_SURROGATE);
+    }
+    if (others) return 0;
+    size_t size = 0;
+    for (size_t i = 0; i < BLOCK; size += sizes[i++])
+        memcpy(out + size, spellings[i], sizeof spellings[i]);
+    return size;
 }
 
 /* Copies a block as if it were ASCII, and says whether it was. */
@@ -68,18 +78,19 @@ ALWAYS_INLINE size_t write_utf8(const pybpe_text *text, size_t width, uint8_t *s
     const void *units = text->data;
     uint8_t *out = start;
     for (size_t at = 0, length = text->length; at < length;) {
-        if (length - at >= BLOCK && narrow_block(units, width, at, out)) {
-            at += BLOCK, out += BLOCK;
+        size_t size = length - at < BLOCK ? 0
+                      : narrow_block(units, width, at, out)
+                          ? BLOCK
+                          : write_plain_block(units, width, at, out);
+        if (size > 0) {
+            at += BLOCK, out += size;
             continue;
         }
         for (size_t end = MIN(at + BLOCK, length); at < end;) {
             uint32_t unit = unit_at(units, width, at);
-            if (LIKELY(is_plain(unit))) {
-                at++, out += write_plain(out, unit);
-            } else {
-                Character next = pb_text_read(text, at);
-                at += next.size, out += utf8_write(out, next.code);
-            }
+            Character next =
+                LIKELY(unit < HIGH_SURROGATE) ? (Character){unit, 1} : pb_text_read(text, at);
+            at += next.size, out += utf8_write(out, next.code);
         }
     }
     return (size_t)(out - start);
