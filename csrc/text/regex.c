@@ -63,6 +63,10 @@ static bool compile_translation(Context *context, Regex *regex, ByteArray transl
     if (open_memory(context, &regex->memory))
         settings = pcre2_compile_context_create(regex->memory.general);
     if (!settings) return out_of_memory(context);
+#if PCRE2_MAJOR > 10 || PCRE2_MINOR >= 43
+    /* Older versions refuse a look-behind of varying length; newer ones misread $ and \b in it. */
+    pcre2_set_max_varlookbehind(settings, 0);
+#endif
     int fault;
     size_t place;
     regex->code = pcre2_compile(translation.items, translation.count, PCRE2_USE_OFFSET_LIMIT,
