@@ -380,6 +380,10 @@ cdef class Tokenizer:
         ids = self.encode(text, add_special_tokens=add_special_tokens, **options)
         return [self.id_to_token(id) for id in ids]
 
+    def segment(self, text, *, separator="@@", dropout=0.0, seed=None):
+        """The text with its words cut into tokens, as subword-nmt's apply-bpe prints it: "low@@ er"."""
+        return module("pybpe.segmenting").segment(self, text, separator, dropout, seed)
+
     def tokens_with_prefix(self, prefix):
         """The ids, ascending, whose `token_bytes` start with `prefix`. Special tokens are left out."""
         return self._derive(module("pybpe.vocabulary").PrefixIndex).starting_with(prefix)

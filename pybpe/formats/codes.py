@@ -16,7 +16,7 @@ from pybpe.vocabulary import END_OF_WORD
 
 _SUFFIX = "</w>"
 # Both tools split at the space character alone, and work a line at a time.
-_SPLIT = Step(Split.PATTERN, StepFlag.REGEX_TOKENIZERS | StepFlag.REMOVED, rb"[ \r\n]+")
+SPLIT_AT_SPACES = Step(Split.PATTERN, StepFlag.REGEX_TOKENIZERS | StepFlag.REMOVED, rb"[ \r\n]+")
 
 
 def read(data: bytes) -> Spec:
@@ -61,7 +61,7 @@ def _spec(pairs: list[tuple[str, str]], end_is_symbol: bool) -> Spec:
             for token in spec.tokens
         ]
     spec.merges = array("I", [ids[symbol] for pair in pairs for symbol in pair])
-    spec.splitters = [_SPLIT]
+    spec.splitters = [SPLIT_AT_SPACES]
     spec.decoders = [Step(Decode.BYTE_FALLBACK)]
     if not end_is_symbol:
         spec.decoders.append(Step(Decode.SUFFIX, text=spec.suffix))
@@ -75,7 +75,7 @@ def write(spec: Spec) -> bytes:
     target.refuse_if(spec.prefix or not spec.suffix, "it does not mark the ends of words, and only those")
     target.refuse_if(spec.normalizers, "it has a normalizer")
     target.refuse_if(
-        spec.splitters not in ([_SPLIT], [Step(Split.WHITESPACE)]), "it does not split at spaces alone"
+        spec.splitters not in ([SPLIT_AT_SPACES], [Step(Split.WHITESPACE)]), "it does not split at spaces alone"
     )
     target.refuse_if(spec.flags & SpecFlag.IGNORE_MERGES, "it looks whole words up")
     target.require_no_added_tokens(spec)

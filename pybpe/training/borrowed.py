@@ -43,7 +43,7 @@ def recipe_like(tokenizer: Tokenizer, options: dict[str, Any]) -> Recipe:
     spec.merges = array("I")
     if spec.flags & SpecFlag.BYTE_LEVEL:
         spec.flags &= ~SpecFlag.RANKED  # merges that are listed suit every format
-    _rearrange(spec, order)
+    rearrange(spec, order)
     spec.scores = array("d", [0]) * len(spec.scores)
     if spec.flags & SpecFlag.BYTE_FALLBACK:
         recipe.learning["character_coverage"] = 0.9995
@@ -52,7 +52,7 @@ def recipe_like(tokenizer: Tokenizer, options: dict[str, Any]) -> Recipe:
 
         def finish(trained: Spec) -> None:
             end = len(trained.tokens) - extra
-            _rearrange(trained, [*range(len(order), end), *range(len(order)), *range(end, end + extra)])
+            rearrange(trained, [*range(len(order), end), *range(len(order)), *range(end, end + extra)])
 
         recipe.finish = finish
     recipe.take_learning_options("training like this tokenizer")
@@ -84,7 +84,7 @@ def _borrow(tokenizer: Tokenizer, options: dict[str, Any]) -> Recipe:
     return recipe
 
 
-def _rearrange(spec: Spec, order: list[int]) -> None:
+def rearrange(spec: Spec, order: list[int]) -> None:
     """Keeps the tokens whose ids are in `order`, and numbers them by their place there."""
     new_id = {id: place for place, id in enumerate(order)} | {
         FIRST_TEXT: FIRST_TEXT,
