@@ -15,7 +15,7 @@ from pybpe.corpus.sources import Source
 from pybpe.corpus.stream import Stream
 from pybpe.errors import DataError, UnknownIdError
 
-MAX_DIGITS = 20
+MAX_WORD = 64
 
 
 @click.command(short_help="Turn token ids back into text.")
@@ -60,7 +60,7 @@ def _texts(
     source: Source, decoder: IdLineDecoder, advance: Callable[[int], None]
 ) -> Iterator[tuple[bytes, bool]]:
     """Pieces of text, each with whether it ends its document."""
-    for block in _whole_numbers(source, advance):
+    for block in _whole_words(source, advance):
         try:
             *ended, unfinished = decoder.feed(block)
         except (DataError, UnknownIdError) as error:
@@ -71,16 +71,16 @@ def _texts(
             yield unfinished, False
 
 
-def _whole_numbers(source: Source, advance: Callable[[int], None]) -> Iterator[bytes]:
-    """Blocks that do not end inside a number. The last one ends a line."""
-    digits, last = b"", b"\n"
+def _whole_words(source: Source, advance: Callable[[int], None]) -> Iterator[bytes]:
+    """Blocks that do not end inside a word, unless it is too long for an id. The last ends a line."""
+    word, last = b"", b"\n"
     with source.open() as stored:
         stream = Stream(source, stored)
         for block in stream.blocks(max_overrun=0):
-            block = digits + block
-            tail = block[-MAX_DIGITS:]
-            digits, last = tail[len(tail.rstrip(b"0123456789")) :], block[-1:] or last
-            yield block[: len(block) - len(digits)]
+            block = word + block
+            end = max(block.rfind(gap, -MAX_WORD) for gap in b" \t\r\n,[]") + 1 or len(block)
+            word, last = block[end:], block[-1:] or last
+            yield block[:end]
             advance(stream.progress())
     if last != b"\n":
-        yield digits + b"\n"
+        yield word + b"\n"

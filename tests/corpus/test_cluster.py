@@ -9,7 +9,7 @@ import time
 import pytest
 from distributed import Client
 
-from pybpe import errors, tokenize_corpus
+from pybpe import Tokenizer, errors, tokenize_corpus
 
 SHARD_TOKENS = 70_000
 PATIENCE = 60  # seconds
@@ -72,6 +72,13 @@ def test_a_workers_bad_line_is_named_or_counted(tmp_path, cluster, tok, texts, j
     with pytest.raises(errors.DataError, match=f"bad.jsonl, line {len(texts) + 1}: broken JSON"):
         tokenize_corpus(tok, path, tmp_path / "out", cluster=cluster[0])
     assert tokenize_corpus(tok, path, tmp_path / "out", cluster=cluster[0], skip_bad=True).skipped == 1
+
+
+@pytest.mark.parametrize("model", ["bpe", "wordpiece"])
+def test_a_cluster_learns_the_same_vocabulary(tmp_path, cluster, texts, jsonl_file, model):
+    (tmp_path / "long.txt").write_bytes("".join(texts).encode())
+    options = {"files": [jsonl_file, tmp_path / "long.txt"], "vocab_size": 12_000, "model": model}
+    assert Tokenizer.train(cluster=cluster[0], **options).to_bytes() == Tokenizer.train(**options).to_bytes()
 
 
 def test_a_worker_may_die_in_the_middle(tmp_path, cluster, tok, jsonl_file):
