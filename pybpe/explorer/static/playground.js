@@ -24,12 +24,11 @@ function drawTokens() {
     const drawn = new DocumentFragment();
     tokens.forEach((token, place) => {
       const node = tokenElement(face === "label" ? token.label : "", hue(place), "button");
-      if (face !== "label") node.append(token[face]);
+      node.append(face === "label" ? "" : token.bytes, element("small", token.id));
       node.title = `id ${token.id}, bytes ${token.bytes}`;
       node.onclick = () => pickWord(token.position);
       drawn.append(node, ...(token.ends_line ? [element("br")] : []));
     });
-    flow.dataset.face = face;
     flow.replaceChildren(drawn);
   });
   markPicked();
@@ -38,7 +37,7 @@ function drawTokens() {
 function markPicked() {
   encoded?.words?.forEach(({ first, last }, index) => {
     columns[index].flow.querySelectorAll(".token").forEach((node, place) => {
-      node.classList.toggle("picked", first <= place && place <= last);
+      node.classList.toggle("strong", first <= place && place <= last);
     });
   });
 }

@@ -1,6 +1,7 @@
 // Replays a recording of the trainer (see simulator.py). Nothing here counts or merges.
 
 const PLAY_MILLISECONDS = 900;
+const MOST_COLOURED_BARS = 40;
 
 let run; // the recording
 let step; // how many of its merges are done
@@ -78,7 +79,7 @@ function drawPairs({ pairs, ties, merge }) {
     const row = element(
       `tr.${hue(step)}.${best ? "best" : ""}.${tied ? "tied" : ""}`,
       element("td.pair", ...(best ? [site(left, right)] : [symbol(left), " ", symbol(right)])),
-      element("td", element("div.meter", element("div.track", bar))),
+      element("td", bar),
       element("td.number", ...(tied ? [element("span.tie", "tie"), " "] : []), figure(count)),
     );
     return pointsAt(row, [left, right]);
@@ -164,9 +165,10 @@ function loadRun(recording) {
   });
   byId("lengths").replaceChildren(...bars);
   byId("lengths").style.setProperty("--bars", bars.length);
+  byId("lengths").classList.toggle("dense", bars.length > MOST_COLOURED_BARS);
   byId("scrub").max = lastStep();
   const unseen = run.word_count - run.words.length;
-  byId("more-words").textContent = unseen ? `${counted(unseen, "rarer word")} counted but not shown.` : "";
+  byId("more-words").textContent = unseen ? `${counted(unseen, "more word")} counted but not shown.` : "";
   jumpTo(0);
 }
 
@@ -200,5 +202,6 @@ function startOwnCorpus() {
     loadRun(recording);
     tell(byId("corpus-message"), `Read as ${run.read_as}: ${counted(run.word_count, "distinct word")}.`);
     byId("forward").focus();
+    window.scrollTo(0, 0);
   };
 }
