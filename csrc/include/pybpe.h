@@ -168,7 +168,8 @@ typedef enum pybpe_step_kind {
     PYBPE_SPLIT_PUNCTUATION, /* a behaviour */
     PYBPE_SPLIT_DIGITS,      /* a behaviour */
     /* Writes spaces as `text`; with LEFT, starts each piece with it (with FIRST_ONLY, only the
-     * piece that starts the text); with the behaviour MERGED_WITH_NEXT, also splits there. */
+     * piece that starts the text); with the behaviour MERGED_WITH_NEXT, also splits there and,
+     * with CONTIGUOUS too, only before the first and the last space of a run. */
     PYBPE_SPLIT_METASPACE,
     PYBPE_SPLIT_PREFIX_SPACE,  /* starts each piece with a space, unless it has one */
     PYBPE_SPLIT_BYTE_ALPHABET, /* writes bytes in GPT-2's printable alphabet; not for BYTE_LEVEL */

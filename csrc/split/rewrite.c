@@ -18,18 +18,27 @@ static bool end_word(Context *context, const Draft *draft, Spans *spans, size_t 
     return true;
 }
 
+/* The size of the blank or mark at `at`, or 0 if there is neither. */
+static inline size_t space_at(Passage piece, size_t at, pybpe_bytes mark) {
+    if (at == piece.size) return 0;
+    if (piece.bytes[at] == ' ') return 1;
+    return piece.bytes[at] == (uint8_t)mark.data[0] && starts_with(piece, at, mark) ? mark.size : 0;
+}
+
 static bool write_metaspace(Context *context, const pybpe_step *step, Passage piece, Draft *draft,
                             Spans *spans, size_t *start) {
     pybpe_bytes mark = step->text;
     bool splits = step->flags & PYBPE_STEP_MERGED_WITH_NEXT;
-    size_t copied = 0;
+    bool keeps_runs = step->flags & PYBPE_STEP_CONTIGUOUS;
+    size_t copied = 0, space_end = SIZE_MAX;
     for (size_t at = 0; at < piece.size; at++) {
+        size_t size = space_at(piece, at, mark);
+        if (size == 0) continue;
         bool is_blank = piece.bytes[at] == ' ';
-        if (!is_blank &&
-            (piece.bytes[at] != (uint8_t)mark.data[0] || !starts_with(piece, at, mark)))
-            continue;
+        bool inside_run = keeps_runs && at == space_end && space_at(piece, at + size, mark);
+        space_end = at + size;
         TRY(draft_copy(context, draft, piece, copied, at));
-        TRY(!splits || end_word(context, draft, spans, start));
+        TRY(!splits || inside_run || end_word(context, draft, spans, start));
         TRY(!is_blank || draft_put(context, draft, mark.data, mark.size, piece, at, at + 1));
         copied = at + is_blank;
     }

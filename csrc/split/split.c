@@ -119,6 +119,10 @@ static bool ends_any_patterns_word(uint32_t left, uint32_t right) {
     return is_letter(left) && !is_letter(right) && class_of(right) != CLASS_MARK && right != '\'';
 }
 
+static bool is_blank_or_mark(const pybpe_step *step, uint32_t code) {
+    return code == ' ' || code == mark_of(step).code;
+}
+
 static bool always_cuts(const SplitStep *step, uint32_t left, uint32_t right) {
     bool at_space = is_space(left) || is_space(right);
     switch (step->spec->kind) {
@@ -128,7 +132,9 @@ static bool always_cuts(const SplitStep *step, uint32_t left, uint32_t right) {
         return at_space || (traits_of(left) | traits_of(right)) & TRAIT_PUNCTUATION;
     case PYBPE_SPLIT_WHITESPACE:
     case PYBPE_SPLIT_WORDS: return at_space;
-    case PYBPE_SPLIT_METASPACE: return right == ' ' || right == mark_of(step->spec).code;
+    case PYBPE_SPLIT_METASPACE:
+        return is_blank_or_mark(step->spec, right) &&
+               !(step->spec->flags & PYBPE_STEP_CONTIGUOUS && is_blank_or_mark(step->spec, left));
     default: return false;
     }
 }

@@ -78,6 +78,7 @@ def _replace(kind: str, pattern: str, content: str) -> Component:
 
 def _metaspace(step: Step) -> Component:
     scheme = _name(step.flags & names.PREPEND_SCHEMES["first"], names.PREPEND_SCHEMES) or "never"
+    TARGET.refuse_if(step.flags & StepFlag.CONTIGUOUS, "its Metaspace keeps runs of spaces whole")
     split = bool(step.flags & StepFlag.MERGED_WITH_NEXT)
     return {
         "type": "Metaspace",

@@ -150,7 +150,7 @@ class Recipe:
         self.finish = lambda trained: setattr(trained, "splitters", splitters)
         self.spec.splitters = [
             *splitters,
-            Step(Split.METASPACE, StepFlag.MERGED_WITH_NEXT, text=space),
+            Step(Split.METASPACE, StepFlag.MERGED_WITH_NEXT | StepFlag.CONTIGUOUS, text=space),
             Step(Split.PATTERN, StepFlag.CONTIGUOUS, b"\n"),
         ]
 
