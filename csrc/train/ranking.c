@@ -1,5 +1,7 @@
 #include "train/ranking.h"
 
+#include "base/heap.h"
+
 static int compare_symbols(const Ranking *ranking, uint32_t a, uint32_t b) {
     const Symbol *symbols = ranking->sequence->symbols.items;
     return compare_bytes(token_at(ranking->lexicon, symbols[a].id),
@@ -11,60 +13,62 @@ NEVER_INLINE bool sorts_later(const Ranking *ranking, PairKey a, PairKey b) {
     return (order ? order : compare_symbols(ranking, right_of(a), right_of(b))) > 0;
 }
 
-ALWAYS_INLINE bool beats(const Ranking *ranking, Candidate a, Candidate b) {
-    if (UNLIKELY(ranking->flags & PYBPE_TIES_TO_LAST) && a.score == b.score)
-        return sorts_later(ranking, a.key, b.key);
+ALWAYS_INLINE bool beats(Candidate a, Candidate b) {
+    if (UNLIKELY(a.speller) && a.score == b.score) return sorts_later(a.speller, a.key, b.key);
     return ((__uint128_t)a.score << 64 | ~a.key) > ((__uint128_t)b.score << 64 | ~b.key);
 }
 
-static void sift_up(Ranking *ranking, size_t hole, Candidate candidate) {
-    Candidate *heap = ranking->heap.items;
-    for (; hole && beats(ranking, candidate, heap[(hole - 1) / 2]); hole = (hole - 1) / 2)
-        heap[hole] = heap[(hole - 1) / 2];
-    heap[hole] = candidate;
-}
-
-/* The hole sinks all the way before it is filled, which needs no branch that is hard to predict. */
-static void replace_top(Ranking *ranking, Candidate candidate) {
-    Candidate *heap = ranking->heap.items;
-    size_t hole = 0, count = ranking->heap.count;
-    for (size_t child = 1; child < count; hole = child, child = 2 * child + 1) {
-        child += child + 1 < count && beats(ranking, heap[child + 1], heap[child]);
-        heap[hole] = heap[child];
-    }
-    sift_up(ranking, hole, candidate);
-}
-
-static void pop(Ranking *ranking) {
-    replace_top(ranking, ranking->heap.items[--ranking->heap.count]);
-}
+DEFINE_HEAP(candidates, Candidate, beats)
 
 bool pb_ranking_put(Context *context, Ranking *ranking, Candidate candidate) {
-    TRY(RESERVE(context, ranking->heap, 1));
-    sift_up(ranking, ranking->heap.count++, candidate);
+    TRY(PUSH(context, ranking->heap, candidate));
+    candidates_sift_up(ranking->heap.items, ranking->heap.count - 1);
     return true;
 }
 
 /* 0 for a pair that may not be merged. Positive doubles are in the same order as their bits. */
-static uint64_t score_of(const Ranking *ranking, PairKey key) {
-    uint64_t count = find_pair(ranking->pairs, key)->count;
-    if (count < ranking->pairs->min_count) return 0;
-    if (!(ranking->flags & PYBPE_BY_LIKELIHOOD)) return count;
+static inline uint64_t score_of(const Ranking *ranking, const Pair *pair) {
+    if (pair->count < ranking->pairs->min_count) return 0;
+    if (!(ranking->flags & PYBPE_BY_LIKELIHOOD)) return pair->count;
     const uint64_t *counts = ranking->symbol_counts.items;
-    double score = (double)count / ((double)counts[left_of(key)] * (double)counts[right_of(key)]);
+    double apart = (double)counts[left_of(pair->key)] * (double)counts[right_of(pair->key)];
+    double score = (double)pair->count / apart;
     return load64(&score);
 }
 
-static bool rank(Context *context, Ranking *ranking, PairKey key) {
-    Candidate candidate = {score_of(ranking, key), key};
-    return !candidate.score || pb_ranking_put(context, ranking, candidate);
+static uint64_t half_of(const Ranking *ranking, uint64_t score) {
+    const uint64_t exponent_step = UINT64_C(1) << 52;
+    return ranking->flags & PYBPE_BY_LIKELIHOOD ? score - MIN(score, exponent_step) : score / 2;
+}
+
+static inline bool rank(Context *context, Ranking *ranking, PairKey key, uint64_t score) {
+    const Ranking *speller = ranking->flags & PYBPE_TIES_TO_LAST ? ranking : NULL;
+    return score < ranking->bar ||
+           pb_ranking_put(context, ranking, (Candidate){score, key, speller});
+}
+
+static inline uint64_t score_by_key(const Ranking *ranking, PairKey key) {
+    return score_of(ranking, find_pair(ranking->pairs, key));
+}
+
+/* Ranks the pairs that score less than `end`, and notes the best score among them. */
+static bool rank_table(Context *context, Ranking *ranking, uint64_t end, uint64_t *best) {
+    const PairIndex *pairs = ranking->pairs;
+    *best = 0;
+    for (size_t i = 0; i < pairs->slot_count; i++) {
+        uint64_t score = score_of(ranking, pairs->slots + i);
+        score = score < end ? score : 0;
+        *best = MAX(*best, score);
+        TRY(keep_going_at(context, i) && rank(context, ranking, pairs->slots[i].key, score));
+    }
+    return true;
 }
 
 static bool rank_fresh_pairs(Context *context, Ranking *ranking) {
     U64Array *fresh = &ranking->pairs->fresh;
     for (size_t i = 0; i < fresh->count; i++) {
         PairKey key = fresh->items[i];
-        TRY(keep_going_at(context, i + 1) && rank(context, ranking, key));
+        TRY(keep_going_at(context, i + 1) && rank(context, ranking, key, score_by_key(ranking, key)));
         if (ranking->flags & PYBPE_BY_LIKELIHOOD)
             TRY(PUSH(context, ranking->partners.items[left_of(key)], key) &&
                 PUSH(context, ranking->partners.items[right_of(key)], key));
@@ -80,6 +84,7 @@ static bool add_symbol(Context *context, Ranking *ranking, uint64_t count) {
 
 bool pb_ranking_start(Context *context, Ranking *ranking) {
     const Sequence *sequence = ranking->sequence;
+    ranking->bar = UINT64_MAX;
     if (ranking->flags & PYBPE_BY_LIKELIHOOD) {
         for (size_t i = 0; i < sequence->symbols.count; i++) TRY(add_symbol(context, ranking, 0));
         for (uint32_t at = 0; at < sequence->cells.count; at++) {
@@ -98,24 +103,31 @@ void pb_ranking_free(Context *context, Ranking *ranking) {
     RELEASE(context, ranking->heap);
 }
 
-bool pb_ranking_take(Context *context, Ranking *ranking, Candidate *best) {
+/* The bar never goes below the floor, under which the table lacks the parked pairs. */
+static bool lower_bar(Context *context, Ranking *ranking) {
     PairIndex *pairs = ranking->pairs;
+    uint64_t end = ranking->bar, best;
+    if (end <= pairs->floor) {
+        TRY(pb_index_lower_floor(context, pairs, ranking->sequence));
+        pairs->fresh.count = 0;
+    }
+    ranking->bar = MAX(half_of(ranking, end), pairs->floor);
+    TRY(rank_table(context, ranking, end, &best));
+    if (best < ranking->bar) ranking->bar = MAX(best + 1, pairs->floor);
+    return true;
+}
+
+bool pb_ranking_take(Context *context, Ranking *ranking, Candidate *best) {
     for (size_t step = 1;; step++) {
         TRY(keep_going_at(context, step));
-        *best = ranking->heap.count ? ranking->heap.items[0] : (Candidate){0};
-        if (best->score < pairs->floor && pairs->floor > pairs->min_count) {
-            TRY(pb_index_lower_floor(context, pairs, ranking->sequence) &&
-                rank_fresh_pairs(context, ranking));
-            continue;
-        }
-        if (!best->key) return true;
-        uint64_t score = score_of(ranking, best->key);
-        if (score && score != best->score) {
-            replace_top(ranking, (Candidate){score, best->key});
-            continue;
-        }
-        pop(ranking);
-        if (score) return true;
+        while (!ranking->heap.count && ranking->bar > ranking->pairs->min_count)
+            TRY(lower_bar(context, ranking));
+        *best = (Candidate){0};
+        if (!ranking->heap.count) return true;
+        *best = candidates_pop(ranking->heap.items, &ranking->heap.count);
+        uint64_t score = score_by_key(ranking, best->key);
+        if (score == best->score) return true;
+        TRY(rank(context, ranking, best->key, score));
     }
 }
 
@@ -124,21 +136,11 @@ static bool raise_partners(Context *context, Ranking *ranking, uint32_t symbol) 
     U64Array *keys = ranking->partners.items + symbol;
     size_t kept = 0;
     for (size_t i = 0; i < keys->count; i++) {
-        Candidate candidate = {score_of(ranking, keys->items[i]), keys->items[i]};
-        if (!candidate.score) continue;
-        keys->items[kept++] = candidate.key;
-        TRY(pb_ranking_put(context, ranking, candidate));
+        uint64_t score = score_by_key(ranking, keys->items[i]);
+        TRY(rank(context, ranking, keys->items[i], score));
+        if (score) keys->items[kept++] = keys->items[i];
     }
     keys->count = kept;
-    return true;
-}
-
-static bool rebuild_heap(Context *context, Ranking *ranking) {
-    const PairIndex *pairs = ranking->pairs;
-    ranking->heap.count = 0;
-    for (size_t i = 0; i < pairs->slot_count; i++)
-        TRY(keep_going_at(context, i) &&
-            (!pairs->slots[i].count || rank(context, ranking, pairs->slots[i].key)));
     return true;
 }
 
@@ -150,7 +152,8 @@ bool pb_ranking_merged(Context *context, Ranking *ranking, PairKey key, uint64_t
         TRY(raise_partners(context, ranking, left_of(key)) &&
             raise_partners(context, ranking, right_of(key)));
     }
-    return rank_fresh_pairs(context, ranking) &&
-           (ranking->heap.count <= 2 * ranking->pairs->slot_count ||
-            rebuild_heap(context, ranking));
+    TRY(rank_fresh_pairs(context, ranking));
+    if (ranking->heap.count <= ranking->pairs->slot_count) return true;
+    ranking->heap.count = 0; /* most of it is entries that newer ones have replaced */
+    return rank_table(context, ranking, UINT64_MAX, &(uint64_t){0});
 }

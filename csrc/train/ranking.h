@@ -1,24 +1,29 @@
 /* Finds the best pair with a lazy heap. A pair's entry may promise more than the pair now scores,
- * but never less; it is put right only when it reaches the top. */
+ * but never less; it is put right only when it reaches the top. To stay small, the heap leaves out
+ * the pairs below a bar, which is halved whenever it runs empty. */
 #pragma once
 
 #include "train/pair_index.h"
 
+typedef struct Ranking Ranking;
+
 typedef struct {
     uint64_t score;
     PairKey key;
+    const Ranking *speller; /* for PYBPE_TIES_TO_LAST, and otherwise NULL */
 } Candidate;
 
-typedef struct {
+struct Ranking {
     uint32_t flags; /* pybpe_train_flags */
     const Lexicon *lexicon;
     const Sequence *sequence;
     PairIndex *pairs;
     ARRAY(Candidate) heap;
+    uint64_t bar;
     /* By symbol, for PYBPE_BY_LIKELIHOOD: its count, and the keys of the pairs that it is in. */
     U64Array symbol_counts;
     ARRAY(U64Array) partners;
-} Ranking;
+};
 
 /* Call once the first four fields are set and the rest are zero. Free even after a failure. */
 bool pb_ranking_start(Context *context, Ranking *ranking);

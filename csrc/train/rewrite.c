@@ -1,6 +1,6 @@
 #include "train/rewrite.h"
 
-enum { LOOK_AHEAD = 24 };
+enum { ROUND = 128 }; /* positions that are fetched together, and then merged */
 
 static bool make_room(Context *context, Rewriter *rewriter, size_t symbol_count, size_t size) {
     for (Side side = LEFT; side <= RIGHT; side++) {
@@ -17,8 +17,8 @@ static size_t keep_live(const Sequence *sequence, PairKey key, const uint32_t *p
                         size_t count, Occurrence *live) {
     uint32_t span = sequence->symbols.items[left_of(key)].span;
     size_t kept = 0;
+    for (size_t i = 0; i < count; i++) __builtin_prefetch(sequence->cells.items + positions[i], 1);
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(sequence->cells.items + positions[MIN(i + LOOK_AHEAD, count - 1)], 1);
         live[kept].position = positions[i];
         kept += holds_pair(sequence, positions[i], key, span);
     }
@@ -99,7 +99,6 @@ ALWAYS_INLINE bool move_counts(Context *context, Rewriter *rewriter, const Seque
 
 bool pb_merge_pair(Context *context, Rewriter *rewriter, Sequence *sequence, PairIndex *pairs,
                    PairKey key, uint64_t *replaced) {
-    enum { ROUND = 256 };
     Pair *pair = find_pair(pairs, key);
     size_t count;
     const uint32_t *positions = positions_of(pairs, pair, &count);

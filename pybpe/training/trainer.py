@@ -8,7 +8,6 @@ import warnings
 from pybpe._core import RawMerger, RawTrainer, Tokenizer
 from pybpe.corpus.documents import Corpus
 from pybpe.errors import ArgumentError, ArgumentTypeError
-from pybpe.spec import SpecFlag
 from pybpe.training.counts import WordCounts
 from pybpe.training.progress import Phase
 from pybpe.training.recipes import Recipe, recipe_for
@@ -111,13 +110,8 @@ class Trainer:
 
     def train(self, vocab_size: int) -> Tokenizer:
         """Learns `vocab_size` ids, special tokens included, or warns that the corpus gave fewer."""
-        try:
-            with Phase(self._progress, "learning") as phase:
-                trained = self._finish(self._raw.train(phase.report, **self._options(vocab_size)))
-        except ArgumentError as error:
-            if self._recipe.spec.flags & SpecFlag.BYTE_FALLBACK and "alone take" in str(error):
-                raise ArgumentError(f"{error}, of which byte_fallback=False would save 256") from None
-            raise
+        with Phase(self._progress, "learning") as phase:
+            trained = self._finish(self._raw.train(phase.report, **self._options(vocab_size)))
         if trained.vocab_size < vocab_size and "max_merges" not in self._recipe.learning:
             _warn(
                 f"training stopped at {trained.vocab_size:,} of the {vocab_size:,} ids asked for: "
