@@ -6,7 +6,7 @@
 
 enum {
     KEY_BYTES = 24,
-    CACHE_BITS = 16,
+    CACHE_BITS = 15,
     WORDS_A_ROUND = 128,
     QUEUE_UNITS = 512, /* a queue this long goes to its shard */
     SHARDS_A_THREAD = 8,

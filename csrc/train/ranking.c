@@ -127,7 +127,8 @@ bool pb_ranking_take(Context *context, Ranking *ranking, Candidate *best) {
         *best = candidates_pop(ranking->heap.items, &ranking->heap.count);
         uint64_t score = score_by_key(ranking, best->key);
         if (score == best->score) return true;
-        TRY(rank(context, ranking, best->key, score));
+        /* A score that rose has a newer entry already. */
+        if (score < best->score) TRY(rank(context, ranking, best->key, score));
     }
 }
 
