@@ -1,0 +1,135 @@
+"""The stand-in against tiktoken itself."""
+
+import inspect
+import pickle
+from functools import cache
+from unittest import mock
+
+import pytest
+import tiktoken as real
+import tiktoken.load
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tiktoken_ext import openai_public
+
+import pybpe
+from asv_bench.benchmarks.data import vocabulary
+from pybpe import tiktoken as stand_in
+from tests.samples import awkward_text, load
+
+END, PREFIX = "<|endoftext|>", "<|fim_prefix|>"
+texts = st.lists(awkward_text | st.sampled_from([END, PREFIX, "<|", "\ud800"]), max_size=3).map("".join)
+id_lists = st.lists(st.integers(0, 300) | st.integers(100250, 100280) | st.just(-1), max_size=6)
+
+
+@cache
+def both():
+    ranks = tiktoken.load.load_tiktoken_bpe(str(vocabulary("cl100k_base.tiktoken")))
+    with mock.patch.object(openai_public, "load_tiktoken_bpe", return_value=ranks):
+        return load("cl100k_base.tiktoken").as_tiktoken(), real.Encoding(**openai_public.cl100k_base())
+
+
+def assert_same(method, *args, **options):
+    ours, theirs = (getattr(encoding, method) for encoding in both())
+    try:
+        wanted = theirs(*args, **options)
+    except Exception as error:
+        with pytest.raises(type(error)):
+            ours(*args, **options)
+    else:
+        assert repr(ours(*args, **options)) == repr(wanted)
+
+
+def test_the_whole_surface_is_there():
+    ours, theirs = both()
+    for name in (name for name in dir(theirs) if not name.startswith("_")):
+        if callable(wanted := getattr(theirs, name)):
+            got = inspect.signature(getattr(ours, name)).parameters.values()
+            expected = inspect.signature(wanted).parameters.values()
+            assert [(p.name, p.kind, p.default) for p in got] == [(p.name, p.kind, p.default) for p in expected]
+        else:
+            assert getattr(ours, name) == wanted
+    assert repr(ours) == repr(theirs)
+    assert ours.token_byte_values() == theirs.token_byte_values()
+
+
+@given(
+    text=texts,
+    allowed=st.sampled_from(["all", set(), {END}, {END, "<|unheard of|>"}]),
+    disallowed=st.sampled_from(["all", (), {PREFIX}, ["the"]]),
+)
+def test_encoding(text, allowed, disallowed):
+    options = {"allowed_special": allowed, "disallowed_special": disallowed}
+    assert_same("encode", text)
+    assert_same("encode", text, **options)
+    assert_same("encode_batch", [text, "more"], **options)
+    assert_same("encode_to_numpy", text.replace("\ud800", ""), **options)
+    assert_same("encode_ordinary", text)
+    assert_same("encode_ordinary_batch", [text, ""], num_threads=2)
+
+
+@given(id_lists)
+def test_decoding(ids):
+    if -1 in ids:
+        ids = [-1]
+    for method in ("decode", "decode_bytes", "decode_tokens_bytes", "decode_with_offsets"):
+        assert_same(method, ids)
+    assert_same("decode", ids, errors="strict")
+    assert_same("decode_batch", [ids, []])
+    assert_same("decode_bytes_batch", [ids, []])
+    for id in ids:
+        assert_same("decode_single_token_bytes", id)
+        assert_same("is_special_token", id)
+
+
+@pytest.mark.parametrize("token", ["hello", b" world", b"\xff", END, "no such token", ""])
+def test_single_tokens(token):
+    assert_same("encode_single_token", token)
+
+
+@pytest.mark.parametrize("text", [None, b"bytes", ["a"]])
+def test_what_is_not_text(text):
+    assert_same("encode", text)
+    assert_same("encode_ordinary", text)
+
+
+@settings(max_examples=25)
+@given(st.lists(st.sampled_from(["hello", " fanta", "\n", "\t", "東", "!", END]), max_size=3).map("".join))
+def test_unstable_endings(text):
+    (stable, endings), wanted = (one.encode_with_unstable(text, allowed_special="all") for one in both())
+    assert (stable, sorted(endings)) == (wanted[0], sorted(map(list, wanted[1])))
+
+
+def test_extending_and_pickling():
+    base, theirs = both()
+    extended = stand_in.Encoding(
+        "with_chat",
+        pat_str=base._pat_str,
+        mergeable_ranks=base._mergeable_ranks,
+        special_tokens={**base._special_tokens, "<|im_start|>": 100264},
+    )
+    copy = pickle.loads(pickle.dumps(extended))
+    assert copy.name == "with_chat"
+    assert copy.encode("<|im_start|>It's 12345", allowed_special="all") == [100264, *theirs.encode("It's 12345")]
+
+
+def test_names():
+    assert stand_in.list_encoding_names() == real.list_encoding_names()
+    assert stand_in.model.MODEL_TO_ENCODING == real.model.MODEL_TO_ENCODING
+    for start in real.model.MODEL_PREFIX_TO_ENCODING:
+        assert stand_in.encoding_name_for_model(start + "x") == real.encoding_name_for_model(start + "x")
+    with pytest.raises(KeyError, match="llama"):
+        stand_in.encoding_for_model("llama")
+    with pytest.raises(ValueError, match="Unknown encoding"):
+        stand_in.get_encoding("openai-community/gpt2")
+
+
+def test_published_encodings_are_shared_and_pickled_by_name(monkeypatch):
+    monkeypatch.setattr(stand_in.core, "_published", {})
+    monkeypatch.setattr("pybpe.formats.pretrained.load", lambda name: load(f"{name}.tiktoken"))
+    encoding = stand_in.encoding_for_model("gpt-4")
+    assert encoding is stand_in.get_encoding("cl100k_base")
+    assert len(pickled := pickle.dumps(encoding)) < 200
+    assert pickle.loads(pickled).encode("hello world") == [15339, 1917]
+    with pytest.raises(pybpe.Error, match="disallowed"):
+        encoding.encode(END)
