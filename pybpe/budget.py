@@ -214,17 +214,17 @@ def chunk(
             continue
         chunks.append(piece)
         covered = piece.end
-        start = _overlap_start(piece, spans, overlap, text) if overlap else covered
+        start = _overlap_start(budget, piece, spans, overlap) if overlap else covered
     return chunks
 
 
-def _overlap_start(piece: Chunk, spans: Array[tuple[int, int]], overlap: int, text: str) -> int:
-    """Where the last `overlap` tokens of `piece` start, moved on to a word's start if one is near."""
+def _overlap_start(budget: _Budget, piece: Chunk, spans: Array[tuple[int, int]], overlap: int) -> int:
+    """Where an end of `piece` starts that has at most `overlap` tokens; at a word's start if one is near."""
     inside = bisect_left(spans, (piece.end - piece.start, 0))
-    first = max(inside - overlap, 1)
-    if first >= inside:
-        return piece.end
-    earliest = piece.start + max(spans[first - 1][1], 1)  # past a character that the token before shares
-    if earliest >= piece.end:
-        return piece.end
-    return _first_start(text, earliest, (earliest + piece.end) // 2, _FIRST_END[-1:])
+    for first in range(max(inside - overlap, 1), inside):
+        earliest = piece.start + max(spans[first - 1][1], 1)  # past a character that two tokens share
+        if earliest < piece.end:
+            start = _first_start(budget.text, earliest, (earliest + piece.end) // 2, _FIRST_END[-1:])
+            if len(budget.encode(start, piece.end)) - (budget.n - budget.room) <= overlap:
+                return start
+    return piece.end

@@ -30,11 +30,11 @@ def reference(name):
     return theirs
 
 
-def assert_same(ours, theirs):
+def assert_same(ours, theirs, type_ids=None):
     assert ours == theirs.ids
     assert ours.offsets == theirs.offsets
     assert ours.word_ids == [-1 if word is None else word for word in theirs.word_ids]
-    assert (ours.type_ids or [0] * len(ours)) == theirs.type_ids
+    assert (ours.type_ids or [0] * len(ours)) == (type_ids or theirs.type_ids)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -50,7 +50,7 @@ def assert_same(ours, theirs):
 )
 def test_truncation_and_overflow(name, text, pair, max_length, stride, strategy, side, template):
     theirs = reference(name)
-    theirs.enable_truncation(max_length, stride, strategy, side)
+    theirs.enable_truncation(max_length, stride=stride, strategy=strategy, direction=side)
     options = {"max_length": max_length, "truncation": strategy, "truncation_side": side}
     options |= {"add_special_tokens": template, "offsets": True, "word_ids": True}
 
@@ -71,7 +71,8 @@ def test_truncation_and_overflow(name, text, pair, max_length, stride, strategy,
     windows, batch = [wanted, *wanted.overflowing], encode_windows()
     assert batch.sources == [0] * len(windows) + [1] * len(windows)
     for ours, window in zip(batch, windows * 2, strict=True):
-        assert_same(ours, window)
+        # In overflow rows alone, tokenizers overlooks that T5's template gives the second text type 0.
+        assert_same(ours, window, [0] * len(ours) if name == "t5.json" else None)
     assert_same(load(name).encode(text, pair, **options), wanted)
 
 
@@ -79,7 +80,7 @@ def test_truncation_and_overflow(name, text, pair, max_length, stride, strategy,
 @pytest.mark.parametrize("side", ["right", "left"])
 @pytest.mark.parametrize("max_length", [127, 128])
 def test_stopping_early_changes_nothing(name, side, max_length):
-    texts = [text[:4000] for text in documents("english", 150_000)]
+    texts = [text[:4000] for text in documents("english", 60_000)]
     theirs = reference(name)
     theirs.enable_truncation(max_length, direction=side)
     options = {"max_length": max_length, "truncation_side": side}

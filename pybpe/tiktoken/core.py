@@ -51,7 +51,8 @@ class Encoding:
 
         spec = Spec(Model.BPE, tiktoken.RANK_FLAGS)
         for token, rank in mergeable_ranks.items():
-            vocabulary.place(spec, rank, token, flags=0)
+            vocabulary.place(spec, rank, token)
+            del spec.token_flags[rank]  # it is not hidden from the model
         roles.add_specials(spec, special_tokens)
         spec.splitters = [patterns.tiktoken_pattern(pat_str)]
         sizes = {len(mergeable_ranks) + len(special_tokens), len(spec.tokens)}
@@ -94,8 +95,8 @@ class Encoding:
             disallowed = self._specials.difference(allowed)
         if disallowed and (found := _finder(frozenset(disallowed)).search(text)):
             raise ArgumentError(
-                f"the text holds the disallowed special token {found[0]!r}: list it in allowed_special to get "
-                "its id, or pass disallowed_special=() to encode it as plain text"
+                f"the text holds the disallowed special token {found[0]!r}: list it in allowed_special "
+                "to get its id, or pass disallowed_special=() to encode it as plain text"
             )
         return self._known(allowed)
 
