@@ -102,39 +102,35 @@ cdef class IdLineDecoder:
             while True:
                 count = parse_id_line(&at, end, ids)
                 if at == end:
-                    texts.append(self.decode_part(ids, count, False))
+                    texts.append(self.decode_part(ids, count))
                     return texts
                 if self.decoder == NULL:
                     texts.append(decode_ids(self.tokenizer, ids, count, self.flags, None))
                 else:
-                    texts.append(self.decode_part(ids, count, True))
+                    texts.append(self.decode_part(ids, count) + self.end_parts())
                 at += 1
                 self.line += 1
         finally:
             PyMem_Free(ids)
 
-    cdef bytes decode_part(self, const uint32_t *ids, size_t count, bint is_last):
+    cdef bytes decode_part(self, const uint32_t *ids, size_t count):
         cdef pybpe_error error
         cdef pybpe_bytes piece
-        cdef size_t index, size = 0, capacity = 0
-        if count and self.decoder == NULL:
+        if count == 0:
+            return b""
+        if self.decoder == NULL:
             check(pybpe_decoder_new(self.tokenizer.compiled, self.flags, &self.decoder, &error), &error)
-        text = bytearray()
-        for index in range(count + is_last):
-            if index < count:
-                check(pybpe_decoder_step(self.decoder, ids[index], &piece, &error), &error)
-            else:
-                check(pybpe_decoder_flush(self.decoder, &piece, &error), &error)
-            if piece.size > capacity - size:
-                capacity = 2 * (size + piece.size) + (count - index) * LIKELY_BYTES_A_TOKEN
-                PyByteArray_Resize(text, capacity)
-            if piece.size:
-                memcpy(PyByteArray_AS_STRING(text) + size, piece.data, piece.size)
-                size += piece.size
-        if is_last:
-            pybpe_decoder_free(self.decoder)
-            self.decoder = NULL
-        return PyBytes_FromStringAndSize(PyByteArray_AS_STRING(text), size)
+        check(pybpe_decoder_steps(self.decoder, ids, count, &piece, &error), &error)
+        return write_bytes(piece)
+
+    cdef bytes end_parts(self):
+        cdef pybpe_error error
+        cdef pybpe_bytes piece
+        check(pybpe_decoder_flush(self.decoder, &piece, &error), &error)
+        text = write_bytes(piece)
+        pybpe_decoder_free(self.decoder)
+        self.decoder = NULL
+        return text
 
 
 cdef Py_ssize_t parse_id_line(const char **cursor, const char *end, uint32_t *ids) except -1:
@@ -143,7 +139,12 @@ cdef Py_ssize_t parse_id_line(const char **cursor, const char *end, uint32_t *id
     cdef const char *word
     cdef Py_ssize_t count = 0
     cdef uint64_t id
+    cdef size_t length
     while at < end and at[0] != c"\n":
+        length = parse_short_id(at, &ids[count]) if end - at >= 8 else 0
+        if length:
+            at, count = at + length + 1, count + 1
+            continue
         word, id = at, 0
         while c"0" <= at[0] <= c"9" and id < UINT32_MAX:
             id = id * 10 + (at[0] - c"0")
@@ -157,3 +158,25 @@ cdef Py_ssize_t parse_id_line(const char **cursor, const char *end, uint32_t *id
         at += at < end and at[0] != c"\n"
     cursor[0] = at
     return count
+
+
+cdef extern from *:
+    int __builtin_ctzll(unsigned long long bits) nogil
+
+
+cdef inline size_t parse_short_id(const char *at, uint32_t *id) noexcept nogil:
+    """The length of up to 7 digits that a space or comma follows, else 0. It reads 8 bytes at once,
+    because a loop would mispredict at the end of every number."""
+    cdef uint64_t digits
+    memcpy(&digits, at, 8)
+    digits ^= 0x3030_3030_3030_3030ULL  # "0" to "9" become 0 to 9
+    cdef uint64_t others = ((digits + 0x7676_7676_7676_7676ULL) | digits) & HIGH_BITS  # bytes over 9
+    cdef size_t length = __builtin_ctzll(others | 1ULL << 63) >> 3
+    if length == 0 or at[length] not in b" ,":
+        return 0
+    # "1234 ..." is now 0 0 0 0 1 2 3 4, then 00 00 12 34, then 0000 1234, then 1234.
+    digits <<= 64 - 8 * length
+    digits = (digits * 10 + (digits >> 8)) & 0x00FF_00FF_00FF_00FFULL
+    digits = (digits * 100 + (digits >> 16)) & 0x0000_FFFF_0000_FFFFULL
+    id[0] = <uint32_t>(digits * 10_000 + (digits >> 32))
+    return length

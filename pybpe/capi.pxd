@@ -230,6 +230,8 @@ cdef extern from "pybpe.h" nogil:
                                    pybpe_error *error)
     pybpe_status pybpe_decoder_step(pybpe_decoder *decoder, uint32_t id, pybpe_bytes *piece,
                                     pybpe_error *error)
+    pybpe_status pybpe_decoder_steps(pybpe_decoder *decoder, const uint32_t *ids, size_t count,
+                                     pybpe_bytes *piece, pybpe_error *error)
     pybpe_status pybpe_decoder_flush(pybpe_decoder *decoder, pybpe_bytes *piece, pybpe_error *error)
     void pybpe_decoder_free(pybpe_decoder *decoder)
 

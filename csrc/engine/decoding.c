@@ -75,6 +75,11 @@ pybpe_status pybpe_decoder_step(pybpe_decoder *decoder, uint32_t id, pybpe_bytes
     return feed(decoder, &id, 1, false, piece, error);
 }
 
+pybpe_status pybpe_decoder_steps(pybpe_decoder *decoder, const uint32_t *ids, size_t count,
+                                 pybpe_bytes *piece, pybpe_error *error) {
+    return feed(decoder, ids, count, false, piece, error);
+}
+
 pybpe_status pybpe_decoder_flush(pybpe_decoder *decoder, pybpe_bytes *piece, pybpe_error *error) {
     return feed(decoder, NULL, 0, true, piece, error);
 }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
@@ -40,36 +39,30 @@ def command(
     """Print the number of tokens in FILES or standard input; for several files, also in each."""
     corpus = Corpus(files=files, **reading)
     options.refuse_to_replace(output, [source.path for source in corpus.sources])
-    parts = [corpus.only([source]) for source in corpus.sources]
-    tokens, documents = [0] * len(parts), [0] * len(parts)
+    tokens, documents = [0] * len(corpus.sources), [0] * len(corpus.sources)
+    encoding: dict[str, Any] = {"allowed_special": allowed_special, "add_special_tokens": add_special_tokens}
 
-    def read() -> Iterator[tuple[int, Batch]]:
-        for index, part in enumerate(parts):
-            for batch in part.batches(tokenizer.find_seam):
-                yield index, batch
-
-    def count(item: tuple[int, Batch]) -> tuple[int, Batch, int]:
-        index, batch = item
-        return (
-            index,
-            batch,
-            batch.count(tokenizer, allowed_special=allowed_special, add_special_tokens=add_special_tokens),
-        )
+    def count(batch: Batch) -> tuple[Batch, list[int]]:
+        return batch, batch.count(tokenizer, **encoding)
 
     with options.open_output(output) as out:
         with (
             byte_bar("counting", corpus.size, progress) as advance,
-            closing(map_in_order(count, read(), thread_count(threads))) as results,
+            closing(
+                map_in_order(count, corpus.batches(tokenizer.find_seam), thread_count(threads))
+            ) as results,
         ):
-            for index, batch, found in results:
-                tokens[index] += found
-                documents[index] += len(batch.texts) - batch.cut_before
+            for batch, counts in results:
+                start = 0
+                for source, stop in batch.ends_of_sources:
+                    tokens[source] += sum(counts[start:stop])
+                    documents[source] += stop - max(start, batch.cut_before)
+                    start = stop
                 advance(batch.size)
-        skipped = sum(part.skipped for part in parts)
         paths = [source.path for source in corpus.sources]
-        report = _json(paths, tokens, documents, skipped) if as_json else _table(paths, tokens)
+        report = _json(paths, tokens, documents, corpus.skipped) if as_json else _table(paths, tokens)
         out.write(f"{report}\n".encode())
-    options.report_skipped(skipped)
+    options.report_skipped(corpus.skipped)
 
 
 def _json(paths: list[str], tokens: list[int], documents: list[int], skipped: int) -> str:

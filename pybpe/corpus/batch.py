@@ -20,7 +20,7 @@ class Batch:
     text of the next batch, which has `cut_before`. `size` is how much stored input they took.
     """
 
-    __slots__ = ("cut_after", "cut_before", "size", "texts")
+    __slots__ = ("cut_after", "cut_before", "ends_of_sources", "size", "texts")
 
     def __init__(
         self, texts: list[str | bytes], size: int = 0, cut_before: bool = False, cut_after: bool = False
@@ -29,6 +29,7 @@ class Batch:
         self.size = size
         self.cut_before = cut_before
         self.cut_after = cut_after
+        self.ends_of_sources: list[tuple[int, int]] = []  # a file's index, and where its texts end
 
     @property
     def cuts(self) -> int:
@@ -47,5 +48,5 @@ class Batch:
         """On this thread alone. The parts of a document give the ids that it would give whole."""
         return tokenizer.encode_batch(self.texts, cuts=self.cuts_of_texts(), threads=1, **options)
 
-    def count(self, tokenizer: Tokenizer, **options: Any) -> int:
-        return sum(tokenizer.count_batch(self.texts, cuts=self.cuts_of_texts(), threads=1, **options))
+    def count(self, tokenizer: Tokenizer, **options: Any) -> list[int]:
+        return tokenizer.count_batch(self.texts, cuts=self.cuts_of_texts(), threads=1, **options)

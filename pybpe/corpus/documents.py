@@ -81,7 +81,10 @@ class Corpus:
         """Every document, about a megabyte at a time. Without `find_seam`, none is cut."""
         if self.texts is not None:
             yield from _batches_of_texts(self.texts)
-        yield from _joined(batch for source in self.sources for batch in self._read(source, find_seam))
+        numbered = enumerate(self.sources)
+        yield from _joined(
+            (index, batch) for index, source in numbered for batch in self._read(source, find_seam)
+        )
 
     def __iter__(self) -> Iterator[str | bytes]:
         """Every document, whole."""
@@ -136,13 +139,15 @@ def _batches_of_texts(texts: Iterable[str | bytes | list[str]]) -> Iterator[Batc
         yield batch
 
 
-def _joined(batches: Iterator[Batch]) -> Iterator[Batch]:
+def _joined(batches: Iterator[tuple[int, Batch]]) -> Iterator[Batch]:
     """Joins small batches, so that a folder of small files still gives threads enough to share."""
     joined, weight = Batch([]), 0
-    for batch in batches:
+    for source, batch in batches:
         if not joined.texts:
             joined.cut_before = batch.cut_before
         joined.texts += batch.texts
+        if batch.texts:
+            joined.ends_of_sources.append((source, len(joined.texts)))
         joined.size += batch.size
         joined.cut_after = batch.cut_after
         weight += sum(map(len, batch.texts)) + len(batch.texts)

@@ -6,6 +6,7 @@ import struct
 from array import array
 from collections.abc import Iterator
 from itertools import chain
+from operator import sub
 from typing import BinaryIO
 
 from pybpe.errors import ArgumentError, LimitError
@@ -72,13 +73,13 @@ class Megatron(Raw):
         previous: list[int] = []
         for chunk in chain(_chunks(starts), [[tokens]]):
             edges = [*previous, *chunk]
-            lengths = list(map(int.__sub__, edges[1:], edges))
+            lengths = list(map(sub, edges[1:], edges))
             if max(lengths, default=0) > MAX_INT32:
                 raise LimitError(f"a megatron document may have {MAX_INT32:,} tokens; use a separator")
             index.write(array("i", lengths))
             previous = edges[-1:]
         for chunk in _chunks(starts):
-            index.write(array("q", map(self.width.__mul__, chunk)))
+            index.write(array("q", [start * self.width for start in chunk]))
         for first in range(0, documents + 1, INDEX_CHUNK):
             index.write(array("q", range(first, min(first + INDEX_CHUNK, documents + 1))))
 

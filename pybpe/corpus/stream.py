@@ -27,18 +27,24 @@ class Stream:
 
     def blocks(self, max_overrun: int) -> Iterator[bytes]:
         """Blocks that run on to the end of a line, if it comes within `max_overrun` bytes."""
-        at_start = self.position == 0 and self.source.format != "bytes"
-        while block := self._read_block(max_overrun):
+        source = self.source
+        at_start = self.position == 0 and source.format != "bytes"
+        # A small file need not cost a large allocation.
+        size = min(source.size + 1, BATCH_BYTES) if source.size and not source.codec else BATCH_BYTES
+        while block := self._read_block(size, max_overrun):
+            ended = len(block) < size
             yield block.removeprefix(BOM) if at_start else block
+            if ended:  # at a terminal, another read would wait for another Ctrl-D
+                return
             at_start = False
 
-    def _read_block(self, max_overrun: int) -> bytes:
+    def _read_block(self, size: int, max_overrun: int) -> bytes:
         stop = self.source.stop
-        left = BATCH_BYTES + max_overrun if stop is None else stop - self.position
+        left = size + max_overrun if stop is None else stop - self.position
         try:
-            block = self.file.read(min(BATCH_BYTES, left))
-            if block and not block.endswith(b"\n"):
-                block += self.file.readline(min(max_overrun, left - len(block)))
+            block = self.file.read(min(size, left))
+            if len(block) == size and not block.endswith(b"\n"):
+                block += self.file.readline(min(max_overrun, left - size))
         except MemoryError:
             raise
         except Exception as error:  # each codec and file system has kinds of its own

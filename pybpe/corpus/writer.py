@@ -42,9 +42,10 @@ class ShardWriter:
 
     def write(self, ids: memoryview, starts: Sequence[int], origin: int) -> None:
         """`starts` are the documents that start among `ids`, the first of which is at `origin`."""
+        shift = self.tokens - origin
         with naming(self.path):
             self.ids.file.write(ids)
-            self.starts.file.write(array("Q", map((self.tokens - origin).__add__, starts)))
+            self.starts.file.write(array("Q", [start + shift for start in starts]))
         self.checksum.update(ids)
         self.tokens += len(ids) // self.layout.width
         self.documents += len(starts)

@@ -14,9 +14,12 @@ import termios
 import time
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from asv_bench.benchmarks.data import vocabulary
 from pybpe import Shards, Tokenizer
+from pybpe._core import IdLineDecoder
 from pybpe.cli import COMMANDS
 
 PYBPE = [sys.executable, "-m", "pybpe"]
@@ -97,6 +100,13 @@ def test_documents_round_trip_as_json(gpt2_file, tok, texts, jsonl_file):
     assert [json.loads(line)["text"] for line in decoded.splitlines()] == texts
 
 
+@given(st.lists(st.tuples(st.integers(0, 50256), st.integers(1, 9), st.sampled_from([" ", ",", ", ", "\t"]))))
+def test_ids_of_every_length_are_parsed(tok, words):
+    line = "".join(f"{id:0{width}}{gap}" for id, width, gap in words)
+    expected = tok.decode_bytes([id for id, _, _ in words])
+    assert IdLineDecoder(tok, False, False).feed(line.encode() + b"\n") == [expected, b""]
+
+
 def test_separators(gpt2_file):
     printed = run("encode", "-t", gpt2_file, "--separator", r"\n", input=b"Hello\r\nworld\r\n").stdout
     assert printed == b"15496\n6894\n"
@@ -157,7 +167,7 @@ def test_tokenize_corpus(tmp_path, gpt2_file):
         ("decode -t GPT2 -o kept.txt", b"1\n2 50257\n", 1, "standard input, line 2: the id 50257"),
         ("decode -t GPT2", b"1 -100", 1, "line 1: '-100' is not an id"),
         ("decode -t GPT2", b"1 4294967297", 1, "line 1: '4294967297' is not an id"),
-        ("decode -t GPT2", b"1 \x1b[2J", 1, r"'\x1b[2J' is not an id"),
+        ("decode -t GPT2", b"1 \x1b[2J ", 1, r"'\x1b[2J' is not an id"),
         ("train --vocab-size 100 -o a.pybpe", b"text", 1, "256"),
         ("train --vocab-size 300 -o a.unknown", b"text", 1, "a.unknown: the suffix names no format"),
         ("train --vocab-size 300 -o no/a.pybpe", b"text", 1, "the folder no does not exist"),
