@@ -9,7 +9,7 @@ set(CMAKE_C_STANDARD 11)
 
 if(SANITIZE_MEMORY)
   add_compile_options(-O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link
-    -fno-sanitize-recover=all -fno-sanitize-coverage=stack-depth)
+    -fno-sanitize-coverage=stack-depth)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

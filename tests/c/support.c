@@ -20,6 +20,8 @@ const char *const FIXTURES[] = {"byte-bpe",
 const size_t FIXTURE_COUNT = COUNT_OF(FIXTURES) - !WITH_PCRE2;
 const char *const CPU_LEVELS[] = {"portable", "neon", "avx2", "avx512"};
 
+const char *__ubsan_default_options(void) { return "halt_on_error=1:print_stacktrace=1"; }
+
 void fail(const char *file, int line, const char *condition) {
     fprintf(stderr, "%s:%d: failed for '%s': %s\nlatest error: %s\n", file, line, subject,
             condition, error.message);
