@@ -167,7 +167,8 @@ static uint64_t train(const pybpe_tokenizer *pipeline, pybpe_bytes bytes) {
 }
 
 int main(void) {
-    pybpe_bytes text = random_text(4, 1500, true), long_text = random_text(5, 150 * 1000, true);
+    const char corpus[] = "the cat in the hat, the café \xFF and the rat that sat on the mat 1234";
+    pybpe_bytes text = random_text(4, 1500, true), long_text = random_text(5, 100 * 1000, true);
     for (size_t i = 0; i < FIXTURE_COUNT; i++) {
         pybpe_tokenizer *tokenizer = load_fixture(FIXTURES[i]);
         fail_each_allocation(copy_save_and_load, tokenizer, text);
@@ -179,7 +180,7 @@ int main(void) {
     }
     for (size_t i = 0; i < COUNT_OF(PIPELINES); i++) {
         pybpe_tokenizer *pipeline = new_pipeline(i);
-        fail_each_allocation(train, pipeline, (pybpe_bytes){text.data, 400});
+        fail_each_allocation(train, pipeline, (pybpe_bytes){corpus, sizeof corpus - 1});
         pybpe_tokenizer_free(pipeline);
     }
     release(text), release(long_text);

@@ -4,7 +4,8 @@ import platform
 from pathlib import Path
 
 import pytest
-from toolchain import ROOT, cmake_build, need, need_pcre2, need_to_build, run
+
+from tests.embedding.toolchain import ROOT, cmake_build, need, need_pcre2, need_to_build, run
 
 C_TESTS = ROOT / "tests" / "c"
 PROGRAMS = ["allocation", "arguments", "encoding", "files", "training"]
