@@ -317,10 +317,12 @@ class IdLineDecoder:
 @final
 class RawTrainer:
     def __new__(cls, pipeline: Tokenizer, threads: int | None = None) -> Self: ...
+    @property
+    def threads(self) -> int: ...
     def count(
         self,
         texts: Iterable[_Text],
-        cuts: int = 0,
+        cuts: Iterable[tuple[int, int, int]] = (),
         repeats: Sequence[int] | None = None,
         on_progress: Callable[[int, int], object] | None = None,
     ) -> None: ...

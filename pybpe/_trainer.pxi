@@ -8,6 +8,7 @@ cdef class RawTrainer:
 
     cdef pybpe_trainer *trainer
     cdef Tokenizer pipeline
+    cdef readonly int threads
     cdef bint in_use
     # These four belong to the call that is running.
     cdef SignalWatch watch
@@ -19,7 +20,8 @@ cdef class RawTrainer:
         cdef pybpe_error error
         memset(&options, 0, sizeof(options))
         options.struct_size = sizeof(options)
-        options.threads = min(whole_number(usable_cores() if threads is None else threads, "threads", 1), 1024)
+        threads = usable_cores() if threads is None else whole_number(threads, "threads", 1)
+        options.threads = self.threads = min(threads, 256)
         options.interrupt = watch_signals(&self.watch)
         options.progress = pybpe_progress(report_progress, <void *>self)
         self.pipeline = pipeline
@@ -53,8 +55,10 @@ cdef class RawTrainer:
             self.failure, self.watch.raised = failure, True
             return False
 
-    def count(self, texts, int cuts=0, repeats=None, on_progress=None):
-        """`cuts` is as `Batch.cuts`. `repeats` says how often each text came."""
+    def count(self, texts, cuts=(), repeats=None, on_progress=None):
+        """`cuts` has (first text, number of texts, `Batch.cuts`) a batch; `repeats`, how often each came."""
+        cdef size_t first, count
+        cdef uint32_t ends
         cdef Texts read = read_texts(texts)
         cdef pybpe_error error
         cdef pybpe_status status
@@ -64,9 +68,10 @@ cdef class RawTrainer:
             if <size_t>len(repeats) != read.count:
                 raise ArgumentError(f"there are {read.count} texts but {len(repeats)} counts")
             times = <const uint64_t *>read_numbers(repeats, "Q", keep)
-        if read.count:
-            read.items[0].cuts |= cuts & PYBPE_CUT_BEFORE
-            read.items[read.count - 1].cuts |= cuts & PYBPE_CUT_AFTER
+        for first, count, ends in cuts:
+            if first < first + count <= read.count:
+                read.items[first].cuts |= ends & PYBPE_CUT_BEFORE
+                read.items[first + count - 1].cuts |= ends & PYBPE_CUT_AFTER
         self.begin(on_progress)
         with nogil:
             status = pybpe_trainer_count_repeated(self.trainer, read.items, times, read.count, &error)
@@ -119,7 +124,7 @@ cdef class RawTrainer:
         check(pybpe_train_check(self.trainer, &plain, &error), &error)
 
     def train(self, on_progress=None, **options):
-        """The keywords are those of `read_train_options`."""
+        """The keywords are those that `read_train_options` reads."""
         cdef pybpe_train_options plain
         cdef Compiled trained = Compiled.__new__(Compiled)
         cdef pybpe_error error

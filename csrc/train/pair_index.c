@@ -21,10 +21,11 @@ NEVER_INLINE bool rebuild_table(Context *context, PairIndex *pairs, size_t extra
     pairs->slot_count = slot_count;
     pairs->shift = 64 - (unsigned)__builtin_ctzll(slot_count);
     pairs->used = live;
-    for (size_t i = 0; i < old.slot_count; i++)
+    bool ok = true;
+    for (size_t i = 0; i < old.slot_count && (ok = keep_going_at(context, i)); i++)
         if (old.slots[i].count) *find_pair(pairs, old.slots[i].key) = old.slots[i];
     pb_free_table(context, old.slots);
-    return true;
+    return ok;
 }
 
 static inline bool reserve_slots(Context *context, PairIndex *pairs, size_t extra) {

@@ -80,6 +80,7 @@ static bool spell_by_letters(Context *context, Speller *speller, pybpe_bytes wor
     const U32Array *known = &speller->symbol_of_letter;
     unsigned forms = forms_of(spec);
     for (size_t at = 0; at < word.size;) {
+        TRY(keep_going_at(context, cells->count));
         Character letter = read_letter(spec, word, at);
         size_t index =
             letter.code * FORM_COUNT + (forms & form_at(at, at + letter.size, word.size));

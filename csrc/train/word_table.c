@@ -1,5 +1,7 @@
 #include "train/word_table.h"
 
+#include "train/word_counts.h"
+
 static inline Entry *entry_of(const WordTable *table, WordSlot slot) {
     return (Entry *)(table->entries.items + slot.place - 1);
 }
@@ -23,6 +25,10 @@ static bool reserve_slots(Context *context, WordTable *table, size_t word_count)
     WordSlot *slots = pb_allocate_table(context, slot_count, sizeof *slots, 0);
     TRY(slots);
     for (size_t old = 0; old < table->slot_count; old++) {
+        if (!keep_going_at(context, old + 1)) {
+            pb_free_table(context, slots);
+            return false;
+        }
         if (!table->slots[old].place) continue;
         size_t index = table->slots[old].hash;
         while (slots[index & (slot_count - 1)].place) index++;

@@ -10,7 +10,7 @@ from pybpe.corpus.cluster import connect, map_on_cluster
 from pybpe.corpus.documents import Corpus
 from pybpe.corpus.plan import plan_sections
 from pybpe.spec import Spec
-from pybpe.training.trainer import count_corpus
+from pybpe.training.counting import count_corpus
 
 
 def count_on_cluster(

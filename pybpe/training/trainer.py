@@ -8,13 +8,14 @@ import warnings
 from pybpe._core import RawMerger, RawTrainer, Tokenizer
 from pybpe.corpus.documents import Corpus
 from pybpe.errors import ArgumentError, ArgumentTypeError
+from pybpe.training.counting import count_corpus, count_mapping, is_mapping
 from pybpe.training.counts import WordCounts
 from pybpe.training.progress import Phase
 from pybpe.training.recipes import Recipe, recipe_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Mapping
     from typing import Any
 
     from pybpe.corpus import documents
@@ -50,7 +51,6 @@ class Trainer:
         self._progress = progress
         self.skipped = 0  # lines and rows, under skip_bad
         self._raw = RawTrainer(Tokenizer(self._recipe.spec), threads)
-        self.find_seam = self._raw.find_seam  # where a text may be cut, to count its parts apart
 
     @classmethod
     def like(
@@ -84,10 +84,8 @@ class Trainer:
         if hasattr(texts, "__fspath__"):
             raise ArgumentTypeError("texts is a path; to train on what the file holds, pass it as files=")
         rest: Any = texts
-        if (
-            hasattr(rest, "items") and hasattr(rest, "keys") and not hasattr(rest, "to_numpy")
-        ):  # nor a pandas column
-            self._raw.count(list(rest), repeats=[_count_of(*item) for item in rest.items()])
+        if is_mapping(rest):
+            count_mapping(self._raw, rest)
             rest = None
         corpus = rest if isinstance(rest, Corpus) else Corpus(rest, files, **reading)
         with Phase(self._progress, "counting") as phase:
@@ -150,29 +148,6 @@ class Trainer:
             self._recipe.finish(spec)
         assign_evident(spec)
         return Tokenizer(spec)
-
-
-def count_corpus(raw: RawTrainer, corpus: Corpus, report: Callable[[int, int | None], None] | None) -> None:
-    total = corpus.size if report else None
-    before = 0
-
-    def report_batch(done: int, length: int) -> None:
-        if report:
-            report(before + (batch.size * done // length if length else batch.size), total)
-
-    for batch in corpus.batches(raw.find_seam):
-        raw.count(batch.texts, batch.cuts, on_progress=report and report_batch)
-        before += batch.size
-
-
-def _count_of(word: object, count: Any) -> int:
-    if not isinstance(word, (str, bytes)) or not hasattr(count, "__index__"):
-        raise ArgumentTypeError(
-            f"a mapping must go from words to whole counts, not from {word!r} to {count!r:.60}"
-        )
-    if not 0 <= count < 2**63:
-        raise ArgumentError(f"the count of {word!r} is {count}, but must be from 0 to 2**63 - 1")
-    return int(count)
 
 
 def _warn(message: str) -> None:

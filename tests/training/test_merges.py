@@ -61,7 +61,9 @@ def test_wordpiece_merges_are_the_naive_ones(words, likelihood, min_frequency):
     spelled = [([w[0].encode(), *(b"##" + c.encode() for c in w[1:])], n) for w, n in words.items()]
     alphabet = [letter.encode() for letter in sorted(set("".join(words)))]
     alphabet += sorted({symbol for symbols, _ in spelled for symbol in symbols[1:]})
-    expected = naive_merges(spelled, alphabet, prefix=b"##", likelihood=likelihood, min_frequency=min_frequency)
+    expected = naive_merges(
+        spelled, alphabet, prefix=b"##", likelihood=likelihood, min_frequency=min_frequency
+    )
     score = "likelihood" if likelihood else "frequency"
     assert steps(trace(words, model="wordpiece", score=score, min_frequency=min_frequency)) == expected
 
@@ -101,7 +103,9 @@ def spelled_merges(tok):
 @pytest.mark.parametrize("corpus", ["english", "code", "cjk", "multilingual"])
 def test_merges_equal_those_of_tokenizers(corpus):
     texts = documents(corpus, 500_000)
-    assert spelled_merges(Tokenizer.train(texts, vocab_size=8000, split="gpt2")) == reference_merges(texts, 8000)
+    assert spelled_merges(Tokenizer.train(texts, vocab_size=8000, split="gpt2")) == reference_merges(
+        texts, 8000
+    )
 
 
 @pytest.mark.parametrize(

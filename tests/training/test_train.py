@@ -81,10 +81,12 @@ def test_the_file_depends_on_neither_threads_nor_machines(texts, model):
 
 
 @pytest.mark.parametrize("options", [{}, {"split": None}, {"model": "char-bpe"}], ids=str)
-def test_a_streamed_file_is_one_document(tmp_path, options):
+@pytest.mark.parametrize("threads", [2, 8])
+def test_a_streamed_file_is_one_document(tmp_path, monkeypatch, options, threads):
+    monkeypatch.setattr("pybpe.training.counting.READ_AHEAD_BYTES", 0)
     text = "".join(documents("english", 1_000_000)) * 3
     (tmp_path / "book.txt").write_bytes(text.encode())
-    streamed = Trainer(**options).count(files=tmp_path / "book.txt").word_counts()
+    streamed = Trainer(**options, threads=threads).count(files=tmp_path / "book.txt").word_counts()
     assert dict(streamed) == dict(Trainer(**options, threads=1).count(text).word_counts())
 
 
@@ -138,7 +140,8 @@ def test_rare_characters_fall_outside_the_alphabet():
 
 
 @pytest.mark.parametrize(
-    "name", ["gpt2.json", "roberta.json", "bert-uncased.json", "t5.json", "mistral-v1.model", "cl100k_base.tiktoken"]
+    "name",
+    ["gpt2.json", "roberta.json", "bert-uncased.json", "t5.json", "mistral-v1.model", "cl100k_base.tiktoken"],
 )
 def test_training_like_a_tokenizer_keeps_all_but_its_vocabulary(texts, name):
     old = Tokenizer.from_file(vocabulary(name))
