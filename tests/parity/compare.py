@@ -18,7 +18,7 @@ def difference(tok, reference, text, match_special=False, offsets=True):
     encoding = reference.encoding(text, match_special) if isinstance(reference, Tokenizers) else None
     expected = encoding.ids if encoding else reference.encode(text, match_special)
     if ids != expected:
-        if encoding and _leaks_special(tok, reference, encoding, ids):
+        if encoding and _leaks_special(tok, reference, text, expected, ids):
             return None
         return f"ids {ids} != {expected}"
     if (decoded := squeeze(tok.decode(ids))) != (wanted := squeeze(reference.decode(ids))):
@@ -33,9 +33,10 @@ def difference(tok, reference, text, match_special=False, offsets=True):
     return None
 
 
-def _leaks_special(tok, reference, encoding, ids):
+def _leaks_special(tok, reference, text, expected, ids):
     """tokenizers' models can spell a special token out of plain text."""
-    return any(encoding.ids.count(id) > ids.count(id) for id in reference.special_ids - {tok.unk_id})
+    spelled = {id for id in reference.special_ids if id != tok.unk_id or tok.id_to_token(id) in text}
+    return any(expected.count(id) > ids.count(id) for id in spelled)
 
 
 def _same_offsets(reference, text, spans, expected):
