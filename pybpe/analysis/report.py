@@ -99,7 +99,7 @@ def _bars(axes: Axes, measures: list[Measure], field: str, title: str) -> None:
         )
         axes.bar_label(bars, fmt="%.2f", padding=3, fontsize=8)
     names = [
-        _name(text) + "\n(a character)" * (field == "fertility" and unit == "character")
+        _name(text) + "\n(per character)" * (field == "fertility" and unit == "character")
         for text, unit in units.items()
     ]
     axes.set_yticks([start + (in_group - 1) / 2 for start in starts], names)
@@ -110,8 +110,9 @@ def _bars(axes: Axes, measures: list[Measure], field: str, title: str) -> None:
 
 
 def _curve(axes: Axes, sizes: list[Size], positions: list[int], label: str) -> None:
-    axes.plot(positions, [size.held_out_tokens for size in sizes], "o-", color=COLOURS[0])
-    axes.set(xlabel=label, ylabel="Held-out tokens", xlim=(0, None), ylim=(0, None))
+    lengths = [size.held_out_tokens for size in sizes]
+    axes.plot(positions, lengths, "o-", color=COLOURS[0])
+    axes.set(xlabel=label, ylabel="Held-out tokens", xlim=(0, None), ylim=(0, 1.08 * max(lengths)))
     axes.grid(axis="y", color="#e8e9ee")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(EngFormatter(sep=""))

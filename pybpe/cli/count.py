@@ -9,11 +9,11 @@ import click
 
 from pybpe import Tokenizer
 from pybpe.cli import options
-from pybpe.printable import printable
 from pybpe.corpus.batch import Batch
 from pybpe.corpus.documents import Corpus
 from pybpe.corpus.progress import byte_bar
 from pybpe.corpus.threads import map_in_order, thread_count
+from pybpe.printable import printable
 
 
 @click.command(short_help="Count tokens.")

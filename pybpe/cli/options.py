@@ -115,6 +115,7 @@ def tokenizers_option(command: Command) -> Command:
     @wraps(command)
     def with_tokenizers(names: tuple[str, ...], **options: Any) -> None:
         loading = {option: options.pop(option) for option in LOAD_OPTIONS}
+        refuse_to_replace(options["output"], list(names))
         short = [os.path.basename(name) if os.path.isfile(name) else name for name in names]
         tokenizers = {
             brief if short.count(brief) == 1 else name: load_tokenizer(name, **loading)

@@ -15,9 +15,7 @@ _STRAY_BYTES = re.compile("[\udc80-\udcff]+")  # as "surrogateescape" leaves the
 def label(spelling: bytes) -> str:
     r"""Controls become escapes, as \n and \u202e; bytes that are no whole character, as ‹e697›."""
     text = spelling.decode(errors="surrogateescape")
-    return printable(
-        _STRAY_BYTES.sub(lambda run: f"‹{run[0].encode(errors='surrogateescape').hex()}›", text)
-    )
+    return printable(_STRAY_BYTES.sub(lambda run: f"‹{run[0].encode(errors='surrogateescape').hex()}›", text))
 
 
 class Labels:

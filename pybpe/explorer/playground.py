@@ -30,6 +30,9 @@ class Player:
 
     def __init__(self, name: str, tokenizer: Tokenizer) -> None:
         self._spec = spec = tokenizer.spec()
+        if spec.flags & SpecFlag.TRIM_OFFSETS:  # a token of spaces would have no place to be picked at
+            spec.flags &= ~SpecFlag.TRIM_OFFSETS
+            tokenizer = Tokenizer(spec)
         self._tokenizer = tokenizer
         self._labels = Labels.of(tokenizer)
         model = "Byte-level " * bool(spec.flags & SpecFlag.BYTE_LEVEL) + MODEL_NAMES[spec.model]
@@ -65,7 +68,7 @@ class Player:
         tokens = ids[first : last + 1]
         spelling = b"".join(map(self._spelling, tokens))
         name = self._labels.spelled(spelling[:MAX_TRACED_BYTES])
-        word = {"first": first, "last": last, "label": name, "states": []}
+        word: dict[str, Any] = {"first": first, "last": last, "label": name, "states": []}
         if self._spec.model != Model.BPE:
             return {**word, "note": f"{MODEL_NAMES[self._spec.model]} {NO_MERGES[self._spec.model]}"}
         if len(spelling) > MAX_TRACED_BYTES:
