@@ -10,8 +10,10 @@ enum {
     BERT_CLEAN = FORM_BERT_CONTROL | FORM_BERT_SPACE,
     BERT_NFD = FORM_NOT_NFD | FORM_COMBINING,
     MOST_BYTES = 64, /* that one character becomes */
-    OUT_OF_ORDER = MOST_BYTES + 1
+    OUT_OF_ORDER = MOST_BYTES + 1,
+    LONGEST_RUN = 64
 };
+enum { COMMON_HAN = 0x4E00, COMMON_HAN_END = 0xA000 };
 
 /* Writes what a character becomes and returns its size, or OUT_OF_ORDER if that leaves a mark that
  * may have to change places with its neighbours. */
@@ -40,59 +42,53 @@ ALWAYS_INLINE size_t change(unsigned forms, uint32_t code, uint8_t *out) {
     return size;
 }
 
-/* Gives up, and clears `in_order`, where `change` does. */
+ALWAYS_INLINE void write_three(uint8_t *out, uint32_t code) {
+    uint32_t bytes = 0x8080E0 | code >> 12 | (code << 2 & 0x3F00) | (code << 16 & 0x3F0000);
+    memcpy(out, &bytes, sizeof bytes);
+}
+
+/* As `change`, with short cuts for the scripts in which BERT changes every character. */
+ALWAYS_INLINE size_t change_quickly(unsigned forms, uint32_t code, uint8_t *out) {
+    if (forms & FORM_BERT_CHINESE && code >= COMMON_HAN && code < COMMON_HAN_END) {
+        write_three(out + 1, code);
+        out[0] = out[4] = ' ';
+        return 5;
+    }
+    if (forms & FORM_NOT_NFD && code - HANGUL_SYLLABLE < HANGUL_SYLLABLES) {
+        uint32_t letters[LONGEST_DECOMPOSITION];
+        size_t count = decompose(code, 0, letters);
+        for (size_t i = 0; i < 3; i++) write_three(out + 3 * i, letters[i]);
+        return 3 * count;
+    }
+    return form_of(code)->flags & forms ? change(forms, code, out) : utf8_write(out, code);
+}
+
+/* Gives up, and clears `in_order`, where `change` does. Scripts of three-byte characters have many
+ * to change, so it goes on through those without the sieve. */
 static bool change_all(Rewrite *rewrite, const Sieve *sieve, unsigned forms, bool *in_order) {
+    Passage text = rewrite->text;
     Scan scan = rewrite_scan(rewrite, sieve);
-    for (size_t at = 0; scan_next(&scan, &at);) {
-        Character next = character_at(rewrite->text, at);
-        uint8_t *out = rewrite_open(rewrite, at, at + next.size, MOST_BYTES);
-        TRY(out);
-        size_t size = change(forms, next.code, out);
-        if (UNLIKELY(size == OUT_OF_ORDER)) {
-            pb_rewrite_discard(rewrite);
-            *in_order = false;
-            return true;
-        }
-        TRY(rewrite_accept(rewrite, size, at, at + next.size));
-        if (UNLIKELY(rewrite->text.origins) && form_of(next.code)->flags & forms & MARKS)
-            pb_rewrite_cover(rewrite, at + next.size);
-        at += next.size;
+    for (size_t at = 0; scan_next(&scan, &at); rewrite->done = at) {
+        size_t first = at, last = text.origins ? at : MIN(at + LONGEST_RUN * 3, text.size) - 1;
+        uint8_t *start = rewrite_open(rewrite, at, at, LONGEST_RUN * MOST_BYTES), *out = start;
+        TRY(start);
+        Character next;
+        do {
+            next = character_at(text, at);
+            size_t size = change_quickly(forms, next.code, out);
+            if (UNLIKELY(size == OUT_OF_ORDER)) {
+                pb_rewrite_discard(rewrite);
+                *in_order = false;
+                return true;
+            }
+            out += size;
+            at += next.size;
+        } while (at <= last && next.size == 3 && text.bytes[at] >= 0xE0);
+        TRY(rewrite_accept(rewrite, (size_t)(out - start), first, at));
+        if (text.origins && form_of(next.code)->flags & forms & MARKS)
+            pb_rewrite_cover(rewrite, at);
     }
     return pb_rewrite_commit(rewrite);
-}
-
-/* Capitals and line ends are too common for the sieve, and keep their size. */
-ALWAYS_INLINE Lanes fold_ascii(Lanes bytes, Lanes lower, Lanes clean) {
-    Lanes capital = (Lanes)(bytes - 'A' <= 'Z' - 'A') & lower;
-    Lanes space = (Lanes)((bytes == '\t') | (bytes == '\n') | (bytes == '\r')) & clean;
-    return (bytes & ~space) | ((capital | space) & ' ');
-}
-
-static bool change_ascii(Rewrite *rewrite, unsigned forms) {
-    Lanes lower = (Lanes){0} - (uint8_t)((forms & FORM_NOT_LOWER) != 0);
-    Lanes clean = (Lanes){0} - (uint8_t)((forms & FORM_BERT_SPACE) != 0);
-    size_t size = rewrite->text.size, width = MIN(size, sizeof(Lanes));
-    uint8_t *out = NULL;
-    if (size < sizeof(Lanes)) {
-        Lanes bytes = {0};
-        memcpy(&bytes, rewrite->text.bytes, size);
-        Lanes folded = fold_ascii(bytes, lower, clean);
-        if (!lanes_mask((Lanes)(folded != bytes))) return true;
-        TRY(out = pb_rewrite_in_place(rewrite));
-        memcpy(out, &folded, size);
-        return true;
-    }
-    const uint8_t *text = rewrite->text.bytes;
-    for (size_t next = 0; next < size; next += width) {
-        size_t at = MIN(next, size - width);
-        Lanes bytes = lanes_load(text + at), folded = fold_ascii(bytes, lower, clean);
-        if (!out) {
-            if (!lanes_mask((Lanes)(folded != bytes))) continue;
-            TRY(out = pb_rewrite_in_place(rewrite));
-        }
-        memcpy(out + at, &folded, sizeof folded);
-    }
-    return true;
 }
 
 static bool apply(const NormalizeStep *step, Rewrite *rewrite) {
@@ -104,7 +100,8 @@ static bool apply(const NormalizeStep *step, Rewrite *rewrite) {
         TRY(pb_put_in_form(rewrite, step->sieve, FORM_NOT_NFD));
         TRY(change_all(rewrite, step->sieve, forms & ~(early | BERT_NFD), &in_order));
     }
-    return !(forms & (FORM_NOT_LOWER | FORM_BERT_SPACE)) || change_ascii(rewrite, forms);
+    return !(forms & (FORM_NOT_LOWER | FORM_BERT_SPACE)) ||
+           pb_fold_ascii(rewrite, forms & FORM_NOT_LOWER, forms & FORM_BERT_SPACE);
 }
 
 static unsigned forms_of(const pybpe_step *step) {

@@ -144,6 +144,18 @@ static pybpe_bytes mapped(const CharacterMap *map, uint32_t code, uint8_t *bytes
     return rule.size ? rule.replacement : (pybpe_bytes){(const char *)bytes, size};
 }
 
+bool pb_charmap_has_plain_blanks(const CharacterMap *map) {
+    for (const char *blank = "\t\n\r "; *blank; blank++) {
+        uint8_t code = (uint8_t)*blank, bytes[4];
+        pybpe_bytes result = mapped(map, code, bytes);
+        if (result.size != 1 || *result.data != ' ' || map->leaders->ascii[code] ||
+            map->followers->ascii[code] ||
+            (code != ' ' && memchr(map->replacements.data, code, map->replacements.size)))
+            return false;
+    }
+    return true;
+}
+
 bool pb_charmap_seam(const CharacterMap *map, uint32_t *left, uint32_t *right) {
     uint8_t bytes[4];
     return !pb_sieve_has(map->followers, *left) && !pb_sieve_has(map->followers, *right) &&

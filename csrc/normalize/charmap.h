@@ -25,5 +25,9 @@ typedef struct {
 /* The shortest or the longest rule that `text` starts with. */
 Rule pb_charmap_find(const CharacterMap *map, const uint8_t *text, size_t size, bool longest);
 
+/* Whether tabs and line ends just become spaces, and no other rule has any of the four, nor makes
+ * any of the three. */
+bool pb_charmap_has_plain_blanks(const CharacterMap *map);
+
 /* As pb_normalize_seam, for the rules alone. */
 bool pb_charmap_seam(const CharacterMap *map, uint32_t *left, uint32_t *right);

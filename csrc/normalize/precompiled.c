@@ -86,7 +86,8 @@ static bool apply(const NormalizeStep *step, Rewrite *rewrite) {
         if (rule.size) TRY(put(rewrite, start, end, rule.replacement));
         at = end;
     }
-    return pb_rewrite_commit(rewrite);
+    return pb_rewrite_commit(rewrite) &&
+           (!step->folds_blanks || pb_fold_ascii(rewrite, false, true));
 }
 
 /* A rule for a Prepend character could swallow whatever stands left of a seam. */
@@ -105,6 +106,9 @@ static bool compile(Context *context, const pybpe_spec *spec, NormalizeStep *ste
     (void)spec;
     TRY(step_new_sieve(context, step));
     TRY(pb_charmap_compile(context, step->spec->pattern, &step->map, step->sieve));
+    /* CR stays in the sieve, as it makes a cluster with LF. */
+    if ((step->folds_blanks = pb_charmap_has_plain_blanks(&step->map)))
+        step->sieve->ascii['\t'] = step->sieve->ascii['\n'] = false;
     step->seamless = has_rule_for_prepend(step);
     return true;
 }

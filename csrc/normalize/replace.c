@@ -3,30 +3,35 @@
 
 enum { SHORT_REPLACEMENT = 8 };
 
-/* Whatever lies between two matches is copied as a whole block, so no branch hangs on its size. */
+/* Copies more than it must, so that hardly a branch hangs on the size. */
+ALWAYS_INLINE void copy_within_block(uint8_t *out, const uint8_t *bytes, size_t size) {
+    memcpy(out, bytes, SHORT_COPY);
+    if (size > SHORT_COPY) memcpy(out + SHORT_COPY, bytes + SHORT_COPY, SIEVE_BLOCK - SHORT_COPY);
+}
+
 static bool replace_byte_in_blocks(Rewrite *rewrite, uint8_t byte, pybpe_bytes replacement) {
-    uint8_t word[SHORT_REPLACEMENT] = {0}, padded[2 * SIEVE_BLOCK];
+    uint8_t word[SHORT_REPLACEMENT] = {0}, padded[SIEVE_BLOCK + SHORT_COPY];
     if (replacement.size) memcpy(word, replacement.data, replacement.size);
     Passage text = rewrite->text;
     for (size_t base = 0; base < text.size; base += SIEVE_BLOCK) {
         const uint8_t *block = text.bytes + base;
         size_t left = text.size - base, size = MIN(left, SIEVE_BLOCK);
-        if (left < sizeof padded) block = memcpy(memset(padded, 0, sizeof padded), block, size);
+        if (left < sizeof padded) block = pb_pad(padded, sizeof padded, block, left);
         uint64_t matches = block_find(block, byte) & block_within(left);
         if (!matches) continue;
 
-        uint8_t *start = rewrite_open(rewrite, base, base + size, (sizeof word + 1) * SIEVE_BLOCK);
+        uint8_t *start = rewrite_open(rewrite, base, base + size, sizeof word * SIEVE_BLOCK);
         TRY(start);
         uint8_t *out = start;
         size_t from = 0;
         for (; matches; matches &= matches - 1) {
             size_t match = (size_t)__builtin_ctzll(matches);
-            memcpy(out, block + from, SIEVE_BLOCK);
+            copy_within_block(out, block + from, match - from);
             memcpy(out + (match - from), word, sizeof word);
             out += match - from + replacement.size;
             from = match + 1;
         }
-        memcpy(out, block + from, SIEVE_BLOCK);
+        copy_within_block(out, block + from, size - from);
         rewrite->draft->bytes.count += (size_t)(out - start) + size - from;
     }
     return pb_rewrite_commit(rewrite);

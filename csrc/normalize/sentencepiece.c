@@ -55,6 +55,7 @@ static bool rewrite_pieces(const NormalizeStep *step, Rewrite *rewrite, size_t *
 }
 
 static bool apply_rules(const NormalizeStep *step, Rewrite *rewrite) {
+    TRY(!step->folds_blanks || pb_fold_ascii(rewrite, false, true));
     Passage text = rewrite->text;
     size_t at = 0;
     if (!pb_is_utf8(text.bytes, text.size)) {
@@ -63,6 +64,11 @@ static bool apply_rules(const NormalizeStep *step, Rewrite *rewrite) {
         if (text.bytes[0] == ' ') TRY(rewrite_pieces(step, rewrite, &at));
         Scan scan = rewrite_scan(rewrite, step->sieve);
         for (size_t member = at; scan_next(&scan, &member); member = at) {
+            if (step->folds_blanks && text.bytes[member] == ' ') { /* a repeated one */
+                for (at = member; at < text.size && text.bytes[at] == ' ';) at++;
+                TRY(rewrite_open(rewrite, member, at, 0));
+                continue;
+            }
             /* The sieve catches a longer rule by its second character. */
             if (member > at) at = member - utf8_read_last(text.bytes, member).size;
             while (at <= member) TRY(rewrite_pieces(step, rewrite, &at));
@@ -137,8 +143,12 @@ static bool compile(Context *context, const pybpe_spec *spec, NormalizeStep *ste
     if (!step->spec->pattern.size && !squeezes(step)) return true;
     TRY(step_new_sieve(context, step));
     step->sieve->repeated_spaces = squeezes(step);
-    return pb_charmap_compile(context, step->spec->pattern, &step->map, step->sieve) &&
-           compile_symbols(context, spec, step);
+    TRY(pb_charmap_compile(context, step->spec->pattern, &step->map, step->sieve));
+    TRY(compile_symbols(context, spec, step));
+    bool *members = step->sieve->ascii;
+    if ((step->folds_blanks = !members[' '] && pb_charmap_has_plain_blanks(&step->map)))
+        members['\t'] = members['\n'] = false;
+    return true;
 }
 
 static bool seam(const NormalizeStep *step, uint32_t *left, uint32_t *right) {

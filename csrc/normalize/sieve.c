@@ -50,30 +50,65 @@ bool pb_sieve_has(const Sieve *sieve, uint32_t code) {
     return code <= DELETE ? sieve->ascii[code] : has_wide(sieve, bytes);
 }
 
-uint64_t pb_sieve_block(const Sieve *sieve, const uint8_t *text, size_t size, size_t base) {
-    const uint8_t *block = text + base;
-    uint8_t padded[SIEVE_BLOCK + 2];
-    if (size - base < sizeof padded)
-        block = memcpy(memset(padded, 0, sizeof padded), block, size - base);
+const uint8_t *pb_pad(uint8_t *padded, size_t padded_size, const uint8_t *bytes, size_t size) {
+    return memcpy(memset(padded, 0, padded_size), bytes, size);
+}
 
-    uint64_t leads = 0, suspects = 0, members = 0;
+/* Tabs and line feeds are common and seldom members, so they are not let in with other controls. As
+ * signed numbers, the bytes beyond ASCII are less than any control. */
+ALWAYS_INLINE uint64_t find_suspects(const Sieve *sieve, const uint8_t *block) {
+    uint8_t blanks = sieve->ascii['\t'] || sieve->ascii['\n'] ? 0 : 0xFF;
+    uint64_t suspects = 0;
     for (int i = 0; i < SIEVE_BLOCK; i += 16) {
         Lanes bytes = lanes_load(block + i);
-        Lanes control = (Lanes)((bytes < sieve->controls_end) | (bytes == DELETE));
-        Lanes printable = (Lanes)(bytes - sieve->printable_start < sieve->printable_size);
-        leads |= lanes_mask((Lanes)(bytes >= FIRST_LEAD)) << i;
-        suspects |= lanes_mask(control | printable) << i;
+        Lanes found = (Lanes)((SignedLanes)bytes < (int8_t)sieve->controls_end);
+        found &= ~((Lanes)(bytes - '\t' <= '\n' - '\t') & blanks);
+        found |= (Lanes)(bytes == DELETE);
+        if (sieve->printable_size)
+            found |= (Lanes)(bytes - sieve->printable_start < sieve->printable_size);
+        suspects |= lanes_mask(found) << i;
     }
-    for (; leads; leads &= leads - 1)
-        members |= leads & -leads & -has_wide(sieve, block + __builtin_ctzll(leads));
-    for (suspects &= block_within(size - base); suspects; suspects &= suspects - 1)
-        members |= (uint64_t)sieve->ascii[block[__builtin_ctzll(suspects)]]
-                   << __builtin_ctzll(suspects);
-    if (sieve->repeated_spaces) {
-        uint64_t spaces = block_find(block, ' ');
-        members |= spaces & (spaces << 1 | (base > 0 && text[base - 1] == ' '));
+    return suspects;
+}
+
+ALWAYS_INLINE uint64_t find_members(const Sieve *sieve, const uint8_t *block, uint64_t suspects) {
+    uint64_t wide = 0, leads = 0, members = 0;
+    for (int i = 0; i < SIEVE_BLOCK; i += 16) {
+        Lanes bytes = lanes_load(block + i);
+        wide |= lanes_mask((Lanes)((SignedLanes)bytes < 0)) << i;
+        leads |= lanes_mask((Lanes)(bytes >= FIRST_LEAD)) << i;
+    }
+    for (; leads; leads &= leads - 1) {
+        int at = __builtin_ctzll(leads);
+        members |= has_wide(sieve, block + at) << at;
+    }
+    for (suspects &= ~wide; suspects; suspects &= suspects - 1) {
+        int at = __builtin_ctzll(suspects);
+        members |= (uint64_t)sieve->ascii[block[at]] << at;
     }
     return members;
+}
+
+bool pb_scan_refill(Scan *scan, size_t start) {
+    const Sieve *sieve = scan->sieve;
+    for (size_t base = start; base < scan->size; base += SIEVE_BLOCK) {
+        const uint8_t *block = scan->text + base;
+        size_t left = scan->size - base;
+        uint8_t padded[SIEVE_BLOCK + 2];
+        if (left < sizeof padded) block = pb_pad(padded, sizeof padded, block, left);
+        uint64_t suspects = find_suspects(sieve, block) & block_within(left);
+        uint64_t members = suspects ? find_members(sieve, block, suspects) : 0;
+        if (sieve->repeated_spaces) {
+            uint64_t spaces = block_find(block, ' ');
+            members |= spaces & (spaces << 1 | (base > 0 && scan->text[base - 1] == ' '));
+        }
+        if (members) {
+            scan->members = members;
+            scan->block_end = base + SIEVE_BLOCK;
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Marks each of 16 bytes that does not fit the three before it. */

@@ -10,6 +10,7 @@
 enum { SIEVE_BLOCK = 64 };
 
 typedef uint8_t Lanes __attribute__((vector_size(16)));
+typedef int8_t SignedLanes __attribute__((vector_size(16)));
 
 ALWAYS_INLINE Lanes lanes_load(const uint8_t *bytes) {
     Lanes lanes;
@@ -43,6 +44,9 @@ static inline uint64_t block_within(size_t size) {
     return size >= SIEVE_BLOCK ? UINT64_MAX : ((uint64_t)1 << size) - 1;
 }
 
+/* Copies the last `size` bytes of a text, so that whole lanes can be read past its end. */
+const uint8_t *pb_pad(uint8_t *padded, size_t padded_size, const uint8_t *bytes, size_t size);
+
 /* A set of characters; empty when zeroed. It is indexed by a character's first three bytes, so that
  * nothing need be decoded. Beyond U+FFFF, a member therefore brings in its 63 neighbours. */
 typedef struct {
@@ -59,9 +63,6 @@ void pb_sieve_add(Sieve *sieve, const uint8_t *bytes);
 void pb_sieve_add_forms(Sieve *sieve, unsigned flags);
 bool pb_sieve_has(const Sieve *sieve, uint32_t code);
 
-/* Where members start in text[base .. base + 64). Bytes that are not UTF-8 may pass for one. */
-uint64_t pb_sieve_block(const Sieve *sieve, const uint8_t *text, size_t size, size_t base);
-
 bool pb_is_utf8(const uint8_t *text, size_t size);
 
 /* Set the first three and zero the rest. */
@@ -73,20 +74,16 @@ typedef struct {
     uint64_t members;
 } Scan;
 
-/* Moves `at` on to the next member that this scan has not yet given, if there is one. */
+/* Moves on to the next block that has members, from `start` on. */
+bool pb_scan_refill(Scan *scan, size_t start);
+
+/* Moves `at` on to the next member that this scan has not yet given, if there is one. Bytes that
+ * are not UTF-8 may pass for one. */
 ALWAYS_INLINE bool scan_next(Scan *scan, size_t *at) {
-    for (;;) {
-        while (!scan->members) {
-            size_t base = MAX(scan->block_end, *at);
-            if (base >= scan->size) return false;
-            scan->members = pb_sieve_block(scan->sieve, scan->text, scan->size, base);
-            scan->block_end = base + SIEVE_BLOCK;
-        }
-        size_t member = scan->block_end - SIEVE_BLOCK + (size_t)__builtin_ctzll(scan->members);
-        scan->members &= scan->members - 1;
-        if (LIKELY(member >= *at)) {
-            *at = member;
-            return true;
-        }
-    }
+    size_t base = scan->block_end - SIEVE_BLOCK;
+    if (scan->members && *at > base) scan->members &= ~block_within(*at - base);
+    if (!scan->members) TRY(pb_scan_refill(scan, MAX(scan->block_end, *at)));
+    *at = scan->block_end - SIEVE_BLOCK + (size_t)__builtin_ctzll(scan->members);
+    scan->members &= scan->members - 1;
+    return true;
 }

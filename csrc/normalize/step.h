@@ -19,7 +19,8 @@ struct NormalizeStep {
     Sieve *sieve;
     Pattern *pattern;
     CharacterMap map;
-    Trie symbols; /* that SentencePiece leaves alone */
+    Trie symbols;      /* that SentencePiece leaves alone */
+    bool folds_blanks; /* pb_fold_ascii stands in for the map's rules on tabs and line ends */
     bool seamless;
 };
 
@@ -45,5 +46,7 @@ static inline bool last_character(pybpe_bytes text, uint32_t *code) {
 
 /* `form` is one of FORM_NOT_NFD to FORM_NOT_NFKC; the sieve holds that and FORM_COMBINING. */
 bool pb_put_in_form(Rewrite *rewrite, const Sieve *sieve, unsigned form);
+/* Writes ASCII's capitals in lower case, and tabs and line ends as spaces. */
+bool pb_fold_ascii(Rewrite *rewrite, bool to_lower, bool to_spaces);
 /* Goes on from any edits that were made at the text's start. */
 bool pb_replace_byte(Rewrite *rewrite, uint8_t byte, pybpe_bytes replacement);
