@@ -15,6 +15,13 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
 
+/* To MinGW's GCC, plain `printf` means Microsoft's, which lacks %zu. */
+#if defined(__MINGW32__) && !defined(__clang__)
+#define PRINTF_FORMAT gnu_printf
+#else
+#define PRINTF_FORMAT printf
+#endif
+
 /* Only for functions that hold nothing that needs freeing. */
 #define TRY(call)                                                                                  \
     do {                                                                                           \
@@ -32,7 +39,7 @@ Context pb_context(const pybpe_allocator *allocator);
 
 /* Records the cause and returns false. */
 bool pb_fail(Context *context, pybpe_status status, const char *format, ...)
-    __attribute__((format(printf, 3, 4), cold));
+    __attribute__((format(PRINTF_FORMAT, 3, 4), cold));
 
 /* Ends a public call: hands the caller the cause, if there is one, and returns the status. */
 pybpe_status pb_report(const Context *context, bool succeeded, pybpe_error *error);

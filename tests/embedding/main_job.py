@@ -6,12 +6,14 @@ import sys
 import sysconfig
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib import import_module, metadata
 from pathlib import Path
 
 import numpy
 
 import pybpe
+from pybpe.errors import MissingExtraError
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SAMPLE = FIXTURES / "sample.txt"
@@ -57,7 +59,8 @@ def check_package():
     assert Path(pybpe.get_include(), "pybpe.h").exists()
     for module in package.rglob("[!_]*.py"):
         name = ".".join(module.relative_to(package.parent).with_suffix("").parts)
-        import_module(name)
+        with suppress(MissingExtraError):
+            import_module(name)
 
 
 if __name__ == "__main__":
