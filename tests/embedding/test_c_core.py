@@ -54,7 +54,7 @@ def test_under_thread_sanitizer(thread_build, program, tmp_path):
     run(thread_build / program, cwd=tmp_path, TSAN_OPTIONS="halt_on_error=1")
 
 
-@pytest.mark.parametrize("program", PROGRAMS)
+@pytest.mark.parametrize("program", ["arguments", "encoding", "files", "training"])
 def test_on_aarch64_without_pcre2(arm_build, program, tmp_path):
     levels = run("qemu-aarch64", arm_build / program, cwd=tmp_path).split()
     assert levels == (["portable", "neon"] if program == "encoding" else [])
