@@ -1,11 +1,8 @@
 # The loops of pybpe.formats that run once for each token of a file.
 
-from cpython.dict cimport PyDict_GetItem
-from cpython.unicode cimport PyUnicode_Substring
+from cpython.long cimport PyLong_AsLongAndOverflow
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
 from libc.math cimport pow
-
-cdef extern from "Python.h":
-    Py_ssize_t PyUnicode_FindChar(object text, Py_UCS4 letter, Py_ssize_t start, Py_ssize_t end, int step)
 
 
 # ---- Vocabularies ----
@@ -37,9 +34,13 @@ cpdef bytes from_alphabet(str text):
 
 
 cdef int place_token(list tokens, id, bytes token) except -1:
-    if type(id) is not int or not 0 <= id < PYBPE_MAX_TOKENS:
+    cdef int overflow
+    cdef long index = PyLong_AsLongAndOverflow(id, &overflow) if type(id) is int else -1
+    if index < 0 or <size_t>index >= PYBPE_MAX_TOKENS:
         raise DataError(f"the id of {token[:80]!r} is not an integer from 0 to {PYBPE_MAX_TOKENS - 1:,}")
-    cdef Py_ssize_t index = id
+    if index == len(tokens):
+        tokens.append(token)
+        return 0
     while len(tokens) <= index:
         tokens.append(None)
     if tokens[index] is not None:
@@ -113,31 +114,79 @@ def parse_score(str number not None):
 
 # ---- Merges ----
 
-cdef uint32_t merge_part(dict ids, text, Py_ssize_t index) except? 0xFFFFFFFF:
-    cdef PyObject *id = PyDict_GetItem(ids, text)
-    if id == NULL:
-        raise DataError(f"merge {index + 1} names {text!r:.80}, which is not in the vocabulary")
-    return <object>id
+ctypedef struct SpellingIndex:  # finds part of a str, for which a dict would need a new str
+    PyObject **texts  # by id
+    uint32_t *slots
+    size_t mask
+    uint64_t seed
+
+
+cdef inline uint32_t *spelling_slot(SpellingIndex *index, str text, size_t start, size_t end) noexcept:
+    cdef int kind = PyUnicode_KIND(text)
+    cdef void *letters = PyUnicode_DATA(text)
+    cdef uint64_t hash = index.seed
+    cdef size_t at, slot
+    cdef PyObject *other
+    for at in range(start, end):
+        hash = (hash ^ <uint32_t>PyUnicode_READ(kind, letters, at)) * 0x9E3779B97F4A7C15ULL
+        hash ^= hash >> 32
+    slot = hash & index.mask
+    while index.slots[slot] != UINT32_MAX:
+        other, at = index.texts[index.slots[slot]], start
+        if <size_t>len(<str>other) == end - start:
+            while at < end and PyUnicode_READ(kind, letters, at) == letter_at(<str>other, at - start):
+                at += 1
+            if at == end:
+                break
+        slot = (slot + 1) & index.mask
+    return &index.slots[slot]
+
+
+cdef inline Py_UCS4 letter_at(str text, size_t at) noexcept:
+    return PyUnicode_READ(PyUnicode_KIND(text), PyUnicode_DATA(text), at)
+
+
+cdef int index_spellings(dict ids, size_t id_count, SpellingIndex *index, list keep) except -1:
+    cdef size_t id
+    index.mask, index.seed = (1 << (2 * len(ids)).bit_length()) - 1, hash("differs in each process")
+    index.texts = <PyObject **>allocate_in(keep, id_count * sizeof(PyObject *))
+    index.slots = <uint32_t *>allocate_in(keep, (index.mask + 1) * sizeof(uint32_t))
+    memset(index.slots, 0xFF, (index.mask + 1) * sizeof(uint32_t))
+    for text, id in ids.items():
+        if id >= id_count:
+            raise DataError(f"the id {id} is not in the vocabulary")
+        index.texts[id] = <PyObject *>text
+        spelling_slot(index, <str?>text, 0, len(text))[0] = id
+    return 0
+
+
+cdef uint32_t merge_part(SpellingIndex *index, str text, size_t start, size_t end, size_t number) except? 0:
+    cdef uint32_t id = spelling_slot(index, text, start, end)[0]
+    if id == UINT32_MAX:
+        raise DataError(f"merge {number + 1} names {text[start:end]!r:.80}, which is not in the vocabulary")
+    return id
 
 
 def merge_ids(dict ids not None, list merges not None, size_t id_count):
     """A spec's merges, from ["left right", ...] or [["left", "right"], ...]."""
-    cdef Py_ssize_t index, space, count = len(merges)
+    cdef size_t number, space, size, count = len(merges)
     cdef list keep = []
     cdef pybpe_merge *pairs = <pybpe_merge *>allocate_in(keep, count * sizeof(pybpe_merge))
-    for index in range(count):
-        merge = merges[index]
-        space = PyUnicode_FindChar(merge, 32, 0, len(<str>merge), 1) if type(merge) is str else -1
-        if space >= 0 and PyUnicode_FindChar(merge, 32, space + 1, len(<str>merge), 1) < 0:
-            left = PyUnicode_Substring(merge, 0, space)
-            right = PyUnicode_Substring(merge, space + 1, len(<str>merge))
-        elif type(merge) is list and len(<list>merge) == 2:
-            left, right = <list>merge
+    cdef SpellingIndex index
+    index_spellings(ids, id_count, &index, keep)
+    for number in range(count):
+        merge = merges[number]
+        space, size = 0, len(<str>merge) if type(merge) is str else 0
+        while space < size and letter_at(<str>merge, space) != " ":
+            space += 1
+        if space < size:
+            pairs[number].left = merge_part(&index, merge, 0, space, number)
+            pairs[number].right = merge_part(&index, merge, space + 1, size, number)
+        elif type(merge) is list and len(<list>merge) == 2 and type(merge[0]) is type(merge[1]) is str:
+            pairs[number].left = merge_part(&index, merge[0], 0, len(merge[0]), number)
+            pairs[number].right = merge_part(&index, merge[1], 0, len(merge[1]), number)
         else:
-            raise DataError(f"merge {index + 1} is not two tokens: {merge!r:.80}")
-        pairs[index] = pybpe_merge(merge_part(ids, left, index), merge_part(ids, right, index))
-        if max(pairs[index].left, pairs[index].right) >= id_count:
-            raise DataError(f"merge {index + 1} names an id that is not in the vocabulary")
+            raise DataError(f"merge {number + 1} is not two tokens: {merge!r:.80}")
     count = keep_last_of_equal_merges(pairs, count, id_count)
     return module("array").array("I", (<char *>pairs)[:count * sizeof(pybpe_merge)])
 

@@ -47,8 +47,9 @@ static bool write_piece(Context *context, const Lattice *lattice, uint32_t piece
     pieces->bytes.count +=
         pb_spell_symbols(lattice->task->alphabet, symbols, lattice->pieces[piece].length,
                          pieces->bytes.items + pieces->bytes.count);
-    /* A .model file holds float32 scores, so these lose nothing there. */
-    float score = logf(lattice->pieces[piece].probability);
+    /* Whole 128ths add up exactly both in SentencePiece's float32 and in tokenizers' float64, so
+     * the two break ties alike and either one's format can hold the vocabulary. */
+    float score = roundf(logf(lattice->pieces[piece].probability) * 128) / 128;
     return PUSH(context, pieces->bounds, (uint32_t)pieces->bytes.count) &&
            PUSH(context, pieces->scores, score);
 }

@@ -5,6 +5,7 @@ A format's module is imported only when a file needs it, because start-up is tim
 
 from __future__ import annotations
 
+import gc
 import os
 
 from pybpe._core import Tokenizer
@@ -69,7 +70,7 @@ def read_spec(data: bytes, path: str, options: Options) -> Spec:
 
         return sentencepiece.read(data)
     if start.startswith(b"{") or path.lower().endswith(".json"):
-        return _read_json(data, path, options)
+        return _read_json_at_speed(data, path, options)
     if path.lower().endswith(".tiktoken") or (
         len(columns) == 2 and len(columns[0]) % 4 == 0 and columns[1].isdigit()
     ):
@@ -88,6 +89,17 @@ def read_spec(data: bytes, path: str, options: Options) -> Spec:
         "this is not a tokenizer's file: expected tokenizer.json, .tiktoken, SentencePiece .model, "
         "tekken.json, vocab.json, vocab.txt, BPE codes or .pybpe"
     )
+
+
+def _read_json_at_speed(data: bytes, path: str, options: Options) -> Spec:
+    """Keeps the cycle collector from walking, again and again, a list for each token or merge."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _read_json(data, path, options)
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _read_json(data: bytes, path: str, options: Options) -> Spec:

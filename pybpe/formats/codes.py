@@ -64,7 +64,8 @@ def _spec(pairs: list[tuple[str, str]], end_is_symbol: bool) -> Spec:
     spec.splitters = [SPLIT_AT_SPACES]
     spec.decoders = [Step(Decode.BYTE_FALLBACK)]
     if not end_is_symbol:
-        spec.decoders.append(Step(Decode.SUFFIX, text=spec.suffix))
+        ends = Step(Decode.REPLACE, pattern=spec.suffix, text=b" ")  # once fused, since bytes may spell one
+        spec.decoders += [Step(Decode.FUSE), ends, Step(Decode.STRIP, text=b" ")]
     return spec
 
 
@@ -75,7 +76,8 @@ def write(spec: Spec) -> bytes:
     target.refuse_if(spec.prefix or not spec.suffix, "it does not mark the ends of words, and only those")
     target.refuse_if(spec.normalizers, "it has a normalizer")
     target.refuse_if(
-        spec.splitters not in ([SPLIT_AT_SPACES], [Step(Split.WHITESPACE)]), "it does not split at spaces alone"
+        spec.splitters not in ([SPLIT_AT_SPACES], [Step(Split.WHITESPACE)]),
+        "it does not split at spaces alone",
     )
     target.refuse_if(spec.flags & SpecFlag.IGNORE_MERGES, "it looks whole words up")
     target.require_no_added_tokens(spec)

@@ -84,11 +84,19 @@ ENCODINGS = {
 }
 
 
+def _checksum(tokens: list[bytes], block: int = 1024) -> int:
+    """In blocks, because join() takes 80 bytes of fresh memory for each item."""
+    checksum = 0
+    for start in range(0, len(tokens), block):
+        checksum = binascii.crc32(b" " * bool(start) + b" ".join(tokens[start : start + block]), checksum)
+    return checksum
+
+
 def recognise(tokens: list[bytes], wanted: str | None = None) -> str | None:
     """The name of the published encoding that has these tokens."""
     if wanted is not None and wanted not in ENCODINGS:
         raise ArgumentError(f"there is no encoding {wanted!r}; the encodings are {', '.join(ENCODINGS)}")
-    contents = len(tokens), binascii.crc32(b" ".join(tokens))
+    contents = len(tokens), _checksum(tokens)
     names = [name for name, encoding in ENCODINGS.items() if (encoding.size, encoding.checksum) == contents]
     if wanted is not None and wanted not in names:
         raise ArgumentError(

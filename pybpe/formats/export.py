@@ -10,6 +10,7 @@ from pybpe._core import Tokenizer
 from pybpe.errors import UnsupportedError
 from pybpe.spec import AddedFlag, Model, Spec, SpecFlag, Split, TokenFlag
 
+EXACT_SCORE_STEPS = 128  # float32 holds every 128th up to 131,072, and SentencePiece rebases before that
 _NOT_IN_MODEL = TokenFlag.HIDDEN | TokenFlag.ABSENT
 
 
@@ -115,3 +116,8 @@ def listed_merges(spec: Spec, target: Target) -> list[tuple[int, int]]:
     # grows from its left end. A list gets that by putting the longest first.
     order = sorted(range(len(made)), key=lambda n: (-spec.scores[made[n]], -len(spec.tokens[made[n]])))
     return [pairs[n] for n in order]
+
+
+def sums_exactly(scores: array[float]) -> bool:
+    """Whether Unigram's scores add up alike in float32, as in SentencePiece, and in float64."""
+    return all((score * EXACT_SCORE_STEPS).is_integer() for score in scores)

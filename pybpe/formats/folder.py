@@ -160,6 +160,8 @@ def _complete(spec: Spec, family: str | None, config: Node, options: Options) ->
         if family in _ROBERTAS:
             _complete_roberta(spec)
             return
+        if family == "gpt2" and "bos_token" not in config.fields:
+            roles.assign(spec, TokenFlag.BOS, roles.holder(spec, TokenFlag.EOS))
         options.suggest("bos", config.get("add_bos_token", bool, not spec.flags & SpecFlag.BYTE_LEVEL))
         options.suggest("eos", config.get("add_eos_token", bool, False))
 
@@ -196,9 +198,9 @@ def write(spec: Spec, path: str) -> dict[str, bytes]:
         "tokenizer_class": "PreTrainedTokenizerFast",
         "clean_up_tokenization_spaces": False,
     }
-    specials = {id: text for text, id in roles.special_ids(spec).items()}
+    specials: dict[int | None, str] = {id: text for text, id in roles.special_ids(spec).items()}
     for role, flag in {**roles.ROLES, "unk": TokenFlag.UNKNOWN}.items():
-        config[f"{role}_token"] = specials.get(id) if (id := roles.holder(spec, flag)) is not None else None
+        config[f"{role}_token"] = specials.get(roles.holder(spec, flag))
     config["added_tokens_decoder"] = {}  # tells readers to ignore older files that the folder may hold
     files = {"tokenizer.json": tokenizer_json_writer.write(spec)}
     template = spec.metadata.get("chat_template") or ""

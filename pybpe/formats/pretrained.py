@@ -6,7 +6,7 @@ import os
 
 from pybpe import formats
 from pybpe._core import Tokenizer
-from pybpe.errors import ArgumentError, DataError, FileError, MissingFileError
+from pybpe.errors import DataError, FileError
 from pybpe.files import naming, path_text, read_bytes, write_whole
 from pybpe.formats.options import Options
 
@@ -41,20 +41,24 @@ def load(
     if os.path.exists(name):
         return formats.load(os.path.join(name, subfolder) if subfolder else name, **given)
     from pybpe.formats import folder
+    from pybpe.formats.hub import HubModel
 
     options = Options(given)
-    model = _HubModel(
-        "openai-community/gpt2" if name == "gpt2" else name, subfolder, revision, token, cache_dir
-    )
+    repository = "openai-community/gpt2" if name == "gpt2" else name
+    model = HubModel(repository, revision, subfolder, token, cache_dir, notes=_cache_folder(cache_dir))
     with naming(name):
         return formats.compile_spec(folder.read_files(model.locate, options), options)
+
+
+def _cache_folder(cache_dir: str | None) -> str:
+    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return cache_dir or os.environ.get("PYBPE_CACHE_DIR") or os.path.join(user_cache, "pybpe")
 
 
 def _openai_file(name: str, cache_dir: str | None) -> str:
     import hashlib
 
-    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    folder = cache_dir or os.environ.get("PYBPE_CACHE_DIR") or os.path.join(user_cache, "pybpe")
+    folder = _cache_folder(cache_dir)
     path = os.path.join(folder, f"{name}.tiktoken")
     if os.path.exists(path) and hashlib.sha256(read_bytes(path)).hexdigest() == OPENAI_SHA256[name]:
         return path
@@ -78,54 +82,3 @@ def _download(url: str, path: str) -> bytes:
             return bytes(response.read(_MAX_DOWNLOAD_BYTES))
     except (OSError, HTTPException, ValueError) as error:
         raise FileError(f"cannot download {url}: {error}; to work offline, put that file at {path}") from None
-
-
-class _HubModel:
-    def __init__(
-        self,
-        name: str,
-        subfolder: str | None,
-        revision: str | None,
-        token: str | bool | None,
-        cache_dir: str | None,
-    ) -> None:
-        self.name, self.subfolder, self.token = name, subfolder, token
-        self.where: dict[str, Any] = {"revision": revision, "cache_dir": cache_dir}
-        self.found_any = False
-        self.offline = False
-
-    def locate(self, file: str) -> str | None:
-        """Asks the hub only about a file that the cache knows nothing of, not even its absence."""
-        from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
-
-        file = f"{self.subfolder}/{file}" if self.subfolder else file
-        try:
-            path = try_to_load_from_cache(self.name, file, **self.where)
-            if path is None and not self.offline:
-                path = hf_hub_download(self.name, file, token=self.token, **self.where)
-        except errors.HFValidationError:
-            raise ArgumentError(
-                "this is neither a file, a hub id nor the name of an OpenAI encoding"
-            ) from None
-        except errors.LocalEntryNotFoundError:
-            if not self.found_any:
-                raise FileError(
-                    f"{self.name}: it is not in the cache, and the hub cannot be reached"
-                ) from None
-            path, self.offline = None, True
-        except errors.EntryNotFoundError:
-            path = None
-        except errors.GatedRepoError:
-            raise FileError(
-                f"{self.name}: the model is gated; accept its terms, then run `hf auth login`"
-            ) from None
-        except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError):
-            raise MissingFileError(
-                f"{self.name}: no such file, and no such model or revision on the hub"
-            ) from None
-        except Exception as error:  # the hub's HTTP library, and so its errors, change between releases
-            raise FileError(
-                f"{self.name}: cannot download {file}: {str(error).partition(chr(10))[0]}"
-            ) from error
-        self.found_any |= isinstance(path, str)
-        return path if isinstance(path, str) else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from array import array
 
-from pybpe.formats.export import Target, merged_ids
+from pybpe.formats.export import Target, merged_ids, sums_exactly
 from pybpe.formats.roles import holder
 from pybpe.formats.sentencepiece import ROLE_FIELDS, SPACE, UNKNOWN_SURFACE, Field, ModelType, Piece
 from pybpe.spec import AddedFlag, Decode, Model, Normalize, Spec, SpecFlag, Step, StepFlag, TokenFlag
@@ -53,6 +53,8 @@ def _model_type(spec: Spec) -> int:
         not spec.flags & (SpecFlag.FUSE_UNKNOWN | SpecFlag.BYTE_FALLBACK), "it does not fuse unknowns"
     )
     if spec.model == Model.UNIGRAM:
+        if not (spec.flags & SpecFlag.RUNNING_SCORE or sums_exactly(spec.scores)):
+            raise _TARGET.refusal("it adds scores in float64, so SentencePiece would break ties differently")
         return ModelType.UNIGRAM
     return ModelType.CHAR if spec.flags & SpecFlag.CHARACTERS_ONLY else ModelType.BPE
 

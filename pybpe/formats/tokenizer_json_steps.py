@@ -6,7 +6,7 @@ import binascii
 
 from pybpe.errors import DataError, LimitError, UnsupportedError
 from pybpe.formats.document import Node
-from pybpe.formats.patterns import preset
+from pybpe.formats.patterns import KEEP_MATCHES, preset
 from pybpe.spec import Decode, Normalize, Split, Step, StepFlag
 
 MAX_COMPONENTS = 256
@@ -131,7 +131,8 @@ def _splitter(node: Node) -> list[Step]:
             return [*space, *pattern, Step(Split.BYTE_ALPHABET)]
         case "Split":
             flags = node.choice("behavior", BEHAVIOURS) | read_flags(node, {"invert": StepFlag.INVERT})
-            return [_pattern_step(Split.PATTERN, node, flags)]
+            step = _pattern_step(Split.PATTERN, node, flags)
+            return preset("cl100k") if b"(?>" in step.pattern and _is_cl100k(step) else [step]
         case "CharDelimiterSplit":
             return [Step(Split.PATTERN, StepFlag.REMOVED, node.character("delimiter"))]
         case "FixedLength":
@@ -145,6 +146,14 @@ def _splitter(node: Node) -> list[Step]:
             split = StepFlag.MERGED_WITH_NEXT if node.get("split", bool, True) else 0
             return [Step(Split.METASPACE, _prepend_scheme(node) | split, text=node.character("replacement"))]
     raise unsupported(node)
+
+
+def _is_cl100k(step: Step) -> bool:
+    """Whether this is cl100k's pattern as the writer translates it, which has vector code."""
+    from pybpe.formats.dialect import for_tokenizers
+
+    translated = for_tokenizers(preset("cl100k")[0].pattern.decode()).encode()
+    return step.pattern == translated and step.flags & ~StepFlag.REGEX_TOKENIZERS in (0, KEEP_MATCHES)
 
 
 def _decoder(node: Node) -> Step:

@@ -9,7 +9,7 @@ from typing import Any
 from pybpe._core import from_alphabet, parse_score
 from pybpe.formats import tokenizer_json_components as components
 from pybpe.formats.document import render
-from pybpe.formats.export import listed_merges
+from pybpe.formats.export import listed_merges, sums_exactly
 from pybpe.formats.roles import holder
 from pybpe.formats.tokenizer_json import ADDED_FLAGS, BPE_FLAGS
 from pybpe.formats.tokenizer_json_components import TARGET, Component, switches
@@ -136,6 +136,8 @@ def _model(spec: Spec, texts: dict[int, str]) -> Component:
 
 def _unigram(spec: Spec, texts: dict[int, str], size: int, unknown: int | None) -> Component:
     TARGET.refuse_if(len(texts) < len(spec.tokens), "its ids have a gap")
+    if spec.flags & SpecFlag.RUNNING_SCORE and not sums_exactly(spec.scores):
+        raise TARGET.refusal("it adds scores in float32, so tokenizers would break ties differently")
     scores = list(spec.scores)
     # tokenizers finds "<0x41>" in text, unless spelling it out scores better.
     never = min(scores) * (len("<0x41>") + 1)

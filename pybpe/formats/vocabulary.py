@@ -8,7 +8,7 @@ from pybpe.spec import Spec, SpecFlag, TokenFlag
 
 MAX_TOKENS = 2_000_000
 
-BYTE_TOKENS = tuple(map("<0x{:02X}>".format, range(256)))
+BYTE_TOKENS = tuple(f"<0x{high}{low}>" for high in "0123456789ABCDEF" for low in "0123456789ABCDEF")
 
 
 def utf8(text: str) -> bytes:

@@ -43,7 +43,9 @@ def main(names, megabytes, step, examples):
         trials += [(corpus, documents(corpus, int(megabytes * 1e6)), False) for corpus in CORPORA]
         tried = 0
         for label, texts, match_special in trials:
-            differing = [text for text in texts if (tried := tried + 1) and difference(tok, owner, text, match_special)]
+            differing = [
+                text for text in texts if (tried := tried + 1) and difference(tok, owner, text, match_special)
+            ]
             if differing:
                 failed = True
                 click.echo(f"{name}, {label}: {len(differing)} texts differ")

@@ -35,8 +35,9 @@ def difference(tok, reference, text, match_special=False, offsets=True):
 
 def _leaks_special(tok, reference, text, expected, ids):
     """tokenizers' models can spell a special token out of plain text."""
-    spelled = {id for id in reference.special_ids if id != tok.unk_id or tok.id_to_token(id) in text}
-    return any(expected.count(id) > ids.count(id) for id in spelled)
+    if tok.unk_id in reference.special_ids and tok.id_to_token(tok.unk_id) in text:
+        return True  # and then fuse it with its neighbours, so counting would not tell
+    return any(expected.count(id) > ids.count(id) for id in reference.special_ids - {tok.unk_id})
 
 
 def _same_offsets(reference, text, spans, expected):
@@ -49,7 +50,10 @@ def _same_offsets(reference, text, spans, expected):
 
 
 def _combine(characters):
-    return all(unicodedata.category(c)[0] == "M" or "\u1160" <= c <= "\u11ff" for c in characters)
+    return all(
+        unicodedata.category(c)[0] == "M" or "\u1160" <= c <= "\u11ff" or c in "\uff9e\uff9f"
+        for c in characters
+    )
 
 
 def assert_same(tok, reference, text, **options):

@@ -35,7 +35,9 @@ def any_normalizer(chance):
             normalizers.Strip(flag(), flag()),
             normalizers.BertNormalizer(flag(), flag(), chance.choice([None, True, False]), flag()),
             normalizers.Replace(chance.choice([" ", "``", "es", "e"]), chance.choice(["▁", "", " ", "e e"])),
-            normalizers.Replace(Regex(chance.choice([r"\s+", " {2,}", r"\d", r"\W$"])), chance.choice([" ", "▁"])),
+            normalizers.Replace(
+                Regex(chance.choice([r"\s+", " {2,}", r"\d", r"\W$"])), chance.choice([" ", "▁"])
+            ),
             normalizers.Prepend(chance.choice(["▁", " "])),
             character_map(),
         ]
@@ -75,7 +77,9 @@ def any_decoder(chance):
             decoders.WordPiece(cleanup=chance.random() < 0.5),
             decoders.BPEDecoder(),
             decoders.Fuse(),
-            decoders.Sequence([decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse(), stripped]),
+            decoders.Sequence(
+                [decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse(), stripped]
+            ),
             decoders.Sequence([decoders.ByteFallback(), decoders.Metaspace()]),
             decoders.Sequence([decoders.ByteLevel(), decoders.Replace("</w>", " "), stripped]),
         ]
@@ -96,7 +100,11 @@ def trained(model, normalizer=None, splitter=None, alphabet=(), **options):
     tokenizer.normalizer, tokenizer.pre_tokenizer = normalizer, splitter
     affixes = {name: value for name, value in options.items() if name.endswith(("_prefix", "_suffix"))}
     trainer = trainers.BpeTrainer(
-        vocab_size=700, special_tokens=SPECIALS, initial_alphabet=list(alphabet), show_progress=False, **affixes
+        vocab_size=700,
+        special_tokens=SPECIALS,
+        initial_alphabet=[*alphabet, "▁"],
+        show_progress=False,
+        **affixes,
     )
     lines = HARD_TEXTS[:20] + documents("english", 3000)[0].splitlines()
     tokenizer.train_from_iterator(lines, trainer)

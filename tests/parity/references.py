@@ -13,7 +13,9 @@ from tiktoken_ext import openai_public
 from asv_bench.benchmarks.data import HUB_FILES, WHEEL_FILES, vocabulary
 from pybpe import Tokenizer
 
-NAMES = sorted({*HUB_FILES, *(name for files in WHEEL_FILES.values() for name in files)} - {"gpt2-merges.txt"})
+NAMES = sorted(
+    {*HUB_FILES, *(name for files in WHEEL_FILES.values() for name in files)} - {"gpt2-merges.txt"}
+)
 
 LLAMA3_PATTERN = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+"
@@ -39,7 +41,11 @@ class Tokenizers:
 
     def shifts_offsets(self, character):
         """Whether a character map removes the character, or BPE drops some of it for want of a token."""
-        normalizer, splitter, model = self.tokenizer.normalizer, self.tokenizer.pre_tokenizer, self.tokenizer.model
+        normalizer, splitter, model = (
+            self.tokenizer.normalizer,
+            self.tokenizer.pre_tokenizer,
+            self.tokenizer.model,
+        )
         text = normalizer.normalize_str(character) if normalizer else character
         if not text:
             return not isinstance(normalizer, tokenizers.normalizers.BertNormalizer)
@@ -57,7 +63,9 @@ class Tiktoken:
         self.added_texts = sorted(definition["special_tokens"])
 
     def encode(self, text, match_special=False):
-        return self.encoding.encode(text, allowed_special="all" if match_special else set(), disallowed_special=())
+        return self.encoding.encode(
+            text, allowed_special="all" if match_special else set(), disallowed_special=()
+        )
 
     def decode(self, ids):
         return self.encoding.decode(ids)
@@ -77,7 +85,9 @@ class SentencePiece:
 
 
 def read_ranks(path):
-    return {base64.b64decode(token): int(rank) for token, rank in map(bytes.split, path.read_bytes().splitlines())}
+    return {
+        base64.b64decode(token): int(rank) for token, rank in map(bytes.split, path.read_bytes().splitlines())
+    }
 
 
 def openai_definition(name, ranks):
@@ -122,5 +132,8 @@ def reference(name):
 
 @functools.lru_cache(maxsize=2)
 def load(name):
-    options = {"bert-vocab.txt": {"lowercase": True}, "gpt2-vocab.json": {"merges": vocabulary("gpt2-merges.txt")}}
+    options = {
+        "bert-vocab.txt": {"lowercase": True},
+        "gpt2-vocab.json": {"merges": vocabulary("gpt2-merges.txt")},
+    }
     return Tokenizer.from_file(vocabulary(name), **options.get(name, {}))

@@ -26,7 +26,7 @@ HARD = {
     ],
     "case": [
         "readXMLNode eBay PDFs \u01c8ubav",
-        "\u0130STANBUL Irmak \u0131s\u0131 I\u0307 \u039b\u039f\u0393\u039f\u03a3 \u03bb\u03cc\u03b3\u03bf\u03c2",
+        "\u0130STANBUL Irmak \u0131s\u0131 I\u0307 ΛΟΓΟΣ λόγος",
     ],
     "scripts": [
         "犬がミルクxyz\u9fa7々.yaml(y) 你好，世界。",
@@ -39,8 +39,14 @@ HARD = {
         "\u212b \u2126 \u0959 \uf901 Ky\u014dto \u017dilina Gru\xdf \xd8l l\u01dc \ufb02y",
         "\ufb04 \u2120 \u2025 \xbc \xb4z",
     ],
-    "emoji": ["\U0001f468\u200d\U0001f373\U0001f44d\U0001f3fd 7\ufe0f\u20e3 \U0001f1ee\U0001f1f8 \U00013153\t\u1208"],
-    "controls": ["no\0te \0\0", "\x1b[31mred\x1b[m\x7f\x08 co\xadop \ufffd \ue001", "ca\x04ble ?\x14! \U00040001"],
+    "emoji": [
+        "\U0001f468\u200d\U0001f373\U0001f44d\U0001f3fd 7\ufe0f\u20e3 \U0001f1ee\U0001f1f8 \U00013153\t\u1208"
+    ],
+    "controls": [
+        "no\0te \0\0",
+        "\x1b[31mred\x1b[m\x7f\x08 co\xadop \ufffd \ue001",
+        "ca\x04ble ?\x14! \U00040001",
+    ],
     "Unicode versions": [
         "\U00011f05'd \U00031351'd \U00010d51'd \u1c8a'd \U0002ebf1'd \U00016ea1'd \U000323b1'd \ua7cf'd",
         "2\U00010d423456 b  \U00011de2'd \U00011935\U00011930 e\u1df7\u0323",
@@ -50,23 +56,31 @@ HARD = {
     "special tokens": [
         "one<|endoftext|> two  <|fim_middle|>  three \n<|fim_prefix|><|endofprompt|>",
         "<|endoftext <|<|endoftext|>|> <|EndOfText|><|im_start|",
-        "<s>[INST] hi [/INST]</s><unk> a</s>b </s> c <pad> \uff1c/s\uff1e [REFERENCE_DOC_1] x[REFERENCE_DOC_12]y",
+        "<s>[INST] hi [/INST]</s><unk> a</s>b </s> c <pad> \uff1c/s\uff1e ",
+        "[REFERENCE_DOC_1] x[REFERENCE_DOC_12]y",
         "p [SEP] q     [MASK]  r \t\xa0<mask> s\u200b<mask><mask>",
         "<｜Assistant｜>hi<｜end▁of▁sentence｜> <|de|><|0.02|> ja<|2.04|><|2.05|>",
         "<extra_id_2><extra_id_20> <extra_id_200> def f():\n" + " " * 29 + "g\n   h |||EMAIL_ADDRESS|||",
     ],
     "unknowns": ["x{}y 鳥魚 鳥 ^~"],
     "long words": ["xy" * 50, "so " + "xy" * 50 + "x", "не" * 50, "up " * 700],
-    "runs and ties": ["q" * 1500, " " * 700 + "y", "grrrrr 00000000 ...... ------ " + "x" * 90, "xxxxx world " * 400],
+    "runs and ties": [
+        "q" * 1500,
+        " " * 700 + "y",
+        "grrrrr 00000000 ...... ------ " + "x" * 90,
+        "xxxxx world " * 400,
+    ],
 }
 HARD_TEXTS = [text for texts in HARD.values() for text in texts]
 
-_FRAGMENTS = sorted({text[start : start + size] for text in HARD_TEXTS for size in (1, 3) for start in range(60)})
+FRAGMENTS = sorted(
+    {text[start : start + size] for text in HARD_TEXTS for size in (1, 3) for start in range(60)}
+)
 
 
 def mixed_text(*spellings):
     """Any characters, mixed with bits of the hard texts and with the given spellings."""
-    parts = [st.sampled_from(_FRAGMENTS), st.sampled_from(" \n\t'aesT0."), st.characters(codec="utf-8")]
+    parts = [st.sampled_from(FRAGMENTS), st.sampled_from(" \n\t'aesT0."), st.characters(codec="utf-8")]
     parts += [st.sampled_from(spellings)] if spellings else []
     return st.lists(st.one_of(parts), max_size=24).map("".join)
 

@@ -1,0 +1,146 @@
+"""Pipelines that none of the downloaded vocabularies has."""
+
+import json
+import random
+
+import pytest
+import sentencepiece
+import tokenizers
+from hypothesis import given, settings
+from tokenizers import AddedToken, Regex, decoders, normalizers, processors
+from tokenizers import pre_tokenizers as splitters
+
+from asv_bench.benchmarks.data import documents
+from pybpe import Tokenizer
+from pybpe.spec import SpecFlag
+
+from .compare import assert_same
+from .pipelines import ADDED_TEXTS, SPECIALS, any_pipeline, trained
+from .references import LLAMA3_PATTERN, SentencePiece, Tokenizers
+from .texts import FRAGMENTS, HARD_TEXTS, mixed_text
+
+BYTES = splitters.ByteLevel.alphabet()
+
+
+def llama2():
+    """Has no splitter, so its merges run across spaces."""
+    spaces = normalizers.Sequence([normalizers.Prepend("▁"), normalizers.Replace(" ", "▁")])
+    built = trained("BPE", spaces, unk_token="<unk>", fuse_unk=True, byte_fallback=True)
+    steps = [decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse(), decoders.Strip(" ", 1, 0)]
+    built.decoder = decoders.Sequence(steps)
+    built.post_processor = processors.TemplateProcessing("<s> $A", "<s> $A <s>:1 $B:1", [("<s>", 1)])
+    return built
+
+
+def qwen():
+    split = splitters.Split(Regex(LLAMA3_PATTERN.replace("{1,3}", "")), "isolated")
+    steps = splitters.Sequence([split, splitters.ByteLevel(add_prefix_space=False, use_regex=False)])
+    built = trained("BPE", normalizers.NFC(), steps, BYTES)
+    built.decoder = decoders.ByteLevel()
+    return built
+
+
+def clip():
+    tidy = [normalizers.NFC(), normalizers.Replace(Regex(r"\s+"), " "), normalizers.Lowercase()]
+    words = Regex(r"'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+")
+    steps = [splitters.Split(words, "removed", invert=True), splitters.ByteLevel(add_prefix_space=False)]
+    options = {"end_of_word_suffix": "</w>", "unk_token": "<unk>"}
+    built = trained("BPE", normalizers.Sequence(tidy), splitters.Sequence(steps), BYTES, **options)
+    built.decoder = decoders.ByteLevel()
+    built.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 1), False, False)
+    return built
+
+
+def added_tokens():
+    built = qwen()
+    built.add_special_tokens([AddedToken("<mask>", rstrip=True), AddedToken("[MASK]", lstrip=True)])
+    built.add_tokens([AddedToken("he", single_word=True), AddedToken("a ", lstrip=True, rstrip=True), "Ġand"])
+    return built
+
+
+def normalized_added_tokens():
+    built = trained("WordPiece", normalizers.Lowercase(), splitters.Whitespace(), **WORDPIECE)
+    built.add_tokens(["Ab", "XMLNode"])
+    return built
+
+
+def merges_with_spaces():
+    return trained("BPE", unk_token="<unk>")
+
+
+def repeated_merge():
+    ids = {text: id for id, text in enumerate(["<unk>", "a", "e", "s", "ae", "es"])}
+    model = {"type": "BPE", "unk_token": "<unk>", "vocab": ids, "merges": ["a e", "e s", "a e"]}
+    return json.dumps({"model": model})
+
+
+WORDPIECE = {"unk_token": "<unk>", "continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
+BUILDERS = [llama2, qwen, clip, added_tokens, normalized_added_tokens, merges_with_spaces, repeated_merge]
+
+
+def load_both(built, path):
+    path.write_text(built if isinstance(built, str) else built.to_str(), encoding="utf-8")
+    return Tokenizer.from_file(path), Tokenizers(tokenizers.Tokenizer.from_file(str(path)))
+
+
+@pytest.fixture(scope="module", params=BUILDERS)
+def both(request, tmp_path_factory):
+    return load_both(request.param(), tmp_path_factory.mktemp("built") / "tokenizer.json")
+
+
+def test_hard_texts(both):
+    for text in [*HARD_TEXTS, "aes"]:
+        assert_same(*both, text, match_special=True)
+
+
+@settings(max_examples=40)
+@given(mixed_text(*ADDED_TEXTS, *SPECIALS))
+def test_random_text(both, text):
+    assert_same(*both, text, match_special=True)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_random_components(seed, tmp_path):
+    chance = random.Random(seed)
+    tok, owner = load_both(any_pipeline(chance), tmp_path / "tokenizer.json")
+    tok.save(tmp_path / "again.json")
+    again = Tokenizers(tokenizers.Tokenizer.from_file(str(tmp_path / "again.json")))
+    # Off the path that it was made for, tokenizers trims offsets by spellings that are not the text's,
+    # and counts a prefix or suffix that falls back to bytes as text.
+    spec = tok.spec()
+    affixed = bool(spec.prefix or spec.suffix)
+    plain_bytes = spec.flags & SpecFlag.BYTE_LEVEL and not (affixed or spec.normalizers)
+    offsets = plain_bytes or not spec.flags & (SpecFlag.TRIM_OFFSETS | SpecFlag.BYTE_FALLBACK * affixed)
+    parts = FRAGMENTS + 10 * (ADDED_TEXTS + SPECIALS) + 100 * [" "]
+    for _ in range(40):
+        first, second = ("".join(chance.choices(parts, k=8)) for _ in range(2))
+        assert_same(tok, owner, first, match_special=chance.random() < 0.5, offsets=offsets)
+        pair, expected = tok.encode(first, second, allowed_special="all"), owner.encoding(first, True, second)
+        assert (pair, pair.type_ids.tolist()) == (expected.ids, expected.type_ids)
+        assert again.encoding(first, True, second).ids == expected.ids
+        assert again.decode(expected.ids) == owner.decode(expected.ids)
+
+
+@pytest.mark.parametrize("model", ["unigram", "bpe", "char"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"byte_fallback": True, "normalization_rule_name": "identity", "remove_extra_whitespaces": False},
+        {"add_dummy_prefix": False, "split_by_whitespace": False, "unk_surface": "?"},
+        {"treat_whitespace_as_suffix": True, "normalization_rule_name": "nmt_nfkc_cf"},
+        {"user_defined_symbols": ["<mask>", "he", "\ufb02", "▁low", "\n"], "control_symbols": ["[SEP]", "?"]},
+    ],
+    ids=lambda options: next(iter(options), "defaults"),
+)
+def test_sentencepiece_options(model, options, tmp_path):
+    lines = iter(documents("english", 4000)[0].splitlines() + HARD_TEXTS[5:15])
+    common = {"vocab_size": 600, "hard_vocab_limit": False, "num_threads": 1, "minloglevel": 2}
+    with (tmp_path / "own.model").open("wb") as file:
+        train = sentencepiece.SentencePieceTrainer.train
+        train(sentence_iterator=lines, model_writer=file, model_type=model, **common, **options)
+    tok = Tokenizer.from_file(tmp_path / "own.model")
+    tok.save(tmp_path / "again.model")
+    for owner in (SentencePiece(tmp_path / "own.model"), SentencePiece(tmp_path / "again.model")):
+        for text in HARD_TEXTS:
+            assert_same(tok, owner, text)
