@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from io import BytesIO
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from pybpe.corpus.text import FindSeam, OnFault
 
 FAULTS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+WIDE_RECORD = 4096  # bytes; msgspec costs less a record, and simdjson a third less a byte
 LONG_LINE = 4 * BATCH_BYTES
 LONGEST_ESCAPE = len(r"\ud83d\ude00")
 
@@ -38,14 +39,15 @@ def _parser(field: str, kind: type) -> msgspec.json.Decoder[Any]:
 def jsonl_batches(
     stream: Stream, field: str, find_seam: FindSeam | None, on_fault: OnFault
 ) -> Iterator[Batch]:
+    wide_parser = lru_cache(_new_wide_parser)  # made when needed; it has buffers, so is not shared
     for lines in _whole_lines(stream):
         count = count_line_ends(lines)
         if len(lines) > LONG_LINE and (spelling := _spelling(lines, field)):
             yield from cut_documents(stream, _unescaped(spelling), find_seam)
             del spelling
         else:
-            texts = _all_at_once(lines, count, field) or _line_by_line(stream, lines, field, on_fault)
-            yield Batch(texts, stream.progress())
+            texts = _all_at_once(lines, count, field, wide_parser)
+            yield Batch(texts or _line_by_line(stream, lines, field, on_fault), stream.progress())
         stream.lines_done += count
         del lines  # before the next long line is read
 
@@ -69,13 +71,25 @@ def _whole_lines(stream: Stream) -> Iterator[Lines]:
     yield spanning
 
 
-def _all_at_once(lines: Lines, count: int, field: str) -> list[str | bytes] | None:
+def _all_at_once(
+    lines: Lines, count: int, field: str, wide_parser: Callable[[], Any]
+) -> list[str | bytes] | None:
     """None unless there is a sound record for each line."""
     try:
+        if count * WIDE_RECORD < len(lines) <= LONG_LINE and count:
+            parse = wide_parser().parse
+            texts = [parse(line, True)[field] for line in BytesIO(lines)]
+            return texts if set(map(type, texts)) == {str} else None
         records = _parser(field, str).decode_lines(lines)
-    except FAULTS:
+    except (*FAULTS, ValueError, RuntimeError, LookupError, TypeError):
         return None
     return [record.text for record in records] if len(records) == count else None
+
+
+def _new_wide_parser() -> Any:
+    import simdjson
+
+    return simdjson.Parser()
 
 
 def _line_by_line(stream: Stream, lines: Lines, field: str, on_fault: OnFault) -> list[str | bytes]:

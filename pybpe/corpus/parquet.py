@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from pybpe._core import count_utf8_bytes
 from pybpe.corpus.batch import BATCH_BYTES, Batch
 from pybpe.corpus.sources import Source, import_extra
-from pybpe.corpus.text import not_utf8
 from pybpe.errors import DataError, UnsupportedError
 
 if TYPE_CHECKING:
@@ -49,10 +49,11 @@ def parquet_batches(source: Source, stored: BinaryIO, field: str, on_fault: OnFa
             group = groups[index]
             rows = min(group.num_rows * BATCH_BYTES // max(group.total_byte_size, 1) + 1, MAX_BATCH_ROWS)
             for records in file.iter_batches(rows, [index], [field], use_threads=False):
-                texts = _texts(source, records.column(0), row, on_fault)
+                for texts in _texts(source, records.column(0), row, on_fault):
+                    yield Batch(texts)
                 row += records.num_rows
                 done = (source.size or 0) * (row - first_row) // row_count
-                yield Batch(texts, done - reported)
+                yield Batch([], done - reported)
                 reported = done
 
 
@@ -65,19 +66,19 @@ def _check_column(source: Source, schema: Any, field: str) -> None:
         raise DataError(f"{source.name}: the column {field!r} holds {kind}, not strings")
 
 
-def _texts(source: Source, column: Any, first_row: int, on_fault: OnFault) -> list[str | bytes]:
-    import pyarrow
-
-    values = column.cast(pyarrow.large_binary())
+def _texts(source: Source, column: Any, first_row: int, on_fault: OnFault) -> Iterator[list[str | bytes]]:
+    """In lists of about a batch's size, however uneven the rows are."""
     texts: list[str | bytes] = []
-    for row, value in enumerate(values.to_pylist(), first_row + 1):
+    size = 0
+    for row, value in enumerate(column.cast("large_binary").to_pylist(), first_row + 1):
         if value is None:
             on_fault(f"{source.name}, row {row}: the text is null")
-            continue
-        try:
-            if not value.isascii():  # Parquet's reader does not check strings
-                value.decode()
+        elif not value.isascii() and (valid := count_utf8_bytes(value)) < len(value):  # Arrow does not check
+            on_fault(f"{source.name}, row {row}: the text is not UTF-8 (byte 0x{value[valid]:02X})")
+        else:
             texts.append(value)
-        except UnicodeDecodeError as error:
-            on_fault(f"{source.name}, row {row}: {not_utf8(error)}")
-    return texts
+            size += len(value)
+            if size >= BATCH_BYTES:
+                yield texts
+                texts, size = [], 0
+    yield texts

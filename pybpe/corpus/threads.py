@@ -14,7 +14,7 @@ from pybpe.errors import ArgumentError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MAX_THREADS = 16  # one thread reads at a time, and cannot feed more
+MAX_THREADS = 8  # one thread reads at a time, and cannot feed more
 
 
 def thread_count(threads: int | None) -> int:

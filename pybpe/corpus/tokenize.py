@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from pybpe.corpus.documents import Files
 
 DEFAULT_SHARD_TOKENS = 100_000_000
-CACHE_BYTES = 192 << 20  # for all threads together
+CACHE_BYTES = 128 << 20  # for all threads together
 DEFAULT_CACHE_BYTES = 64 << 20  # of one thread
 EVERY_LATER_SHARD = 2**63 - 1
 

@@ -81,11 +81,15 @@ def test_no_files_is_an_error(tmp_path, name):
         TWO_RECORDS.replace(b"\n", b"\r\n"),
         TWO_RECORDS.replace(b"\n", b"\n \n") + b"\n\n",
         TWO_RECORDS.rstrip(),
+        TWO_RECORDS.replace(b"{", b'{"text": "replaced", '),
+        TWO_RECORDS.replace(b"{", b'{"hash": 123456789012345678901234567890, '),
         TWO_RECORDS.replace(b"\n{", b"\n" + BOM + b"{"),
         TWO_RECORDS.replace(b"}", b', "score": NaN}'),
     ],
 )
-def test_json_lines_as_people_save_them(tmp_path, data):
+@pytest.mark.parametrize("padding", [0, 4 * jsonl.WIDE_RECORD])
+def test_json_lines_as_people_save_them(tmp_path, data, padding):
+    data = data.replace(b":", b":" + b" " * padding)
     assert read(write(tmp_path / "Données.JSONL", data)) == ["one", "two"]
 
 
@@ -128,8 +132,10 @@ def test_archives_are_read_and_cut_ones_refused(tmp_path, suffix):
     ],
     ids=lambda value: value[:20] if isinstance(value, bytes) else "",
 )
-def test_a_bad_line_is_named_or_counted(tmp_path, line, cause):
-    path = write(tmp_path / "a.jsonl", TWO_RECORDS + line + b"\n" + TWO_RECORDS)
+@pytest.mark.parametrize("padding", [0, 2 * jsonl.WIDE_RECORD])
+def test_a_bad_line_is_named_or_counted(tmp_path, line, cause, padding):
+    good = TWO_RECORDS.replace(b":", b":" + b" " * padding)
+    path = write(tmp_path / "a.jsonl", good + line + b"\n" + good)
     with pytest.raises(errors.DataError, match=f"a.jsonl, line 3: {cause}"):
         read(path)
     corpus = Corpus(files=path, skip_bad=True)
