@@ -538,7 +538,8 @@ typedef struct pybpe_train_options {
     size_t vocab_size;
     uint32_t flags;
     uint64_t min_frequency;    /* a rarer pair is not merged */
-    size_t max_token_length;   /* in bytes or characters; by default 16 for Unigram */
+    size_t max_token_length;   /* in bytes or characters; by default 16 for Unigram, and for
+                                  WordPiece its longest word */
     size_t max_merges;         /* 0 for no limit but vocab_size */
     double character_coverage; /* the share of the text that the alphabet spells; by default 1 */
     const pybpe_bytes *special_tokens;

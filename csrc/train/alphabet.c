@@ -29,25 +29,31 @@ static bool count_characters(Context *context, const pybpe_word_counts *words, U
     return true;
 }
 
-void pb_trim_alphabet(Alphabet *alphabet, double coverage, size_t limit) {
-    if (!alphabet->count) return;
-    uint64_t total = 0, lost = 0;
-    for (size_t i = 0; i < alphabet->count; i++) total += alphabet->items[i].count;
-    qsort(alphabet->items, alphabet->count, sizeof(Letter), by_falling_count);
-    for (; alphabet->count; alphabet->count--) {
-        lost += alphabet->items[alphabet->count - 1].count;
-        if (alphabet->count <= limit && (double)lost > (1 - coverage) * (double)total) break;
-    }
-    qsort(alphabet->items, alphabet->count, sizeof(Letter), by_code);
-}
-
-bool pb_choose_alphabet(Context *context, const pybpe_word_counts *words, double coverage,
-                        Alphabet *alphabet) {
+bool pb_count_letters(Context *context, const pybpe_word_counts *words, Alphabet *alphabet) {
     U64Array counts = {0};
     bool ok = count_characters(context, words, &counts);
     for (uint32_t code = 0; ok && code < counts.count; code++)
         if (counts.items[code]) ok = PUSH(context, *alphabet, (Letter){code, counts.items[code]});
     RELEASE(context, counts);
-    if (ok) pb_trim_alphabet(alphabet, coverage, SIZE_MAX);
     return ok;
+}
+
+void pb_trim_alphabet(Alphabet *alphabet, double coverage, size_t limit, uint32_t needed) {
+    if (!alphabet->count) return;
+    Letter *letters = alphabet->items;
+    uint64_t total = 0, lost = 0;
+    size_t safe = 0;
+    for (size_t i = 0; i < alphabet->count; i++) {
+        Letter letter = letters[i];
+        total += letter.count;
+        if (letter.code != needed) continue;
+        letters[i] = letters[safe];
+        letters[safe++] = letter;
+    }
+    qsort(letters + safe, alphabet->count - safe, sizeof(Letter), by_falling_count);
+    for (; alphabet->count > safe; alphabet->count--) {
+        lost += letters[alphabet->count - 1].count;
+        if (alphabet->count <= limit && (double)lost > (1 - coverage) * (double)total) break;
+    }
+    qsort(letters, alphabet->count, sizeof(Letter), by_code);
 }

@@ -10,10 +10,9 @@ typedef struct {
 
 typedef ARRAY(Letter) Alphabet;
 
-/* The commonest characters that together spell the share `coverage` of the text, in the order of
- * their codes. A byte that is not UTF-8 is never among them. */
-bool pb_choose_alphabet(Context *context, const pybpe_word_counts *words, double coverage,
-                        Alphabet *alphabet);
+/* Every character of the words. A byte that is not UTF-8 is not one. */
+bool pb_count_letters(Context *context, const pybpe_word_counts *words, Alphabet *alphabet);
 
-/* Drops the rarest letters until at most `limit` are left, and more if `coverage` allows. */
-void pb_trim_alphabet(Alphabet *alphabet, double coverage, size_t limit);
+/* Keeps the commonest letters that together spell the share `coverage` of the text, but no more
+ * than `limit`, in the order of their codes. The letter `needed` is kept before all others. */
+void pb_trim_alphabet(Alphabet *alphabet, double coverage, size_t limit, uint32_t needed);

@@ -105,9 +105,10 @@ bool pb_lexicon_check_room(Context *context, const Lexicon *lexicon, size_t coun
     size_t base = token_count(lexicon) + lexicon->specials.count + count;
     if (base <= lexicon->wanted) return true;
     bool falls_back = lexicon->pipeline->flags & PYBPE_BYTE_FALLBACK;
-    return pb_fail(context, PYBPE_INVALID_ARGUMENT,
-                   "vocab_size is %zu, but the alphabet and the special tokens alone take %zu ids%s",
-                   lexicon->wanted, base, falls_back ? ", 256 of them for byte_fallback" : "");
+    return pb_fail(
+        context, PYBPE_INVALID_ARGUMENT,
+        "vocab_size is %zu, but the alphabet and the special tokens alone take %zu ids%s",
+        lexicon->wanted, base, falls_back ? ", 256 of them for byte_fallback" : "");
 }
 
 pybpe_spec pb_lexicon_spec(const Lexicon *lexicon) {

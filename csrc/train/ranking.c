@@ -68,7 +68,8 @@ static bool rank_fresh_pairs(Context *context, Ranking *ranking) {
     U64Array *fresh = &ranking->pairs->fresh;
     for (size_t i = 0; i < fresh->count; i++) {
         PairKey key = fresh->items[i];
-        TRY(keep_going_at(context, i + 1) && rank(context, ranking, key, score_by_key(ranking, key)));
+        TRY(keep_going_at(context, i + 1) &&
+            rank(context, ranking, key, score_by_key(ranking, key)));
         if (ranking->flags & PYBPE_BY_LIKELIHOOD)
             TRY(PUSH(context, ranking->partners.items[left_of(key)], key) &&
                 PUSH(context, ranking->partners.items[right_of(key)], key));

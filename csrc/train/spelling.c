@@ -1,5 +1,8 @@
 #include "train/spelling.h"
 
+/* However rare, it needs a token: spelled in fallback bytes, it would not decode to a space. */
+enum { SPACE_MARK = 0x2581 };
+
 bool pb_spell_letter(Context *context, const pybpe_spec *spec, uint32_t code, unsigned form,
                      ByteArray *spelling) {
     uint8_t letter[4];
@@ -19,7 +22,8 @@ bool pb_missing_letters(Context *context, const Lexicon *lexicon, const pybpe_wo
             TRY(PUSH(context, *alphabet, (Letter){byte, 0}));
         return true;
     }
-    TRY(pb_choose_alphabet(context, words, coverage, alphabet));
+    TRY(pb_count_letters(context, words, alphabet));
+    pb_trim_alphabet(alphabet, coverage, SIZE_MAX, SPACE_MARK);
     size_t kept = 0;
     for (size_t i = 0; i < alphabet->count; i++) {
         char letter[4];
@@ -29,7 +33,7 @@ bool pb_missing_letters(Context *context, const Lexicon *lexicon, const pybpe_wo
     }
     alphabet->count = kept;
     if (spec->flags & (PYBPE_BYTE_FALLBACK | PYBPE_CHARACTERS_ONLY))
-        pb_trim_alphabet(alphabet, 1, MAX(room_left(lexicon), 1));
+        pb_trim_alphabet(alphabet, 1, MAX(room_left(lexicon), 1), SPACE_MARK);
     return true;
 }
 

@@ -3,7 +3,14 @@
 #include "train/trainer.h"
 #include "train/unigram.h"
 
-enum { DEFAULT_PIECE_CHARS = 16, MERGES_A_REPORT = 256 };
+enum { DEFAULT_PIECE_CHARS = 16, DEFAULT_WORD_CHARS = 100, MERGES_A_REPORT = 256 };
+
+static size_t default_length(const pybpe_spec *pipeline) {
+    if (pipeline->model == PYBPE_MODEL_UNIGRAM) return DEFAULT_PIECE_CHARS;
+    if (pipeline->model != PYBPE_MODEL_WORDPIECE) return PYBPE_MAX_TOKEN_BYTES;
+    /* WordPiece would never use a token that is longer than the words that it accepts. */
+    return pipeline->max_word_chars ? pipeline->max_word_chars : DEFAULT_WORD_CHARS;
+}
 
 static bool read_options(Context *context, const pybpe_spec *pipeline,
                          const pybpe_train_options *given, pybpe_train_options *options) {
@@ -18,13 +25,11 @@ static bool read_options(Context *context, const pybpe_spec *pipeline,
         return pb_fail(context, PYBPE_INVALID_ARGUMENT, "unknown training flags");
     if (options->special_token_count && !options->special_tokens)
         return pb_fail(context, PYBPE_INVALID_ARGUMENT, "special_tokens must not be NULL");
-    bool unigram = pipeline->model == PYBPE_MODEL_UNIGRAM;
-    if (unigram && pipeline->flags & PYBPE_BYTE_LEVEL)
+    if (pipeline->model == PYBPE_MODEL_UNIGRAM && pipeline->flags & PYBPE_BYTE_LEVEL)
         return pb_fail(context, PYBPE_UNSUPPORTED, "Unigram is trained on characters, not bytes");
     if (pipeline->model == PYBPE_MODEL_WORD_LEVEL)
         return pb_fail(context, PYBPE_UNSUPPORTED, "a word-level vocabulary cannot be trained");
-    if (!options->max_token_length)
-        options->max_token_length = unigram ? DEFAULT_PIECE_CHARS : PYBPE_MAX_TOKEN_BYTES;
+    if (!options->max_token_length) options->max_token_length = default_length(pipeline);
     if (!options->max_merges) options->max_merges = SIZE_MAX;
     if (!options->min_frequency) options->min_frequency = 1;
     if (!options->character_coverage) options->character_coverage = 1;

@@ -113,7 +113,7 @@ class Trainer:
         if trained.vocab_size < vocab_size and "max_merges" not in self._recipe.learning:
             _warn(
                 f"training stopped at {trained.vocab_size:,} of the {vocab_size:,} ids asked for: "
-                "the corpus has nothing more to learn from"
+                "the corpus has no more tokens to give"
             )
         return trained
 

@@ -134,6 +134,13 @@ def test_normalizers_apply_in_training_and_after():
     assert tok.merges == [(b"e", b"t"), (b"et", b"e")] and tok.encode("ÉtÉ") == [257]
 
 
+@pytest.mark.parametrize("model", ["char-bpe", "unigram", "char"])
+def test_spaces_survive_a_corpus_that_has_none(model):
+    text = "".join(random.Random(1).choices([chr(0x4E00 + code) for code in range(100)], k=10_000))
+    tok = Tokenizer.train(text, vocab_size=300, model=model)
+    assert tok.decode(tok.encode("a b")) == "a b"
+
+
 def test_rare_characters_fall_outside_the_alphabet():
     tok = Tokenizer.train({"a": 98, "b": 1}, model="char", vocab_size=261, character_coverage=0.99)
     assert tok.tokenize("ab") == ["▁", "a", "<0x62>"]
