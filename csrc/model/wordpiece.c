@@ -2,8 +2,6 @@
 #include "model/model.h"
 
 enum { AT_START, INSIDE }; /* the trie's two roots */
-enum { DEFAULT_MAX_CHARACTERS = 100 };
-
 bool pb_wordpiece_compile(Context *context, Model *model) {
     const pybpe_spec *spec = model->spec;
     TrieKey *keys = pb_allocate(context, 2 * spec->token_count, sizeof *keys);
@@ -22,7 +20,7 @@ bool pb_wordpiece_compile(Context *context, Model *model) {
 }
 
 static bool is_too_long(const pybpe_spec *spec, const uint8_t *word, size_t size) {
-    size_t limit = spec->max_word_chars ? spec->max_word_chars : DEFAULT_MAX_CHARACTERS, count = 0;
+    size_t limit = spec_max_word_chars(spec), count = 0;
     for (size_t at = 0; size > limit && at < size && count <= limit; count++)
         at += utf8_read(word + at, size - at).size;
     return count > limit;

@@ -38,6 +38,10 @@ static inline pybpe_bytes spec_token(const pybpe_spec *spec, size_t id) {
     return (pybpe_bytes){spec->token_bytes + bounds[0], bounds[1] - bounds[0]};
 }
 
+static inline size_t spec_max_word_chars(const pybpe_spec *spec) {
+    return spec->max_word_chars ? spec->max_word_chars : 100;
+}
+
 static inline bool bytes_equal(pybpe_bytes a, pybpe_bytes b) {
     return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
 }

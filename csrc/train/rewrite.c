@@ -82,16 +82,17 @@ ALWAYS_INLINE bool move_counts(Context *context, Rewriter *rewriter, const Seque
             *tally = (Tally){.cursor = &nowhere, .size = 0};
         } else {
             PairKey key = beside(side, neighbour, merged);
-            *tally = (Tally){.cursor = pb_index_add(pairs, key, tally->count, tally->size), 1};
+            uint32_t back = side == LEFT ? sequence->symbols.items[neighbour].span : 0;
+            *tally =
+                (Tally){{.cursor = pb_index_add(pairs, key, tally->count, tally->size)}, 1, back};
         }
     }
     const Occurrence *occurrences = rewriter->occurrences.items;
     for (size_t i = 0, count = rewriter->occurrences.count; i < count; i++) {
         TRY(keep_going_at(context, i + 1));
-        uint32_t neighbour = occurrences[i].neighbours[side];
-        uint32_t back = side == LEFT ? sequence->symbols.items[neighbour].span : 0;
-        *tallies[neighbour].cursor = occurrences[i].position - back;
-        tallies[neighbour].cursor += tallies[neighbour].size;
+        Tally *tally = tallies + occurrences[i].neighbours[side];
+        *tally->cursor = occurrences[i].position - tally->back;
+        tally->cursor += tally->size;
     }
     for (size_t i = 0; i < seen.count; i++) tallies[seen.items[i]] = (Tally){.size = 0};
     return true;

@@ -17,6 +17,7 @@ typedef struct {
         uint32_t *cursor; /* later: where the new pair's next position goes */
     };
     uint32_t size; /* in positions; later, the cursor's step */
+    uint32_t back; /* from the merged symbol to the start of the new pair */
 } Tally;
 
 /* Scratch memory; zeroed to start with. */

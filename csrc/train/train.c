@@ -1,15 +1,16 @@
 /* The second phase of training: word counts to a tokenizer. */
+#include "spec/spec.h"
 #include "train/spelling.h"
 #include "train/trainer.h"
 #include "train/unigram.h"
 
-enum { DEFAULT_PIECE_CHARS = 16, DEFAULT_WORD_CHARS = 100, MERGES_A_REPORT = 256 };
+enum { DEFAULT_PIECE_CHARS = 16, MERGES_A_REPORT = 256 };
 
 static size_t default_length(const pybpe_spec *pipeline) {
     if (pipeline->model == PYBPE_MODEL_UNIGRAM) return DEFAULT_PIECE_CHARS;
     if (pipeline->model != PYBPE_MODEL_WORDPIECE) return PYBPE_MAX_TOKEN_BYTES;
     /* WordPiece would never use a token that is longer than the words that it accepts. */
-    return pipeline->max_word_chars ? pipeline->max_word_chars : DEFAULT_WORD_CHARS;
+    return spec_max_word_chars(pipeline);
 }
 
 static bool read_options(Context *context, const pybpe_spec *pipeline,
