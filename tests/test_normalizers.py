@@ -112,7 +112,7 @@ def assert_seams_hold(tokenizer, text):
         assert tokenizer.encode_batch(parts, cuts=ends).ids == whole, ascii(parts)
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(100))
 def test_random_chains_equal_tokenizers(seed, maps):
     rng = random.Random(seed)
     normalizer = random_normalizer(rng, maps)

@@ -1,6 +1,8 @@
 """Patterns in the dialects of tokenizers (Oniguruma) and tiktoken (fancy-regex)."""
 
+import _thread
 import random
+import threading
 
 import pytest
 import tiktoken
@@ -213,3 +215,11 @@ def test_a_long_run_needs_no_limit(pattern, unit, left):
 def test_a_runaway_pattern_is_an_error(pattern, text):
     with pytest.raises(pybpe.Error, match="backtracks too much"):
         replacing(pattern, TIKTOKEN).encode(text)
+
+
+def test_a_slow_pattern_can_be_interrupted():
+    tokenizer = replacing("a++b|a", TIKTOKEN)
+    alarm = threading.Timer(0.1, _thread.interrupt_main)
+    with pytest.raises(KeyboardInterrupt):
+        alarm.start()
+        tokenizer.encode("a" * 1_000_000)

@@ -13,8 +13,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import regex
-import unicodedata2
+import regex  # type: ignore[import-untyped]
+import unicodedata2  # type: ignore[import-not-found]
 from tokenizers import Regex, normalizers, pre_tokenizers
 
 CHARACTER_LIMIT = 0x110000 + 256  # as in utf8.h
@@ -105,7 +105,7 @@ def write_classes() -> None:
 
 def changes(normalizer: normalizers.Normalizer) -> dict[str, str]:
     """The characters that do not stay as they are, each normalized alone."""
-    found = {}
+    found: dict[str, str] = {}
     for at in range(0, len(CHARACTERS), BLOCK):
         block = CHARACTERS[at : at + BLOCK]
         if normalizer.normalize_str(text := "0".join(block)) != text:
@@ -242,7 +242,7 @@ def is_property(name: str) -> bool:
 def write_properties() -> None:
     pool: list[int] = []
     starts: dict[tuple[int, ...], int] = {}
-    properties = {}
+    properties: dict[str, str] = {}
     for names, characters in property_members():
         if (bounds := bounds_of(characters)) not in starts:
             starts[bounds] = len(pool)

@@ -11,6 +11,9 @@
 enum { FREE_STEPS = 2048, BASE_ALLOWANCE = 200000000, ALLOWANCE_A_SYMBOL = 200 };
 enum { FIRST_STACK = 1 << 20, LARGEST_STACK = 1 << 30 };
 
+/* One match can take a pass over the whole text. */
+enum { MATCHES_BETWEEN_CHECKS = 128 };
+
 /* The place of symbol i in the text is bases[i / GROUP] + distances[i]. */
 enum { GROUP = 64 };
 
@@ -36,7 +39,7 @@ struct PatternScratch {
 
     /* The search that is under way. */
     const uint8_t *subject; /* the text itself if that is ASCII, or else `symbols` */
-    size_t length, position;
+    size_t length, position, match_count;
     uint64_t allowance;
     ByteArray symbols, distances;
     ARRAY(size_t) bases;
@@ -228,6 +231,7 @@ bool pb_regex_next(Context *context, const Regex *regex, PatternScratch **kept, 
     TRY(*kept || new_scratch(context, kept));
     PatternScratch *scratch = *kept;
     if (!search->found) TRY(start_search(context, regex, scratch, search));
+    TRY(++scratch->match_count % MATCHES_BETWEEN_CHECKS || pb_keep_going(context));
     for (size_t from = scratch->position; from <= scratch->length; from++) {
         int outcome = attempt(regex, scratch, from);
         if (UNLIKELY(outcome < PCRE2_ERROR_NOMATCH))
