@@ -133,8 +133,10 @@ def format_of(path: str) -> str:
     name = os.path.basename(path).lower()
     if os.path.isdir(path):
         return "transformers"
-    if name.endswith(("vocab.json", "vocab.txt")):
-        return "vocab-merges" if name.endswith(".json") else "vocab-txt"
+    if name == "vocab.json" or name.endswith("-vocab.json"):
+        return "vocab-merges"
+    if name.endswith("vocab.txt"):
+        return "vocab-txt"
     if format := _FORMAT_OF_SUFFIX.get(os.path.splitext(name)[1]):
         return format
     suffixes = ", ".join(filter(None, _FORMAT_OF_SUFFIX))

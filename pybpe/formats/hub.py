@@ -53,14 +53,16 @@ class HubModel:
             )
         except errors.HFValidationError:
             raise
-        except errors.LocalEntryNotFoundError:
-            if not self.found_any:
-                raise FileError(
-                    f"{self.name}: it is not in the cache, and the hub cannot be reached"
-                ) from None
-            self.unreachable = True
-        except errors.EntryNotFoundError:
-            self.absent.append(file)
+        except errors.EntryNotFoundError as error:
+            # A mirror's plain 404 arrives as the cause of the error for an unreachable hub.
+            status = getattr(getattr(error.__cause__, "response", None), "status_code", None)
+            if status == 404 or not isinstance(error, errors.LocalEntryNotFoundError):
+                self.absent.append(file)
+            elif self.found_any and status is None:
+                self.unreachable = True  # make do with what the cache has, as transformers does
+            else:
+                cause = "cannot be reached" if status is None else f"answers with status {status}"
+                raise FileError(f"{self.name}: {file} is not in the cache, and the hub {cause}") from None
         except errors.GatedRepoError:
             raise FileError(f"{self.name}: it is gated; accept its terms, then run `hf auth login`") from None
         except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError):

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     T = TypeVar("T", int, bytes)
 
+MAX_PIECE_BYTES = 7999
 SPACE = "▁".encode()
 UNKNOWN_SURFACE = " ⁇ ".encode()
 
@@ -127,6 +128,8 @@ def _refuse_unused_merges(spec: Spec, unused: list[int]) -> None:
     pieces = set(spec.tokens) if unused else ()
     for id in unused:
         piece = spec.tokens[id]
+        if len(piece) > MAX_PIECE_BYTES:
+            raise DataError(f"piece {id} has more than {MAX_PIECE_BYTES} bytes")
         if any(piece[:cut] in pieces and piece[cut:] in pieces for cut in range(1, len(piece))):
             raise UnsupportedError(f"piece {id} is unused but merges lead to it, which is not supported")
 

@@ -7,11 +7,18 @@ from array import array
 
 from pybpe.formats.export import Target, merged_ids, sums_exactly
 from pybpe.formats.roles import holder
-from pybpe.formats.sentencepiece import ROLE_FIELDS, SPACE, UNKNOWN_SURFACE, Field, ModelType, Piece
+from pybpe.formats.sentencepiece import (
+    MAX_PIECE_BYTES,
+    ROLE_FIELDS,
+    SPACE,
+    UNKNOWN_SURFACE,
+    Field,
+    ModelType,
+    Piece,
+)
 from pybpe.spec import AddedFlag, Decode, Model, Normalize, Spec, SpecFlag, Step, StepFlag, TokenFlag
 
 _TARGET = Target("a SentencePiece model")
-_MAX_PIECE_BYTES = 7999
 _ESCAPE_SPACES = Step(Normalize.REPLACE, pattern=b" ", text=SPACE)
 
 
@@ -76,7 +83,7 @@ def _piece_types(spec: Spec) -> list[int]:
     for id, token in enumerate(spec.tokens):
         flags = spec.token_flags.get(id, 0)
         _TARGET.refuse_if(flags & TokenFlag.ABSENT, "its ids have a gap")
-        if not 0 < len(token) <= _MAX_PIECE_BYTES or "\0" in _TARGET.text(token):
+        if not 0 < len(token) <= MAX_PIECE_BYTES or "\0" in _TARGET.text(token):
             raise _TARGET.refusal(f"token {id} is empty or too long, or holds a NUL")
         if flags & (TokenFlag.UNKNOWN | TokenFlag.BYTE):
             types.append(Piece.UNKNOWN if flags & TokenFlag.UNKNOWN else Piece.BYTE)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pybpe._core import from_alphabet, merge_ids, scored_tokens
-from pybpe.errors import DataError, UnsupportedError
+from pybpe.errors import DataError, LimitError, UnsupportedError
 from pybpe.formats import tokenizer_json_steps as steps
 from pybpe.formats.document import Node
 from pybpe.formats.roles import assign_evident
@@ -21,6 +21,8 @@ from pybpe.spec import (
     Step,
     TokenFlag,
 )
+
+_MAX_TEMPLATE_ITEMS = 4096
 
 ADDED_FLAGS = {
     "single_word": AddedFlag.SINGLE_WORD,
@@ -59,8 +61,10 @@ def read(document: Node) -> Spec:
         _read_added(spec, added, ids, len(ids))
     for processor in steps.components(document, "post_processor", "processors"):
         _read_processor(spec, processor)
-    if document.has("padding"):
-        add_flags(spec, document.child("padding").number("pad_id", len(spec.tokens)), TokenFlag.PAD)
+    if document.has("padding") and (pad := document.child("padding").number("pad_id", 1 << 32)) < len(
+        spec.tokens
+    ):
+        add_flags(spec, pad, TokenFlag.PAD)
     assign_evident(spec)
     return spec
 
@@ -200,6 +204,8 @@ def _read_template(spec: Spec, processor: Node, name: str) -> list[tuple[int, in
             special = processor.child("special_tokens").child(item.get("id", str))
             ids = _checked_ids(spec, special, special.get("ids", list))
         template += [(id, item.number("type_id", 256)) for id in ids]
+        if len(template) > _MAX_TEMPLATE_ITEMS:
+            raise LimitError(f"{processor.where(name)} has more than {_MAX_TEMPLATE_ITEMS} tokens")
     return template
 
 

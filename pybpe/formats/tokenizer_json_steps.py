@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import binascii
 
-from pybpe.errors import DataError, LimitError, UnsupportedError
+from pybpe.errors import DataError, UnsupportedError
 from pybpe.formats.document import Node
 from pybpe.formats.patterns import KEEP_MATCHES, preset
 from pybpe.spec import Decode, Normalize, Split, Step, StepFlag
-
-MAX_COMPONENTS = 256
 
 PLAIN_NORMALIZERS = {
     "NFC": Normalize.NFC,
@@ -56,8 +54,6 @@ def components(document: Node, stage: str, members: str) -> list[Node]:
             waiting += reversed(component.children(members))
         else:
             found.append(component)
-    if len(found) > MAX_COMPONENTS:
-        raise LimitError(f"{stage} has more than {MAX_COMPONENTS} components")
     return found
 
 
@@ -165,9 +161,7 @@ def _decoder(node: Node) -> Step:
                 raise UnsupportedError(f"{node.place}: Replace with a Regex is not supported as a decoder")
             return _pattern_step(Decode.REPLACE, node, text=node.text("content"))
         case "Strip":
-            start, stop = (
-                node.character("content") * node.number(side, 1 << 12) for side in ("start", "stop")
-            )
+            start, stop = (node.character("content") * node.number(side, 257) for side in ("start", "stop"))
             return Step(Decode.STRIP, pattern=start, text=stop)
         case "Metaspace":
             left = _prepend_scheme(node) & StepFlag.LEFT
