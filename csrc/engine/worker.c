@@ -107,7 +107,7 @@ static bool take_words(Context *context, void *user, const Words *words) {
     bool is_simple = is_cached && parts_are_independent(worker->tokenizer) &&
                      !(worker->rows->flags & (PYBPE_WANT_OFFSETS | PYBPE_WANT_WORD_IDS));
     Words fragments = *words;
-    if (is_cached) TRY(pb_model_cut(context, model, &worker->model, &fragments));
+    TRY(pb_model_cut(context, model, &worker->model, &fragments));
 
     for (size_t first = 0, word = 0; first < fragments.count; first += WORDS_PER_ROUND) {
         Words round = {fragments.text, fragments.starts + first, fragments.ends + first,

@@ -91,9 +91,13 @@ bool pb_model_cut(Context *context, const Model *model, ModelScratch *scratch, W
     Spans *fragments = &scratch->fragments;
     spans_clear(fragments);
     size_t copied = 0;
-    for (size_t i = 0; (i = next_long_word(words, i)) < words->count; i++) {
+    /* Dropout stops merging a word once it passes over every pair, which in a whole sentence
+     * would hardly ever happen. So words of characters, which may be sentences, are always cut. */
+    bool cuts_all = scratch->merge_options.dropout > 0;
+    if (cuts_all && model->spec->flags & PYBPE_BYTE_LEVEL) return true;
+    for (size_t i = 0; (i = cuts_all ? i : next_long_word(words, i)) < words->count; i++) {
         uint32_t start = words->starts[i], end = words->ends[i];
-        if (!is_worth_cutting(words->text.bytes + start, end - start)) continue;
+        if (!cuts_all && !is_worth_cutting(words->text.bytes + start, end - start)) continue;
         TRY(copy_words(context, words, copied, i, fragments));
         TRY(cut_word(context, model, words->text, start, end, fragments));
         copied = i + 1;
