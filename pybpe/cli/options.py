@@ -35,6 +35,8 @@ def unescape(_context: click.Context, _option: click.Parameter, text: str | None
     r"""Lets a shell's user write \n, \r, \t, \0 and \\."""
     if text is None:
         return None
+    if text != text.encode(errors="replace").decode():
+        raise click.BadParameter("it is not UTF-8.")
     parts = text.split("\\\\")
     for letter, character in zip("nrt0", "\n\r\t\0", strict=True):
         parts = [part.replace("\\" + letter, character) for part in parts]

@@ -59,6 +59,8 @@ class Folder:
             if self.remote:
                 files, path = file_system(self.path)
                 files.makedirs(path, exist_ok=True)
+            elif os.path.isfile(self.path):
+                raise FileError(f"{self.path}: this is a file, and shards need a folder")
             else:
                 os.makedirs(self.path, exist_ok=True)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from pybpe._core import count_utf8_bytes
@@ -20,8 +21,7 @@ MAX_BATCH_ROWS = 1024  # dictionary encoding can make a column's stated size far
 @contextmanager
 def _opened(source: Source, stored: BinaryIO) -> Iterator[Any]:
     parquet = import_extra("pyarrow.parquet", "arrow", f"{source.name}: reading Parquet")
-    import pyarrow
-
+    pyarrow = import_module("pyarrow")
     if source.size is None or source.codec:
         raise UnsupportedError(f"{source.name}: Parquet cannot be read from a pipe or an archive")
     try:

@@ -53,7 +53,7 @@ class Source:
         """The bytes as they are stored."""
         with naming(self.name):
             if self.path == STANDARD_INPUT:
-                return open(sys.stdin.fileno(), "rb", closefd=False)
+                return open(0, "rb", closefd=False)
             if is_remote(self.path):
                 files, path = file_system(self.path)
                 # Not every web server sends ranges, so what can be read in order is streamed.
