@@ -28,7 +28,9 @@ def segment_bytes(
     tokenizer: Tokenizer, text: bytes, separator: str, dropout: float, seed: int | None
 ) -> bytes:
     text = _SPACES_BETWEEN_WORDS.sub(b" ", text)
-    cutter: Tokenizer = tokenizer._derive(_splitting_at_spaces) or tokenizer
+    cutter = tokenizer._derive(_splitting_at_spaces)
+    if not isinstance(cutter, Tokenizer):
+        cutter = tokenizer
     tokens = cutter.encode(text, add_special_tokens=False, offsets=True, dropout=dropout, seed=seed)
     data = numpy.frombuffer(text, numpy.uint8)
     starts_token = numpy.zeros(len(data) + 1, bool)

@@ -45,7 +45,8 @@ def extend(
 
         if not (scripts := spellings(script, "script")):
             raise ArgumentError("script lists no script")
-        filters.append(script_filter(scripts))
+        in_scripts = script_filter(scripts)
+        filters.append(lambda token: in_scripts(token.removesuffix(spec.suffix)))
     if spec.flags & SpecFlag.BYTE_FALLBACK:
         options.setdefault("character_coverage", 0.9995)
     if _keeps_digits_apart(spec):

@@ -61,6 +61,11 @@ def test_bytes_become_whole_words_of_a_script(script, first):
     assert new.encode(TYPOGRAPHY + " plain été") == old.encode(TYPOGRAPHY + " plain été")
 
 
+def test_a_words_suffix_is_of_no_script(english):
+    old = Tokenizer.train(english, vocab_size=500, model="subword-nmt")
+    assert old.extend("да да да", new_tokens=5, script="Cyrillic").tokenize("да") == ["да</w>"]
+
+
 def test_digits_stay_apart_where_they_were(load, english):
     old = load("mistral-v1.model")
     new = old.extend([*english, "2024 " * 1000], new_tokens=200)
