@@ -22,7 +22,7 @@ from pybpe.spec import (
     TokenFlag,
 )
 
-_MAX_TEMPLATE_ITEMS = 4096
+_MAX_TEMPLATE_ITEMS = 256
 
 ADDED_FLAGS = {
     "single_word": AddedFlag.SINGLE_WORD,
@@ -61,9 +61,8 @@ def read(document: Node) -> Spec:
         _read_added(spec, added, ids, len(ids))
     for processor in steps.components(document, "post_processor", "processors"):
         _read_processor(spec, processor)
-    if document.has("padding") and (pad := document.child("padding").number("pad_id", 1 << 32)) < len(
-        spec.tokens
-    ):
+    pad = document.child("padding").get("pad_id", int) if document.has("padding") else -1
+    if 0 <= pad < len(spec.tokens):
         add_flags(spec, pad, TokenFlag.PAD)
     assign_evident(spec)
     return spec

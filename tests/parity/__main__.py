@@ -38,17 +38,20 @@ def main(names, megabytes, step, examples):
     for name in names or NAMES:
         tok, owner = load(name), reference(name)
         small = HARD_TEXTS + random_texts(owner.added_texts[:50], examples)
-        trials = [("hard and random", small, False), ("code points", code_point_texts(step), False)]
+        trials = [("hard and random", small, False), ("code points", list(code_point_texts(step)), False)]
         trials += [("special tokens matched", small, True)] if owner.added_texts else []
         trials += [(corpus, documents(corpus, int(megabytes * 1e6)), False) for corpus in CORPORA]
         tried = 0
         for label, texts, match_special in trials:
-            differing = [
-                text for text in texts if (tried := tried + 1) and difference(tok, owner, text, match_special)
-            ]
+            tried += len(texts)
+            differing = [text for text in texts if difference(tok, owner, text, match_special)]
             if differing:
-                failed = True
                 click.echo(f"{name}, {label}: {len(differing)} texts differ")
+            if batch_differs := tok.encode_batch(texts).tolist() != [
+                tok.encode(text).tolist() for text in texts
+            ]:
+                click.echo(f"{name}, {label}: encode_batch differs from encode")
+            failed |= bool(differing or batch_differs)
             for text in differing[:SHOWN]:
                 click.echo(f"    {explain(tok, owner, text, match_special=match_special)}")
         click.echo(f"{name}: compared on {tried:,} texts")
