@@ -32,8 +32,9 @@ bool pb_added_compile(Context *context, const pybpe_added_token *tokens, const T
     }
     for (unsigned byte = 0; byte < 256; byte++) {
         if (!is_first[byte]) continue;
-        for (size_t i = added->first_byte_count++; i < FEW_FIRST_BYTES; i++)
-            added->first_bytes[i] = (uint8_t)byte;
+        if (added->first_byte_count < FEW_FIRST_BYTES)
+            added->first_bytes[added->first_byte_count] = (uint8_t)byte;
+        added->first_byte_count++;
         for (unsigned before = 0; before < 256; before++)
             set_pair(added->touching, (uint8_t)before, (uint8_t)byte);
     }
@@ -50,22 +51,29 @@ bool pb_added_seam(const AddedTokens *added, uint32_t left, uint32_t right) {
            !has_pair(added->touching, before[size - 1], after[0]);
 }
 
-static bool has_first_byte(const AddedTokens *added, const uint8_t *text) {
-    typedef uint8_t Sixteen __attribute__((vector_size(16)));
-    Sixteen bytes, found = {0};
-    memcpy(&bytes, text, sizeof bytes);
-    for (size_t i = 0; i < FEW_FIRST_BYTES; i++) found |= (Sixteen)(bytes == added->first_bytes[i]);
-    return load64(&found) | load64((const char *)&found + 8);
+/* The next place that has a token's first byte, if those are few enough to search for one by one.
+ */
+static size_t next_first_byte(AddedSearch *search, size_t at) {
+    const AddedTokens *added = search->added;
+    Passage text = search->text;
+    size_t nearest = added->first_byte_count > FEW_FIRST_BYTES ? at : text.size;
+    for (size_t i = 0; nearest > at && i < added->first_byte_count; i++) {
+        if (search->past_first_byte[i] <= at) {
+            const uint8_t *found = memchr(text.bytes + at, added->first_bytes[i], text.size - at);
+            search->past_first_byte[i] = (found ? (size_t)(found - text.bytes) : text.size) + 1;
+        }
+        nearest = MIN(nearest, search->past_first_byte[i] - 1);
+    }
+    return nearest;
 }
 
 /* The next place whose two bytes open some token. The last byte always counts as one. */
-static size_t next_opening(const AddedTokens *added, Passage text, size_t at) {
-    while (at + 1 < text.size) {
-        if (added->first_byte_count <= FEW_FIRST_BYTES)
-            while (at + 16 < text.size && !has_first_byte(added, text.bytes + at)) at += 16;
-        for (size_t end = MIN(at + 16, text.size - 1); at < end; at++)
-            if (has_pair(added->openings, text.bytes[at], text.bytes[at + 1])) return at;
-    }
+static size_t next_opening(AddedSearch *search) {
+    Passage text = search->text;
+    size_t at = search->searched;
+    while ((at = next_first_byte(search, at)) + 1 < text.size &&
+           !has_pair(search->added->openings, text.bytes[at], text.bytes[at + 1]))
+        at++;
     return at;
 }
 
@@ -105,7 +113,7 @@ bool pb_added_next(AddedSearch *search) {
     const AddedTokens *added = search->added;
     Passage text = search->text;
     for (;;) {
-        size_t start = next_opening(added, text, search->searched);
+        size_t start = next_opening(search);
         if (start >= text.size) return false;
         TrieMatch match = trie_longest(&added->trie, 0, text.bytes + start, text.size - start);
         size_t end = search->searched = start + MAX(match.size, 1);

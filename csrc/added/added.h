@@ -13,10 +13,10 @@ typedef struct {
     size_t count;
     bool all_special, strips;
     Trie trie;
-    uint8_t first_bytes[FEW_FIRST_BYTES]; /* the last is repeated to fill it */
-    size_t first_byte_count;              /* may be more than it holds */
-    BytePairs openings;                   /* that start a token */
-    BytePairs touching;                   /* that lie in a token or across its edge */
+    uint8_t first_bytes[FEW_FIRST_BYTES];
+    size_t first_byte_count; /* may be more than it holds */
+    BytePairs openings;      /* that start a token */
+    BytePairs touching;      /* that lie in a token or across its edge */
 } AddedTokens;
 
 /* `keys` holds the spellings to look for, each with its token's index. */
@@ -33,7 +33,7 @@ typedef struct {
     Passage text;
     const pybpe_encode_options *options; /* say which special tokens count */
     size_t base;                         /* what the passage's origins are relative to */
-    size_t searched;
+    size_t searched, past_first_byte[FEW_FIRST_BYTES];
     uint32_t id;
     size_t start, end; /* of the latest match, with the white space that it strips */
 } AddedSearch;

@@ -8,7 +8,7 @@ enum {
     GROWTH = 4,
     WORDS_PER_RUN = 128,
     TEXT_PER_SLOT = 32,
-    LARGEST_GUESS = 1 << 18,
+    LARGEST_GUESS = 1 << 18, /* beyond this, fresh pages cost more than growing by small steps */
     TAG_SHIFT = 56
 };
 
@@ -52,7 +52,7 @@ static bool resize(Context *context, Cache *cache, size_t slot_count) {
     return true;
 }
 
-static bool has_room(size_t slot_count, size_t words) { return words <= slot_count / 8 * 5; }
+static bool has_room(size_t slot_count, size_t words) { return words <= slot_count / 4 * 3; }
 
 static bool make_room(Context *context, Cache *cache, size_t words) {
     bool pool_is_full = cache->pool.count * sizeof(uint32_t) > cache->bound / 2;
@@ -63,7 +63,8 @@ static bool make_room(Context *context, Cache *cache, size_t words) {
         cache->used = cache->pool.count = 0;
     }
     size_t grown = MAX(slot_count, SMALLEST_TABLE);
-    while (!has_room(grown, cache->used + words)) grown *= GROWTH;
+    while (!has_room(grown, cache->used + words))
+        grown *= grown * GROWTH <= LARGEST_GUESS ? GROWTH : 2;
     return grown == slot_count || resize(context, cache, MIN(grown, largest_table(cache)));
 }
 

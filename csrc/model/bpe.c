@@ -97,17 +97,24 @@ static bool load_lane(Context *context, const Model *model, ModelScratch *scratc
     uint32_t size = job->size;
     lane->count = 0;
     if (bpe_shortcut(model, bytes, size) != PYBPE_NO_ID) return true;
-    if (model->bpe.plain_bytes) {
-        if (size > LANE_SYMBOLS) return true;
-        for (size_t at = 0; at < size; at++) lane->ids[at] = model->bpe.symbol_ids[bytes[at]];
+    U32Array *ids = &scratch->symbols.ids;
+    if (model->bpe.plain_bytes && size <= LANE_SYMBOLS) {
+        uint8_t all_bits = 0;
+        for (size_t at = 0; at < size; at++)
+            all_bits |= bytes[at], lane->ids[at] = model->bpe.symbol_ids[bytes[at]];
         lane->count = size, lane->bytes = bytes;
-        return true;
+        if (all_bits < 0x80 || !model->bpe.folding) return true;
     }
-    TRY(pb_bpe_symbols(context, model, scratch, bytes, size, false));
-    const U32Array *ids = &scratch->symbols.ids;
+    if (model->bpe.folding) {
+        TRY(RESET(context, *ids, size));
+        ids->count = pb_fold(model->bpe.folding, model->bpe.symbol_ids, bytes, size, ids->items);
+    } else {
+        TRY(pb_bpe_symbols(context, model, scratch, bytes, size, false));
+    }
     if (ids->count == 0 || ids->count > LANE_SYMBOLS) return true;
     memcpy(lane->ids, ids->items, ids->count * sizeof *ids->items);
-    lane->count = (uint32_t)ids->count, lane->bytes = NULL;
+    lane->count = (uint32_t)ids->count,
+    lane->bytes = model->bpe.plain_bytes && ids->count == size ? bytes : NULL;
     return true;
 }
 

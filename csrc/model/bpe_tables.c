@@ -94,15 +94,18 @@ static bool find_merged(Context *context, const Model *model, size_t index, uint
 static bool table_merges(Context *context, Model *model, ModelScratch *scratch) {
     const pybpe_spec *spec = model->spec;
     PairTable *pairs = &model->bpe.pairs;
+    bool counts_on = spec->merge_count > 0;
     TRY(pb_pairs_reset(context, model, spec->merge_count));
     for (uint32_t index = 0; index < spec->merge_count; index++) {
         pybpe_merge ahead = spec->merges[MIN(index + PREFETCH_DISTANCE, spec->merge_count - 1)];
         __builtin_prefetch(&pairs->buckets[pair_home(pairs, pair_key(ahead.left, ahead.right))]);
         uint32_t guess = index > 0 ? pairs->merged[index - 1] + 1 : 0;
         TRY(find_merged(context, model, index, guess, &scratch->spelling, &pairs->merged[index]));
+        counts_on &= index == 0 || pairs->merged[index] == guess;
         if (model->vocabulary.usable[pairs->merged[index]])
             pb_pairs_add(model, spec->merges[index], index);
     }
+    if (counts_on) pairs->first_merged = pairs->merged[0];
     return pb_pairs_note_ties(context, model);
 }
 
@@ -176,6 +179,11 @@ static bool compile(Context *context, pybpe_spec *spec, Model *model, ModelScrat
         !(spec->flags & PYBPE_CHARACTERS_ONLY))
         TRY(pb_derive_merges(context, spec, model, scratch, rehearsal));
     TRY(table_merges(context, model, scratch));
+    Bpe *bpe = &model->bpe;
+    if (bpe->plain_bytes && !bpe->pairs.ranks) {
+        TRY(bpe->folding = pb_allocate(context, 1, sizeof(Folding)));
+        pb_folding_compile(spec, &bpe->pairs, bpe->symbol_ids, bpe->folding);
+    }
     if (spec->flags & PYBPE_IGNORE_MERGES) TRY(table_shortcuts(context, model, scratch, rehearsal));
     return !can_cut_words(model) || table_junctions(context, model);
 }

@@ -23,7 +23,7 @@ static bool rank_pair(Context *context, const PairTable *table, SymbolChain *cha
 
 static bool join(Context *context, const PairTable *table, SymbolChain *chain, uint32_t place) {
     Symbol *symbols = chain->symbols.items, *left = &symbols[place], *right = &symbols[left->next];
-    left->id = table->merged[left->merge];
+    left->id = pair_result(table, left->merge);
     left->next = right->next;
     symbols[right->next].previous = place;
     right->merge = table->none;

@@ -28,7 +28,7 @@ ALWAYS_INLINE void start(const PairTable *table, Lane *lane) {
     const uint8_t *bytes = lane->bytes;
     for (uint32_t place = 0; place < last; place++)
         set_pair(table, lane, place,
-                 bytes ? table->byte_pairs[bytes[place] | bytes[place + 1] << 8]
+                 bytes ? pair_of_bytes(table, bytes + place)
                        : pair_find(table, lane->ids[place], lane->ids[place + 1]));
 }
 
@@ -41,7 +41,7 @@ ALWAYS_INLINE uint32_t lowest_key(const Lane *lane) {
 ALWAYS_INLINE void join(const PairTable *table, Turn *turn) {
     Lane *lane = turn->lane;
     uint32_t place = turn->place, right = lane->next[place], after = lane->next[right];
-    uint32_t id = table->merged[lane->merges[place]], before = lane->previous[place];
+    uint32_t id = pair_result(table, lane->merges[place]), before = lane->previous[place];
     turn->before = before;
     turn->keys[0] = pair_key(lane->ids[before], id);
     turn->keys[1] = pair_key(id, lane->ids[after]);

@@ -22,7 +22,7 @@ void pb_model_free(Context *context, Model *model) {
     pb_free_table(context, model->bpe.pairs.buckets);
     void *blocks[] = {model->junctions,      model->bpe.pairs.merged,     model->bpe.pairs.ranks,
                       model->bpe.symbol_ids, model->bpe.pairs.byte_pairs, model->bpe.shortcuts,
-                      model->unigram.scores, model->bpe.derived_merges};
+                      model->unigram.scores, model->bpe.derived_merges,   model->bpe.folding};
     for (size_t i = 0; i < COUNT_OF(blocks); i++) pb_free(context, blocks[i]);
 }
 

@@ -1,6 +1,7 @@
 /* The model: one word in, its tokens out. */
 #pragma once
 
+#include "model/folding.h"
 #include "model/junctions.h"
 #include "model/merge.h"
 #include "model/vocabulary.h"
@@ -13,6 +14,7 @@ typedef struct {
     uint32_t *symbol_ids; /* by byte, or by character below TABLED_CHARACTERS; or PYBPE_NO_ID */
     bool has_affixes;     /* a symbol's token depends on its place in the word */
     bool plain_bytes;     /* each byte is one symbol, with a token */
+    Folding *folding;     /* only with plain_bytes */
     /* By id, NULL if there are none: tokens that merging does not reach, so that
      * PYBPE_IGNORE_MERGES makes a difference to them. */
     bool *shortcuts;

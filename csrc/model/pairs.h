@@ -20,10 +20,11 @@ typedef struct {
     Bucket *buckets;
     size_t mask;
     uint64_t seed;
-    uint32_t none;        /* the index that stands for no merge: one past the last */
-    uint32_t *merged;     /* by index: the token that the merge makes */
-    uint32_t *ranks;      /* by index, only if some merges tie; otherwise the index is the rank */
-    uint32_t *byte_pairs; /* byte-level only: the index for two bytes, by load16 of them */
+    uint32_t none;         /* the index that stands for no merge: one past the last */
+    uint32_t *merged;      /* by index: the token that the merge makes */
+    uint32_t first_merged; /* merged[0] if the rest count on from it, which spares a load; or 0 */
+    uint32_t *ranks;       /* by index, only if some merges tie; otherwise the index is the rank */
+    uint32_t *byte_pairs;  /* byte-level only: the index for each two bytes */
 } PairTable;
 
 ALWAYS_INLINE uint64_t pair_key(uint32_t left, uint32_t right) {
@@ -50,6 +51,14 @@ ALWAYS_INLINE uint32_t pair_find_from(const PairTable *table, uint64_t key, size
 ALWAYS_INLINE uint32_t pair_find(const PairTable *table, uint32_t left, uint32_t right) {
     uint64_t key = pair_key(left, right);
     return pair_find_from(table, key, pair_home(table, key));
+}
+
+ALWAYS_INLINE uint32_t pair_of_bytes(const PairTable *table, const uint8_t *bytes) {
+    return table->byte_pairs[bytes[0] | bytes[1] << 8];
+}
+
+ALWAYS_INLINE uint32_t pair_result(const PairTable *table, uint32_t index) {
+    return table->first_merged ? table->first_merged + index : table->merged[index];
 }
 
 ALWAYS_INLINE uint32_t pair_rank(const PairTable *table, uint32_t index) {
