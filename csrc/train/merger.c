@@ -18,7 +18,7 @@ struct pybpe_merger {
 };
 
 /* On real text, the last merge's count is about this share of the symbols there are to a token. */
-enum { FLOOR_DIVISOR = 64 };
+enum { FLOOR_DIVISOR = 24 };
 
 static bool start(Context *context, pybpe_merger *merger, pybpe_trainer *trainer,
                   const pybpe_train_options *given) {
