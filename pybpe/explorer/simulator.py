@@ -27,7 +27,7 @@ _WORD_AND_COUNT = re.compile(r"(\S+)\s+([0-9]{1,18})")
 def read_counts(text: str) -> dict[str, int] | None:
     """The counts, if `text` is nothing but "word count" entries parted by commas or line ends."""
     counts: Counter[str] = Counter()
-    for entry in filter(None, map(str.strip, re.split(r"\n|(?<=[0-9]),(?![0-9])", text))):
+    for entry in filter(None, map(str.strip, re.split(r"[\r\n]|(?<=[0-9]),(?![0-9])", text))):
         match = _WORD_AND_COUNT.fullmatch(entry)
         if not match:
             return None

@@ -20,6 +20,7 @@ from pybpe.explorer.playground import Player
     [
         ("low 5, newer 6", {"low": 5, "newer": 6}),
         ("low\t5\r\n\r\nlow, 2\nlow 1\n", {"low": 6, "low,": 2}),
+        ("low 5\rnewer 6\r", {"low": 5, "newer": 6}),
         ("born in 1999", None),
         ("low 5, newer", None),
         ("low 1,000", None),

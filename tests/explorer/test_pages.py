@@ -122,7 +122,7 @@ def test_own_corpus(page, server_url):
 
 
 @pytest.mark.parametrize(
-    ("corpus", "message"), [(" \n", "no words"), ("a " * 1_000_000, "up to 20,000")], ids=["empty", "huge"]
+    ("corpus", "message"), [(" \n", "no words"), ("a" * 300_000, "up to 20,000")], ids=["empty", "huge"]
 )
 def test_a_refused_corpus_leaves_the_last_one(page, server_url, corpus, message):
     page.goto(server_url)
