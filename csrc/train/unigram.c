@@ -49,7 +49,7 @@ static bool write_piece(Context *context, const Lattice *lattice, uint32_t piece
                          pieces->bytes.items + pieces->bytes.count);
     /* Whole 128ths add up exactly both in SentencePiece's float32 and in tokenizers' float64, so
      * the two break ties alike and either one's format can hold the vocabulary. */
-    float score = roundf(logf(lattice->pieces[piece].probability) * 128) / 128;
+    float score = roundf((float)log(lattice->pieces[piece].probability) * 128) / 128;
     return PUSH(context, pieces->bounds, (uint32_t)pieces->bytes.count) &&
            PUSH(context, pieces->scores, score);
 }

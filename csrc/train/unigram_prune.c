@@ -116,7 +116,7 @@ bool pb_prune_pieces(Context *context, Lattice *lattice, size_t keep) {
                 (rating.merits = pb_allocate(context, seed_count, sizeof(float))) &&
                 (heirs = pb_allocate(context, count, sizeof(uint32_t)));
     for (size_t piece = 1; done && piece < count; piece++)
-        rating.scores[piece] = logf(lattice->pieces[piece].probability);
+        rating.scores[piece] = (float)log(lattice->pieces[piece].probability);
     done = done && pb_run_job(context, &job) &&
            pb_keep_highest(context, rating.merits, seed_count, keep) &&
            drop_seeds(context, lattice, rating.merits, heirs);
