@@ -74,7 +74,7 @@ def decode_text(data: bytes) -> str:
 
 def decode_lines(data: bytes) -> list[str]:
     """Lines less their ends, and less the blank ones that close the file."""
-    text = decode_text(data.replace(b"\r\n", b"\n")).rstrip("\n")
+    text = decode_text(data.replace(b"\r\n", b"\n")).rstrip(" \t\n")
     return text.split("\n") if text else []
 
 

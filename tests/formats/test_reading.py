@@ -14,7 +14,7 @@ from .samples import FILES, TEXT, contents, load
 SAVED_AS = {
     "BOM": lambda data: b"\xef\xbb\xbf" + data,
     "CRLF": lambda data: data.replace(b"\n", b"\r\n"),
-    "blank lines": lambda data: data + b"\n\n",
+    "blank lines": lambda data: data + b"\n  \n",
     "no last newline": lambda data: data.rstrip(b"\n"),
 }
 
