@@ -20,12 +20,14 @@ cdef struct Call:
     size_t length  # of all the texts, in code units
     bint is_words
 
+cdef Call NEW_CALL  # copied, because compilers clear a struct of this size with a slow instruction
+NEW_CALL.options.struct_size = sizeof(pybpe_encode_options)
+
 
 cdef inline object start_call(Call *call, Tokenizer tokenizer, allowed_special, bint add_special_tokens):
     """Sets the options that every call has. Returns what must be held until it ends."""
-    memset(call, 0, sizeof(Call))
+    call[0] = NEW_CALL
     call.tokenizer = <PyObject *>tokenizer
-    call.options.struct_size = sizeof(pybpe_encode_options)
     if not add_special_tokens:
         call.options.flags = PYBPE_NO_TEMPLATE
     return None if allowed_special is NOTHING else allow_special(&call.options, tokenizer, allowed_special)
@@ -143,8 +145,7 @@ cdef inline pybpe_batch *run_call(Call *call, Tokenizer tokenizer, threads) exce
 cdef inline Tokens take_tokens(const Call *call, pybpe_batch *batch):
     """All of a batch's tokens. A large result keeps the batch; a small one must not pin it."""
     cdef size_t count = batch.bounds[batch.row_count]
-    cdef uint32_t wanted = call.options.flags & (PYBPE_WANT_OFFSETS | PYBPE_WANT_WORD_IDS)
-    if wanted or call.pairs != NULL or batch.type_ids != NULL or count * sizeof(uint32_t) >= SMALL_RESULT:
+    if batch.offsets or batch.word_ids or batch.type_ids or count * sizeof(uint32_t) >= SMALL_RESULT:
         return take_columns(call, batch)
     try:
         return copy_ids(batch.ids, count, call.tokenizer)
@@ -159,23 +160,15 @@ cdef Tokens take_columns(const Call *call, pybpe_batch *batch):
     cdef Columns columns
     memset(&columns, 0, sizeof(columns))
     columns.tokenizer = call.tokenizer
-    columns.of[<int>ID] = or_empty(batch.ids)
-    if call.options.flags & PYBPE_WANT_OFFSETS:
-        columns.of[<int>SPAN] = or_empty(batch.offsets)
-    if call.options.flags & PYBPE_WANT_WORD_IDS:
-        columns.of[<int>WORD_ID] = or_empty(batch.word_ids)
-    if call.pairs != NULL or batch.type_ids != NULL:
-        columns.of[<int>TYPE_ID] = or_empty(batch.type_ids)
-        columns.of[<int>SEQUENCE_ID] = or_empty(batch.sequence_ids)
+    columns.of[<int>ID] = <const void *>batch.ids if count else <const void *>batch.bounds  # never NULL
+    columns.of[<int>SPAN] = batch.offsets
+    columns.of[<int>WORD_ID] = batch.word_ids
+    columns.of[<int>TYPE_ID] = batch.type_ids
+    columns.of[<int>SEQUENCE_ID] = batch.sequence_ids
     cdef size_t size = count * bytes_a_token(&columns)
     if size < SMALL_RESULT or size < batch.held_bytes // MOST_SLACK:
         return copy_tokens(&columns, 0, 1, count)
     return borrow_tokens(&columns, count, owner)
-
-
-cdef inline const void *or_empty(const void *column) noexcept:
-    """A column of no tokens may have no memory, but it is still there."""
-    return column if column != NULL else <const void *>&ITEM_BYTES[0]
 
 
 cdef TokenBatch take_rows(const Call *call, pybpe_batch *batch, uint32_t pad_id):
