@@ -172,7 +172,10 @@ def test_training_like_gpt2_is_training_with_its_options(texts):
 @pytest.mark.parametrize("model", ["bpe", "unigram"])
 def test_progress_is_reported_for_both_phases(texts, model):
     reports = []
-    Tokenizer.train(texts, vocab_size=2000, model=model, progress=lambda *report: reports.append(report))
+    # With more threads, the one that reports may happen to get no task.
+    Tokenizer.train(
+        texts, vocab_size=2000, model=model, threads=1, progress=lambda *report: reports.append(report)
+    )
     for phase in ("counting", "learning"):
         shares = [done / total for name, done, total in reports if name == phase]
         assert len(shares) > 1 and shares == sorted(shares) and shares[-1] == 1
