@@ -107,7 +107,7 @@ def test_scores_are_a_fixed_point_of_em():
         for cut, chance in chances:
             for piece in cut:
                 uses[piece] += count * chance / total
-    assert sum(map(math.exp, scores.values())) == pytest.approx(1)
+    assert sum(map(math.exp, scores.values())) == pytest.approx(1, abs=1 / 255)  # scores are 128ths
     for piece, score in scores.items():
         assert math.exp(score) == pytest.approx(uses[piece] / uses.total(), abs=0.02)
 
