@@ -22,5 +22,5 @@ for target in "$@"; do
     esac
     "./fuzz_$target" "corpus/$target" -max_total_time="$seconds" -max_len=$length -timeout=20 \
         -seed="${FUZZ_SEED:-0}" -dict="$here/fuzz/words.dict" -artifact_prefix="$target-" -verbosity=0 \
-        -print_final_stats=1 -print_funcs=0
+        -entropic=0 -print_final_stats=1 -print_funcs=0
 done

@@ -6,7 +6,6 @@ import sys
 import sysconfig
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from importlib import import_module, metadata
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from pybpe.errors import MissingExtraError
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SAMPLE = FIXTURES / "sample.txt"
 TEXT = SAMPLE.read_bytes().decode()
+EXTRAS = {"distributed", "jinja2", "matplotlib", "pyarrow"}
 
 
 def command(*arguments, input=None):
@@ -59,8 +59,10 @@ def check_package():
     assert Path(pybpe.get_include(), "pybpe.h").exists()
     for module in package.rglob("[!_]*.py"):
         name = ".".join(module.relative_to(package.parent).with_suffix("").parts)
-        with suppress(MissingExtraError):
+        try:
             import_module(name)
+        except ImportError as error:
+            assert isinstance(error, MissingExtraError) or error.name in EXTRAS
 
 
 if __name__ == "__main__":
