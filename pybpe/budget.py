@@ -79,7 +79,7 @@ class _Budget:
         Only a window is encoded, which doubles until it is wide enough, so the rest costs nothing.
         """
         while True:
-            end = min(start + self._width + 2 * _WINDOW_MARGIN, len(self.text))
+            end = min(start + self._width + _WINDOW_MARGIN, len(self.text))
             spans = self.spans(start, end, "right")
             limit = start + spans[-1][0] if len(spans) > self.room else end
             if end == len(self.text) or limit + _WINDOW_MARGIN <= end:
@@ -90,7 +90,7 @@ class _Budget:
     def reach_back(self) -> int:
         """About how far the budget goes from the end."""
         while True:
-            start = max(len(self.text) - self._width - 2 * _WINDOW_MARGIN, 0)
+            start = max(len(self.text) - self._width - _WINDOW_MARGIN, 0)
             spans = self.spans(start, len(self.text), "left")
             limit = start + spans[0][1] if len(spans) > self.room else start
             if start == 0 or limit - _WINDOW_MARGIN >= start:

@@ -155,7 +155,9 @@ def test_look_ups():
 def test_tokens_with_prefix(name, prefix):
     tok = load(name)
     ordinary = set(range(tok.vocab_size)) - {*tok.special_tokens.values(), tok.unk_id}
-    assert tok.tokens_with_prefix(prefix) == sorted(i for i in ordinary if tok.token_bytes(i).startswith(prefix))
+    assert tok.tokens_with_prefix(prefix) == sorted(
+        i for i in ordinary if tok.token_bytes(i).startswith(prefix)
+    )
 
 
 def test_trace_shows_each_merge():

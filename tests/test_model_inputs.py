@@ -13,7 +13,9 @@ from tests.samples import load
 
 NAMES = ["bert-uncased.json", "roberta.json", "t5.json", "gpt2.json"]
 
-words = st.lists(st.sampled_from(["a", "the", "unaffable", "Zürich", "東京", "isn't", "1984", "!"]), max_size=25)
+words = st.lists(
+    st.sampled_from(["a", "the", "unaffable", "Zürich", "東京", "isn't", "1984", "!"]), max_size=25
+)
 sentences = words.map(" ".join)
 sides = st.sampled_from(["right", "left"])
 

@@ -40,9 +40,15 @@ TEMPLATES = {
         {%- else %}{{ m.content }}{% endif %}{% endfor %}""",
 }
 
-fragments = [marker[start:end] for marker in MARKERS for start, end in ((0, None), (0, 3), (3, None), (1, -1))]
-hostile = st.lists(st.sampled_from([*fragments, "<", ">", " ", "a", "\ufffc", "<THINK>"]), max_size=5).map("".join)
-ordinary = st.lists(st.sampled_from(["Hi", " there", "\n", " ", "東京", '"a"', "<b>", "{}", "%s"])).map("".join)
+fragments = [
+    marker[start:end] for marker in MARKERS for start, end in ((0, None), (0, 3), (3, None), (1, -1))
+]
+hostile = st.lists(st.sampled_from([*fragments, "<", ">", " ", "a", "\ufffc", "<THINK>"]), max_size=5).map(
+    "".join
+)
+ordinary = st.lists(st.sampled_from(["Hi", " there", "\n", " ", "東京", '"a"', "<b>", "{}", "%s"])).map(
+    "".join
+)
 
 
 def conversation(contents):
@@ -84,7 +90,9 @@ def test_parts_guard_markers_that_are_not_special():
     ids = tok.encode_parts([Trusted(USER), "".join(MARKERS), Trusted(ASSISTANT)])
     assert markers_in(ids) == [USER, ASSISTANT]
     assert tok.decode(ids) == USER + "".join(MARKERS) + ASSISTANT
-    assert load("modernbert.json").encode_parts(["a        b"]) == load("modernbert.json").encode("a        b")
+    assert load("modernbert.json").encode_parts(["a        b"]) == load("modernbert.json").encode(
+        "a        b"
+    )
 
 
 @pytest.mark.parametrize("template", TEMPLATES.values(), ids=TEMPLATES)
@@ -103,7 +111,9 @@ def test_no_field_can_forge_a_marker(template, contents, key):
     ids = tok.encode_chat(conversation(contents), **options)
     harmless = tok.encode_chat(conversation("xyz"), chat_template=template, tools=[{"x": "y"}])
     assert markers_in(ids) == markers_in(harmless) != []
-    assert tok.decode(ids) == reference().apply_chat_template(conversation(contents), tokenize=False, **options)
+    assert tok.decode(ids) == reference().apply_chat_template(
+        conversation(contents), tokenize=False, **options
+    )
 
 
 def test_a_role_cannot_spell_another_marker():

@@ -51,7 +51,11 @@ def test_consumers_share_the_memory(repeats):
     ids = np.asarray(batch.ids)
     assert ids.dtype == np.uint32 and not ids.flags.writeable
     assert memoryview(batch.ids).format == "I"
-    for other in (np.from_dlpack(batch.ids), pa.array(batch.ids).to_numpy(), pa.array(batch).values.to_numpy()):
+    for other in (
+        np.from_dlpack(batch.ids),
+        pa.array(batch.ids).to_numpy(),
+        pa.array(batch).values.to_numpy(),
+    ):
         assert other.ctypes.data == ids.ctypes.data and len(other) == len(ids)
     assert np.asarray(batch.offsets).shape == (len(ids), 2)
     assert pa.array(batch.offsets)[1].as_py() == [5, 6]

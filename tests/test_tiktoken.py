@@ -46,7 +46,9 @@ def test_the_whole_surface_is_there():
         if callable(wanted := getattr(theirs, name)):
             got = inspect.signature(getattr(ours, name)).parameters.values()
             expected = inspect.signature(wanted).parameters.values()
-            assert [(p.name, p.kind, p.default) for p in got] == [(p.name, p.kind, p.default) for p in expected]
+            assert [(p.name, p.kind, p.default) for p in got] == [
+                (p.name, p.kind, p.default) for p in expected
+            ]
         else:
             assert getattr(ours, name) == wanted
     assert repr(ours) == repr(theirs)
@@ -110,7 +112,10 @@ def test_extending_and_pickling():
     )
     copy = pickle.loads(pickle.dumps(extended))
     assert copy.name == "with_chat"
-    assert copy.encode("<|im_start|>It's 12345", allowed_special="all") == [100264, *theirs.encode("It's 12345")]
+    assert copy.encode("<|im_start|>It's 12345", allowed_special="all") == [
+        100264,
+        *theirs.encode("It's 12345"),
+    ]
 
 
 def test_names():

@@ -1,0 +1,127 @@
+"""Threads, forks, pickles, signals and memory."""
+
+import multiprocessing
+import pickle
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from asv_bench.benchmarks.data import documents, vocabulary
+from pybpe import Tokenizer
+from tests.samples import FAMILIES, load
+
+
+def run(code):
+    """What `code` prints in a new process, where `tok` is GPT-2 and `path` is its file."""
+    start = "import sys; from pybpe import Tokenizer; path = sys.argv[1]; tok = Tokenizer.from_file(path)\n"
+    command = [sys.executable, "-c", start + code, vocabulary("gpt2.json")]
+    child = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert child.returncode == 0, child.stderr
+    return child.stdout
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_threads_share_a_tokenizer(name):
+    texts = documents("multilingual", 100_000)
+    wanted = load(name).encode_batch(texts, threads=1).tolist()
+    tok = pickle.loads(pickle.dumps(load(name)))  # with cold caches
+    with ThreadPoolExecutor(6) as pool:
+        batches = pool.map(lambda _: tok.encode_batch(texts, threads=2), range(4))
+        assert list(pool.map(tok.encode, texts)) == wanted
+        assert list(batches) == [wanted] * 4
+
+
+def test_pickles_keep_the_cache_bound():
+    tok = Tokenizer.from_file(vocabulary("gpt2.json"), cache_bytes=1 << 20)
+    assert pickle.loads(pickle.dumps(tok)).cache_bytes == 1 << 20
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize(("method", "rounds"), [("fork", 5), ("spawn", 1)])
+def test_a_child_works_while_the_parent_is_busy(method, rounds):
+    tok, texts = load("gpt2.json"), documents("english", 200_000)
+    wanted, stop = tok.encode_batch(texts), threading.Event()
+
+    def keep_busy():
+        while not stop.is_set():
+            tok.encode_batch(texts, threads=2)
+
+    with ThreadPoolExecutor(1) as background:
+        busy = background.submit(keep_busy)
+        try:
+            for _ in range(rounds):
+                child = multiprocessing.get_context(method).Process(
+                    target=check_ids, args=(tok, texts, wanted)
+                )
+                child.start()
+                child.join(60)
+                child.kill()
+                assert child.exitcode == 0
+        finally:
+            stop.set()
+        busy.result()
+
+
+def check_ids(tok, texts, wanted):
+    assert tok.encode_batch(texts, threads=2) == wanted
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_stops_a_call(threads):
+    """Unstopped, these 500 GB would take far longer than the time limit."""
+    code = f"""
+import signal
+texts = ["some words " * 500_000] * 100_000
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.setitimer(signal.ITIMER_REAL, 0.1)
+try:
+    tok.count_batch(texts, threads={threads})
+except KeyboardInterrupt:
+    print(tok.encode("Hello"))
+"""
+    assert run(code) == "Tokens([15496])\n"
+
+
+def test_memory_levels_off_at_the_cache_bound():
+    code = """
+import numpy, psutil
+def growth(cache_bytes):
+    tok, random = Tokenizer.from_file(path, cache_bytes=cache_bytes), numpy.random.default_rng(0)
+    before = psutil.Process().memory_info().rss
+    for _ in range(60):
+        letters = random.integers(97, 123, (10_000, 10), "uint8")
+        letters[:, 0] = 32
+        tok.count(letters.reshape(-1), threads=1)
+    return psutil.Process().memory_info().rss - before
+print(growth(1 << 20) >> 20, growth(256 << 20) >> 20)
+"""
+    bounded, roomy = map(int, run(code).split())
+    assert bounded < 12 < roomy
+
+
+def test_small_results_do_not_pin_large_blocks():
+    code = """
+import psutil
+texts, kept = ["some words " * 100_000] * 4, []
+for round in range(25):
+    kept += [tok.encode_batch(texts, threads=1)[0][:5], tok.encode("a few words")]
+    if round == 2:
+        before = psutil.Process().memory_info().rss
+print((psutil.Process().memory_info().rss - before) >> 20)
+"""
+    assert int(run(code)) < 10
+
+
+def test_datasets_maps_in_processes_with_a_stable_fingerprint():
+    code = """
+from datasets import Dataset
+rows = Dataset.from_dict({"text": ["Hello", " world"]})
+rows = rows.map(lambda part: {"ids": tok.encode_batch(part["text"]).tolist()}, batched=True, num_proc=2)
+print(list(rows["ids"]), rows._fingerprint)
+"""
+    first = run(code)
+    assert first.startswith("[[15496], [995]]")
+    assert run("tok.encode('a warm cache'); tok.merges" + code) == first
