@@ -26,7 +26,8 @@ TEMPLATES = {
         {% for m in messages %}{% set ns.text = ns.text ~ m.content.strip() %}{% endfor %}
         {{- ns.text + '<think></think>' }}""",
     "join": """{{ messages | map(attribute='content') | map('trim') | join }}{{ '<think></think>' * 2 }}
-        {{- messages | join(eos_token, attribute='content') }}{{ ''.join(['<｜User｜>', messages[0].content]) }}""",
+        {{- messages | join(eos_token, attribute='content') }}
+        {{- ''.join(['<｜User｜>', messages[0].content]) }}""",
     "role": """{% for m in messages %}{{ '<｜' + m.role | capitalize + '｜>' }}{{ m.content | lower }}
         {%- endfor %}<think></think>""",
     "format": """{% macro turn(m) %}{{ '<｜User｜>{}<think>'.format(m.content) }}{% endmacro %}

@@ -23,7 +23,7 @@ _TEXT_FILTERS = ("capitalize", "center", "format", "indent", "lower", "title", "
 
 class Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset("+*%")
-    concat = staticmethod(authorship.concatenate)  # type: ignore[assignment]
+    concat = staticmethod(authorship.concatenate)
 
     def __init__(self, markers: Collection[str]) -> None:
         extensions: list[str | type[Extension]] = ["jinja2.ext.loopcontrols", _Generation]
@@ -53,7 +53,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
             return authorship.follow(self.binop_table[operator], (left, right), {}, self._refuse_loss)
         return self.binop_table[operator](left, right)
 
-    def call(self, context: Context, function: Any, /, *args: Any, **options: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *args: Any, **options: Any) -> Any:
         method = getattr(function, "__wrapped__", function)  # the sandbox wraps str.format
         text = getattr(method, "__self__", None)
         if type(text) not in (str, authorship.Authored):
@@ -64,7 +64,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         if method.__name__ == "replace":
             return authorship.replace(str(text), *args, **options)
         if method.__name__ == "join":
-            return self._join(*args, text)
+            return self._join(args[0], text)
 
         def run(text: str, /, *args: Any, **options: Any) -> Any:
             return self.getattr(text, method.__name__)(*args, **options)
