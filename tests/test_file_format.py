@@ -9,7 +9,18 @@ import xxhash
 
 from pybpe import Tokenizer
 from pybpe.errors import DataError, LimitError
-from pybpe.spec import FIRST_TEXT, SECOND_TEXT, AddedToken, Decode, Model, Normalize, Spec, Split, Step
+from pybpe.spec import (
+    FIRST_TEXT,
+    SECOND_TEXT,
+    AddedToken,
+    Decode,
+    Model,
+    Normalize,
+    Spec,
+    Split,
+    Step,
+    TokenFlag,
+)
 
 FIXTURES = sorted(Path(__file__).with_name("fixtures").glob("*.pybpe"))
 
@@ -68,6 +79,7 @@ def test_layout_is_as_documented(prefix_size):
         ({"model": 9}, "unknown model 9"),
         ({"flags": 1 << 20}, "unknown flags"),
         ({"token_flags": {1: 1 << 15}}, "token 1 has unknown flags"),
+        ({"token_flags": {3: TokenFlag.ABSENT | TokenFlag.UNKNOWN}}, "id 3 is a gap"),
         ({"model": Model.UNIGRAM}, "needs a score"),
         ({"scores": array("d", [0, 0, float("nan"), 0])}, "score of token 2"),
         ({"merges": array("I", [0, 4])}, "merge 0 names the id 4"),

@@ -81,6 +81,7 @@ static bool check_model(Context *context, const pybpe_spec *spec) {
 }
 
 static bool check_tokens(Context *context, const pybpe_spec *spec) {
+    enum { ROLES = ~(PYBPE_TOKEN_ABSENT | PYBPE_TOKEN_HIDDEN | PYBPE_TOKEN_SILENT) };
     const uint32_t *bounds = spec->token_bounds;
     if (bounds[0] != 0) return INVALID("token 0 starts at byte %u, not at 0", bounds[0]);
     for (size_t id = 0; id < spec->token_count; id++) {
@@ -91,6 +92,8 @@ static bool check_tokens(Context *context, const pybpe_spec *spec) {
                            bounds[id + 1] - bounds[id], PYBPE_MAX_TOKEN_BYTES);
         if (has_unknown(spec->token_flags[id], PYBPE_TOKEN_PAD))
             return INVALID("token %zu has unknown flags 0x%X", id, spec->token_flags[id]);
+        if (spec->token_flags[id] & PYBPE_TOKEN_ABSENT && spec->token_flags[id] & ROLES)
+            return INVALID("id %zu is a gap, but has the flags 0x%X", id, spec->token_flags[id]);
     }
     for (size_t id = 0; spec->scores && id < spec->token_count; id++)
         if (!isfinite(spec->scores[id]))

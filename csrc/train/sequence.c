@@ -68,8 +68,7 @@ NEVER_INLINE bool look_up_letter(Context *context, Speller *speller, size_t inde
     uint32_t code = (uint32_t)(index / FORM_COUNT);
     TRY(pb_spell_letter(context, speller->lexicon->pipeline, code, index % FORM_COUNT,
                         &speller->spelling));
-    known->items[index] =
-        code < STRAY_BYTE ? symbol_spelled(speller, bytes_of(speller->spelling)) : GAP;
+    known->items[index] = symbol_spelled(speller, bytes_of(speller->spelling));
     return true;
 }
 
@@ -84,9 +83,10 @@ static bool spell_by_letters(Context *context, Speller *speller, pybpe_bytes wor
         Character letter = read_letter(spec, word, at);
         size_t index =
             letter.code * FORM_COUNT + (forms & form_at(at, at + letter.size, word.size));
-        if (UNLIKELY(index >= known->count || known->items[index] == NOT_LOOKED_UP))
+        bool is_stray = letter.code >= STRAY_BYTE; /* would stretch the table past all Unicode */
+        if (UNLIKELY(index >= known->count || known->items[index] == NOT_LOOKED_UP) && !is_stray)
             TRY(look_up_letter(context, speller, index));
-        cells->items[cells->count++] = known->items[index] | weight;
+        cells->items[cells->count++] = (is_stray ? GAP : known->items[index]) | weight;
         at += letter.size;
     }
     if (spec->flags & PYBPE_END_OF_WORD_SYMBOL)
