@@ -91,6 +91,22 @@ static void rebase(const Paths *paths, double offset) {
         paths->ring[i] = (float)(paths->ring[i] - offset);
 }
 
+/* A walk cannot begin until the CPU has seen where the last one ends, so this asks for the nodes
+ * that the walks from a short word's characters will most likely visit, all at once. */
+static void prefetch_walks(const Trie *trie, const uint8_t *word, size_t size) {
+    enum { DEPTH = 4, MOST_BYTES = 64 };
+    uint64_t hashes[DEPTH] = {0};
+    for (size_t at = 0; at < MIN(size, MOST_BYTES);) {
+        Character next = utf8_read(word + at, size - at);
+        for (size_t depth = DEPTH; depth-- > 0;) {
+            hashes[depth] =
+                trie_hash(trie, depth ? hashes[depth - 1] : trie_root(0).hash, next.code);
+            if (depth <= at) __builtin_prefetch(&trie->nodes[trie_home(trie, hashes[depth])]);
+        }
+        at += next.size;
+    }
+}
+
 static bool find_paths(Context *context, const Model *model, const Paths *paths,
                        const uint8_t *word, size_t size) {
     for (size_t start = 0, next_check = BYTES_BETWEEN_CHECKS; start < size;) {
@@ -183,6 +199,7 @@ bool pb_unigram_encode(Context *context, const Model *model, ModelScratch *scrat
     memset(paths.ids, 0xFF, (size + 1) * sizeof *paths.ids);
     paths.ring[0] = paths.in_float32 ? scratch->running_score : 0;
 
+    prefetch_walks(&model->trie, word, size);
     TRY(find_paths(context, model, &paths, word, size));
     if (paths.in_float32) scratch->running_score = paths.ring[size & ring_mask];
     double margin = turn_around(model, &paths, word, size);

@@ -60,13 +60,13 @@ ALWAYS_INLINE uint64_t find_suspects(const Sieve *sieve, const uint8_t *block) {
     uint8_t blanks = sieve->ascii['\t'] || sieve->ascii['\n'] ? 0 : 0xFF;
     uint64_t suspects = 0;
     for (int i = 0; i < SIEVE_BLOCK; i += 16) {
-        Lanes bytes = lanes_load(block + i);
-        Lanes found = (Lanes)((SignedLanes)bytes < (int8_t)sieve->controls_end);
-        found &= ~((Lanes)(bytes - '\t' <= '\n' - '\t') & blanks);
-        found |= (Lanes)(bytes == DELETE);
+        Vector bytes = vector_load(block + i);
+        Vector found = (Vector)((SignedVector)bytes < (int8_t)sieve->controls_end);
+        found &= ~((Vector)(bytes - '\t' <= '\n' - '\t') & blanks);
+        found |= (Vector)(bytes == DELETE);
         if (sieve->printable_size)
-            found |= (Lanes)(bytes - sieve->printable_start < sieve->printable_size);
-        suspects |= lanes_mask(found) << i;
+            found |= (Vector)(bytes - sieve->printable_start < sieve->printable_size);
+        suspects |= vector_mask(found) << i;
     }
     return suspects;
 }
@@ -74,9 +74,9 @@ ALWAYS_INLINE uint64_t find_suspects(const Sieve *sieve, const uint8_t *block) {
 ALWAYS_INLINE uint64_t find_members(const Sieve *sieve, const uint8_t *block, uint64_t suspects) {
     uint64_t wide = 0, leads = 0, members = 0;
     for (int i = 0; i < SIEVE_BLOCK; i += 16) {
-        Lanes bytes = lanes_load(block + i);
-        wide |= lanes_mask((Lanes)((SignedLanes)bytes < 0)) << i;
-        leads |= lanes_mask((Lanes)(bytes >= FIRST_LEAD)) << i;
+        Vector bytes = vector_load(block + i);
+        wide |= vector_mask((Vector)((SignedVector)bytes < 0)) << i;
+        leads |= vector_mask((Vector)(bytes >= FIRST_LEAD)) << i;
     }
     for (; leads; leads &= leads - 1) {
         int at = __builtin_ctzll(leads);
@@ -112,30 +112,30 @@ bool pb_scan_refill(Scan *scan, size_t start) {
 }
 
 /* Marks each of 16 bytes that does not fit the three before it. */
-ALWAYS_INLINE Lanes misfits(const uint8_t *at) {
-    Lanes byte = lanes_load(at), last = lanes_load(at - 1);
-    Lanes must_continue =
-        (Lanes)((last >= FIRST_LEAD) | (lanes_load(at - 2) >= FIRST_LEAD_OF_THREE) |
-                (lanes_load(at - 3) >= FIRST_LEAD_OF_FOUR));
-    Lanes overlong = (Lanes)(((byte & 0xFE) == 0xC0) | ((last == 0xE0) & (byte <= 0x9F)) |
-                             ((last == 0xF0) & (byte <= 0x8F)));
-    Lanes surrogate = (Lanes)((last == 0xED) & (byte >= 0xA0));
-    Lanes too_high = (Lanes)((byte >= 0xF5) | ((last == 0xF4) & (byte >= 0x90)));
-    return (must_continue ^ (Lanes)((byte & 0xC0) == 0x80)) | overlong | surrogate | too_high;
+ALWAYS_INLINE Vector misfits(const uint8_t *at) {
+    Vector byte = vector_load(at), last = vector_load(at - 1);
+    Vector must_continue =
+        (Vector)((last >= FIRST_LEAD) | (vector_load(at - 2) >= FIRST_LEAD_OF_THREE) |
+                 (vector_load(at - 3) >= FIRST_LEAD_OF_FOUR));
+    Vector overlong = (Vector)(((byte & 0xFE) == 0xC0) | ((last == 0xE0) & (byte <= 0x9F)) |
+                               ((last == 0xF0) & (byte <= 0x8F)));
+    Vector surrogate = (Vector)((last == 0xED) & (byte >= 0xA0));
+    Vector too_high = (Vector)((byte >= 0xF5) | ((last == 0xF4) & (byte >= 0x90)));
+    return (must_continue ^ (Vector)((byte & 0xC0) == 0x80)) | overlong | surrogate | too_high;
 }
 
 bool pb_is_utf8(const uint8_t *text, size_t size) {
     /* ASCII at either end needs no check, and what is left is often nothing. */
     size_t start = 0;
-    while (size - start >= 16 && !lanes_mask((Lanes)(lanes_load(text + start) > DELETE)))
+    while (size - start >= 16 && !vector_mask((Vector)(vector_load(text + start) > DELETE)))
         start += 16;
-    while (size - start >= 16 && !lanes_mask((Lanes)(lanes_load(text + size - 16) > DELETE)))
+    while (size - start >= 16 && !vector_mask((Vector)(vector_load(text + size - 16) > DELETE)))
         size -= 16;
     if (size >= 16 && size - start < 16 &&
-        !lanes_mask((Lanes)(lanes_load(text + size - 16) > DELETE)))
+        !vector_mask((Vector)(vector_load(text + size - 16) > DELETE)))
         return true;
 
-    Lanes faults = {0};
+    Vector faults = {0};
     for (size_t at = start; at <= size; at += 16) {
         if (LIKELY(at >= 3 && size - at >= 16)) {
             faults |= misfits(text + at);
@@ -146,5 +146,5 @@ bool pb_is_utf8(const uint8_t *text, size_t size) {
             faults |= misfits(padded + 3);
         }
     }
-    return !lanes_mask(faults);
+    return !vector_mask(faults);
 }

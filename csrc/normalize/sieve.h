@@ -1,41 +1,16 @@
 /* Finds the few characters that a step may change, 64 bytes at a time. */
 #pragma once
 
+#include "base/vector.h"
 #include "text/utf8.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 enum { SIEVE_BLOCK = 64 };
-
-typedef uint8_t Lanes __attribute__((vector_size(16)));
-typedef int8_t SignedLanes __attribute__((vector_size(16)));
-
-ALWAYS_INLINE Lanes lanes_load(const uint8_t *bytes) {
-    Lanes lanes;
-    memcpy(&lanes, bytes, sizeof lanes);
-    return lanes;
-}
-
-/* One bit a lane, from a comparison's result. */
-ALWAYS_INLINE uint64_t lanes_mask(Lanes lanes) {
-#ifdef __SSE2__
-    return (uint64_t)_mm_movemask_epi8((__m128i)lanes);
-#else
-    /* Each lane keeps a bit of its own, and a multiplication adds up eight lanes. */
-    uint64_t halves[2], ones = 0x0101010101010101;
-    lanes &= (Lanes){1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
-    memcpy(halves, &lanes, sizeof halves);
-    return halves[0] * ones >> 56 | halves[1] * ones >> 56 << 8;
-#endif
-}
 
 /* Which bytes of a block are `byte`. */
 ALWAYS_INLINE uint64_t block_find(const uint8_t *block, uint8_t byte) {
     uint64_t mask = 0;
     for (int i = 0; i < SIEVE_BLOCK; i += 16)
-        mask |= lanes_mask((Lanes)(lanes_load(block + i) == byte)) << i;
+        mask |= vector_mask((Vector)(vector_load(block + i) == byte)) << i;
     return mask;
 }
 

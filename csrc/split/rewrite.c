@@ -1,84 +1,108 @@
 /* The splitters that also change their pieces: Metaspace, and the two halves of ByteLevel. */
-#include "spec/spec.h"
+#include "base/vector.h"
 #include "split/split.h"
 
-static bool starts_with(Passage piece, size_t at, pybpe_bytes start) {
-    return bytes_start_with((pybpe_bytes){(const char *)piece.bytes + at, piece.size - at}, start);
+/* Pieces are mostly single words, so the writer copies whole vectors and calls nothing. Room for a
+ * piece's longest form is made before it is written. */
+typedef struct {
+    Passage text;
+    uint8_t *bytes;
+    Origin *origins; /* NULL if the text has none */
+    size_t size;
+} Writer;
+
+/* What Metaspace or a prefix space writes. */
+typedef struct {
+    uint8_t bytes[4];
+    size_t size;
+} Mark;
+
+/* Writes a character that stands for text[start .. end). */
+ALWAYS_INLINE void put(Writer *writer, Mark mark, size_t start, size_t end) {
+    const Origin *source = writer->text.origins;
+    memcpy(writer->bytes + writer->size, mark.bytes, sizeof mark.bytes);
+    for (size_t i = 0; source && i < mark.size; i++)
+        writer->origins[writer->size + i] = (Origin){source[start].start, source[end - 1].end};
+    writer->size += mark.size;
 }
 
-static bool prepend(Context *context, Draft *draft, pybpe_bytes text, Passage piece) {
-    size_t first = utf8_read(piece.bytes, piece.size).size;
-    return draft_put(context, draft, text.data, text.size, piece, 0, first);
-}
-
-/* Ends the word that began at `*start`. */
-static bool end_word(Context *context, const Draft *draft, Spans *spans, size_t *start) {
-    TRY(spans_push(context, spans, *start, draft->bytes.count));
-    *start = draft->bytes.count;
-    return true;
-}
-
-/* The size of the blank or mark at `at`, or 0 if there is neither. */
-static inline size_t space_at(Passage piece, size_t at, pybpe_bytes mark) {
-    if (at == piece.size) return 0;
-    if (piece.bytes[at] == ' ') return 1;
-    return piece.bytes[at] == (uint8_t)mark.data[0] && starts_with(piece, at, mark) ? mark.size : 0;
-}
-
-static bool write_metaspace(Context *context, const pybpe_step *step, Passage piece, Draft *draft,
-                            Spans *spans, size_t *start) {
-    pybpe_bytes mark = step->text;
-    bool splits = step->flags & PYBPE_STEP_MERGED_WITH_NEXT;
-    bool keeps_runs = step->flags & PYBPE_STEP_CONTIGUOUS;
-    size_t copied = 0, space_end = SIZE_MAX;
-    for (size_t at = 0; at < piece.size; at++) {
-        size_t size = space_at(piece, at, mark);
-        if (size == 0) continue;
-        bool is_blank = piece.bytes[at] == ' ';
-        bool inside_run = keeps_runs && at == space_end && space_at(piece, at + size, mark);
-        space_end = at + size;
-        TRY(draft_copy(context, draft, piece, copied, at));
-        TRY(!splits || inside_run || end_word(context, draft, spans, start));
-        TRY(!is_blank || draft_put(context, draft, mark.data, mark.size, piece, at, at + 1));
-        copied = at + is_blank;
+/* Copies text[start .. end), or up to a blank or a `stop` after the first byte. Returns how far. */
+ALWAYS_INLINE size_t copy_until(Writer *writer, size_t start, size_t end, uint8_t stop) {
+    const uint8_t *text = writer->text.bytes;
+    uint8_t *out = writer->bytes + writer->size;
+    size_t at = start;
+    for (uint64_t stops = 0; !stops && at < end;) {
+        if (UNLIKELY(at + sizeof(Vector) > writer->text.size)) {
+            do out[at - start] = text[at];
+            while (++at < end && text[at] != ' ' && text[at] != stop);
+            break;
+        }
+        Vector bytes = vector_load(text + at);
+        memcpy(out + (at - start), &bytes, sizeof bytes);
+        stops = vector_mask((Vector)((bytes == ' ') | (bytes == stop)));
+        if (at == start) stops &= ~UINT64_C(1);
+        at = MIN(end, at + (size_t)__builtin_ctzll(stops | 1u << sizeof bytes));
     }
-    return draft_copy(context, draft, piece, copied, piece.size);
+    if (writer->origins)
+        memcpy(writer->origins + writer->size, writer->text.origins + start,
+               (at - start) * sizeof(Origin));
+    writer->size += at - start;
+    return at;
 }
 
-static bool write_printable(Context *context, Passage piece, Draft *draft) {
-    for (size_t at = 0; at < piece.size; at++) {
-        uint8_t bytes[4];
-        size_t size = utf8_write(bytes, printable_of_byte(piece.bytes[at]));
-        TRY(draft_put(context, draft, bytes, size, piece, at, at + 1));
-    }
+ALWAYS_INLINE bool has_mark(Passage text, size_t at, size_t end, Mark mark) {
+    return text.bytes[at] == ' ' || (text.bytes[at] == mark.bytes[0] && end - at >= mark.size &&
+                                     memcmp(text.bytes + at, mark.bytes, mark.size) == 0);
+}
+
+static bool wants_first_mark(const pybpe_step *step, Passage text, size_t start, Place place) {
+    if (start == 0 && place.after_seam) return false;
+    if (step->kind != PYBPE_SPLIT_METASPACE) return step->kind == PYBPE_SPLIT_PREFIX_SPACE;
+    if (!(step->flags & PYBPE_STEP_LEFT)) return false;
+    return !(step->flags & PYBPE_STEP_FIRST_ONLY) ||
+           (place.starts_text && (text.origins ? text.origins[start].start : start) == 0);
+}
+
+static bool make_room(Context *context, Draft *draft, size_t extra, Writer *writer) {
+    draft->bytes.count = writer->size;
+    TRY(RESERVE(context, draft->bytes, extra));
+    writer->bytes = draft->bytes.items;
+    if (!writer->text.origins) return true;
+    draft->origins.count = writer->size;
+    TRY(RESERVE(context, draft->origins, extra));
+    writer->origins = draft->origins.items;
     return true;
-}
-
-static bool wants_mark(const pybpe_step *step, Passage piece, bool is_first, Place place) {
-    bool starts_text = place.starts_text && (piece.origins ? piece.origins->start == 0 : is_first);
-    return step->flags & PYBPE_STEP_LEFT &&
-           (starts_text || !(step->flags & PYBPE_STEP_FIRST_ONLY)) &&
-           (piece.bytes[0] != (uint8_t)step->text.data[0] || !starts_with(piece, 0, step->text));
 }
 
 bool pb_rewrite(Context *context, const pybpe_step *step, const Words *pieces, Place place,
                 Draft *draft, Spans *spans) {
+    Passage text = pieces->text;
+    Writer writer = {.text = text};
+    Mark mark = {" ", 1};
+    if (step->kind == PYBPE_SPLIT_METASPACE)
+        memcpy(mark.bytes, step->text.data, mark.size = step->text.size);
+    bool splits = step->kind == PYBPE_SPLIT_METASPACE && step->flags & PYBPE_STEP_MERGED_WITH_NEXT;
     draft_clear(draft);
-    for (size_t i = 0, start = 0; i < pieces->count; i++) {
-        Passage piece = word_at(pieces, i);
-        bool is_first = pieces->starts[i] == 0;
-        bool lacks_space = piece.bytes[0] != ' ' && !(is_first && place.after_seam);
-        if (step->kind == PYBPE_SPLIT_METASPACE) {
-            if (lacks_space && wants_mark(step, piece, is_first, place))
-                TRY(prepend(context, draft, step->text, piece));
-            TRY(write_metaspace(context, step, piece, draft, spans, &start));
-        } else if (step->kind == PYBPE_SPLIT_PREFIX_SPACE) {
-            if (lacks_space) TRY(prepend(context, draft, (pybpe_bytes){" ", 1}, piece));
-            TRY(draft_copy(context, draft, piece, 0, piece.size));
-        } else {
-            TRY(write_printable(context, piece, draft));
+    for (size_t i = 0; i < pieces->count; i++) {
+        size_t at = pieces->starts[i], end = pieces->ends[i], word = writer.size;
+        TRY(make_room(context, draft, (end - at + 1) * sizeof mark.bytes + sizeof(Vector),
+                      &writer));
+        if (wants_first_mark(step, text, at, place) && !has_mark(text, at, end, mark))
+            put(&writer, mark, at,
+                at + (text.origins ? utf8_read(text.bytes + at, end - at).size : 1));
+        for (; step->kind == PYBPE_SPLIT_BYTE_ALPHABET && at < end; at++) {
+            mark.size = utf8_write(mark.bytes, printable_of_byte(text.bytes[at]));
+            put(&writer, mark, at, at + 1);
         }
-        TRY(end_word(context, draft, spans, &start));
+        while (at < end) {
+            if (splits && has_mark(text, at, end, mark)) {
+                TRY(spans_push(context, spans, word, writer.size));
+                word = writer.size;
+            }
+            if (text.bytes[at] == ' ') put(&writer, mark, at, at + 1), at++;
+            else at = copy_until(&writer, at, end, mark.bytes[0]);
+        }
+        TRY(spans_push(context, spans, word, writer.size));
     }
-    return true;
+    return make_room(context, draft, 0, &writer);
 }
