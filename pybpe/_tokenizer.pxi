@@ -87,7 +87,8 @@ cdef class Tokenizer:
         `model` is "bpe", "char-bpe", "wordpiece", "unigram" or "char". `pybpe.training.train`
         describes the options, such as `split` and `special_tokens`.
         """
-        return module("pybpe.training").train(texts, files=files, vocab_size=vocab_size, model=model, **options)
+        training = module("pybpe.training")
+        return training.train(texts, files=files, vocab_size=vocab_size, model=model, **options)
 
     def train_like(self, texts=None, **options):
         """Learns a new vocabulary for this tokenizer's pipeline and special tokens."""
@@ -233,8 +234,8 @@ cdef class Tokenizer:
         return_batch(batch)
         return count
 
-    def count_batch(self, texts, pairs=None, *, bint add_special_tokens=True, allowed_special=(), threads=None,
-                    cuts=None):
+    def count_batch(self, texts, pairs=None, *, bint add_special_tokens=True, allowed_special=(),
+                    threads=None, cuts=None):
         """A list of each text's `count`."""
         cdef Call call
         cdef size_t row
@@ -248,7 +249,7 @@ cdef class Tokenizer:
             return_batch(batch)
 
     def truncate(self, text, n, *, side="right", add_special_tokens=True, allowed_special=()):
-        """A start of `text` (with side="left", an end) that fills a budget of `n` tokens without passing it."""
+        """A start of `text` (with side="left", an end) that has at most `n` tokens."""
         return module("pybpe.budget").truncate(self, text, n, side, add_special_tokens, allowed_special)
 
     def chunk(self, text, n, overlap=0, *, add_special_tokens=True, allowed_special=()):
@@ -305,7 +306,8 @@ cdef class Tokenizer:
     @property
     def special_tokens(self):
         """A dict from each special token's spelling to its id."""
-        return {token.text: token.id for token in write_added(self.plain) if token.flags & PYBPE_ADDED_SPECIAL}
+        added = write_added(self.plain)
+        return {token.text: token.id for token in added if token.flags & PYBPE_ADDED_SPECIAL}
 
     @property
     def added_tokens(self):

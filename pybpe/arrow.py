@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def _pyarrow() -> Any:
     try:
-        import pyarrow
+        import pyarrow  # type: ignore[import-untyped, unused-ignore]
     except ImportError:
         raise MissingExtraError("Arrow arrays need pyarrow: install pybpe's 'arrow' extra") from None
     return pyarrow
