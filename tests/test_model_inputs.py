@@ -73,8 +73,8 @@ def test_truncation_and_overflow(name, text, pair, max_length, stride, strategy,
     windows, batch = [wanted, *wanted.overflowing], encode_windows()
     assert batch.sources == [0] * len(windows) + [1] * len(windows)
     for ours, window in zip(batch, windows * 2, strict=True):
-        # In overflow rows alone, tokenizers overlooks that T5's template gives the second text type 0.
-        assert_same(ours, window, [0] * len(ours) if name == "t5.json" else None)
+        # In overflow rows alone, tokenizers overlooks that these templates give the second text type 0.
+        assert_same(ours, window, [0] * len(ours) if name in ("t5.json", "roberta.json") else None)
     assert_same(load(name).encode(text, pair, **options), wanted)
 
 
