@@ -49,6 +49,8 @@ def repository(tmp_path_factory):
     folder = tmp_path_factory.mktemp("repository")
     git = ["git", f"--git-dir={folder}/.git", f"--work-tree={ROOT}"]
     run("git", "init", folder)
+    environments = [f"/{path.parent.name}\n" for path in ROOT.glob("*/pyvenv.cfg")]
+    (folder / ".git" / "info" / "exclude").write_text("".join(environments))
     run(*git, "add", "--all", cwd=ROOT)
     run(*git, "-c", "user.name=test", "-c", "user.email=", "commit", "--no-gpg-sign", "-m", "All", cwd=ROOT)
     run("git", "reset", "--hard", cwd=folder)
