@@ -33,8 +33,8 @@ ALWAYS_INLINE size_t copy_until(Writer *writer, size_t start, size_t end, uint8_
     size_t at = start;
     for (uint64_t stops = 0; !stops && at < end;) {
         if (UNLIKELY(at + sizeof(Vector) > writer->text.size)) {
-            do out[at - start] = text[at];
-            while (++at < end && text[at] != ' ' && text[at] != stop);
+            for (; at < end && (at == start || (text[at] != ' ' && text[at] != stop)); at++)
+                out[at - start] = text[at];
             break;
         }
         Vector bytes = vector_load(text + at);
