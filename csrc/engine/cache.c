@@ -1,12 +1,13 @@
 /* Words are looked up in short runs: one pass makes their keys and asks for their slots, and by the
  * time a second pass compares them, the slots have arrived. New words go to the model together. */
 #include "engine/cache.h"
+#include "base/vector.h"
 
 enum {
     LONGEST_CACHED = 255,
     SMALLEST_TABLE = 512,
     GROWTH = 4,
-    WORDS_PER_RUN = 128,
+    WORDS_PER_RUN = 256,
     TEXT_PER_SLOT = 32,
     LARGEST_GUESS = 1 << 18, /* beyond this, fresh pages cost more than growing by small steps */
     TAG_SHIFT = 56
@@ -132,21 +133,22 @@ static void find_run(Cache *cache, const Words *words, size_t first, size_t coun
     Slot *slots = cache->slots, **found = cache->found + first;
     size_t byte_mask = cache->mask * sizeof(Slot);
     int32_t form_places[WORDS_PER_RUN];
-    uint64_t lows[WORDS_PER_RUN], highs[WORDS_PER_RUN];
+    _Alignas(Vector) Key keys[WORDS_PER_RUN];
     for (size_t i = 0; i < count; i++)
         form_places[i] = MIN((int32_t)(ends[i] - starts[i]), KEY_BYTES) * (int32_t)sizeof(KeyForm);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        const KeyForm *form = (const void *)((const char *)cache->forms + form_places[i]);
-        const char *word = (const char *)(text + starts[i]);
-        uint64_t low = lows[i] = (load64(word) & form->keep.low) ^ form->flip.low;
-        uint64_t high = highs[i] = (load64(word + 8) & form->keep.high) ^ form->flip.high;
-        __builtin_prefetch(found[i] = slot_at(slots, byte_mask, hash_mix(low, high)));
+        const Vector *form = (const void *)((const char *)cache->forms + form_places[i]);
+        Vector key = (vector_load((const uint8_t *)(text + starts[i])) & form[0]) ^ form[1];
+        memcpy(&keys[i], &key, sizeof key);
     }
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
-        if (!holds(found[i], (Key){lows[i], highs[i]}))
-            find_away_from_home(cache, words, first + i, (Key){lows[i], highs[i]});
+        __builtin_prefetch(found[i] =
+                               slot_at(slots, byte_mask, hash_mix(keys[i].low, keys[i].high)));
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        if (!holds(found[i], keys[i])) find_away_from_home(cache, words, first + i, keys[i]);
 }
 
 static void find_short_words(Cache *cache, const Words *words) {

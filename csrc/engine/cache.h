@@ -25,7 +25,7 @@ typedef struct {
 
 /* Makes the key of a word of one size from the 16 bytes at its start: (bytes & keep) ^ flip. */
 typedef struct {
-    Key keep, flip;
+    _Alignas(16) Key keep, flip;
 } KeyForm;
 
 typedef struct {
