@@ -70,5 +70,7 @@ def test_a_stray_byte_is_split_like_a_control_character(preset, level):
     for text in hard_texts(400):
         data = text.encode().replace(b"\x1c", rng.choice([b"\xc0", b"\xe4", b"\xf4", b"\xff"]))
         data = data[: rng.randrange(len(data) + 1)]
-        tame = "".join("\1" if "\udc80" <= c <= "\udcff" else c for c in data.decode(errors="surrogateescape"))
+        tame = "".join(
+            "\1" if "\udc80" <= c <= "\udcff" else c for c in data.decode(errors="surrogateescape")
+        )
         assert list(map(len, words(tok, data))) == list(map(len, words(tok, tame.encode()))), data
