@@ -51,6 +51,13 @@ bool pb_added_seam(const AddedTokens *added, uint32_t left, uint32_t right) {
            !has_pair(added->touching, before[size - 1], after[0]);
 }
 
+bool pb_added_may_be_in(const AddedTokens *added, const Passage *text) {
+    if (added->first_byte_count > FEW_FIRST_BYTES) return true;
+    for (size_t i = 0; i < added->first_byte_count; i++)
+        if (memchr(text->bytes, added->first_bytes[i], text->size)) return true;
+    return false;
+}
+
 /* The next place that has a token's first byte, if those are few enough to search for one by one.
  */
 static size_t next_first_byte(AddedSearch *search, size_t at) {

@@ -41,7 +41,9 @@ typedef struct {
 /* Moves to the next match, or returns false. */
 bool pb_added_next(AddedSearch *search);
 
-/* False if a search would be in vain. */
+/* These two are false if a search would be in vain. */
+bool pb_added_may_be_in(const AddedTokens *added, const Passage *text);
+
 static inline bool added_may_match(const AddedTokens *added, const pybpe_encode_options *options) {
     return added->count > 0 && (!added->all_special || options->flags & PYBPE_ALLOW_ALL_SPECIAL ||
                                 options->allowed_special_count || options->trusted_count);

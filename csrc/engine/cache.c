@@ -127,21 +127,28 @@ NEVER_INLINE void find_away_from_home(Cache *cache, const Words *words, size_t i
     cache->found[index] = slot;
 }
 
-/* KEY_BYTES must be readable at `text` + each word's start. */
-static void find_run(Cache *cache, const Words *words, size_t first, size_t count, uintptr_t text) {
+ALWAYS_INLINE int32_t form_place(uint32_t start, uint32_t end) {
+    return MIN((int32_t)(end - start), KEY_BYTES) * (int32_t)sizeof(KeyForm);
+}
+
+/* Reads KEY_BYTES at `word`, whatever its size. */
+ALWAYS_INLINE void make_key(const Cache *cache, const uint8_t *word, int32_t form_place, Key *key) {
+    const Vector *form = (const void *)((const char *)cache->forms + form_place);
+    Vector made = (vector_load(word) & form[0]) ^ form[1];
+    memcpy(key, &made, sizeof made);
+}
+
+/* A loop for each step keeps them all short enough for the CPU to overlap many words. */
+static void find_run(Cache *cache, const Words *words, size_t first, size_t count) {
     const uint32_t *starts = words->starts + first, *ends = words->ends + first;
+    const uint8_t *text = words->text.bytes;
     Slot *slots = cache->slots, **found = cache->found + first;
     size_t byte_mask = cache->mask * sizeof(Slot);
     int32_t form_places[WORDS_PER_RUN];
     _Alignas(Vector) Key keys[WORDS_PER_RUN];
-    for (size_t i = 0; i < count; i++)
-        form_places[i] = MIN((int32_t)(ends[i] - starts[i]), KEY_BYTES) * (int32_t)sizeof(KeyForm);
+    for (size_t i = 0; i < count; i++) form_places[i] = form_place(starts[i], ends[i]);
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        const Vector *form = (const void *)((const char *)cache->forms + form_places[i]);
-        Vector key = (vector_load((const uint8_t *)(text + starts[i])) & form[0]) ^ form[1];
-        memcpy(&keys[i], &key, sizeof key);
-    }
+    for (size_t i = 0; i < count; i++) make_key(cache, text + starts[i], form_places[i], &keys[i]);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(found[i] =
@@ -151,17 +158,30 @@ static void find_run(Cache *cache, const Words *words, size_t first, size_t coun
         if (!holds(found[i], keys[i])) find_away_from_home(cache, words, first + i, keys[i]);
 }
 
+/* The last words, or all of a short text, one by one. They may be too near the end to read a key.
+ */
+static void find_last(Cache *cache, const Words *words, size_t first) {
+    const uint8_t *text = words->text.bytes;
+    size_t size = words->text.size, tail_start = size - MIN(size, KEY_BYTES);
+    uint8_t tail[2 * KEY_BYTES] = {0};
+    if (LIKELY(size >= KEY_BYTES)) memcpy(tail, text + tail_start, KEY_BYTES);
+    else memcpy(tail, text, size);
+    uintptr_t bases[2] = {(uintptr_t)text, (uintptr_t)tail - tail_start};
+    for (size_t i = first; i < words->count; i++) {
+        uint32_t start = words->starts[i];
+        Key key;
+        make_key(cache, (const uint8_t *)(bases[start >= tail_start] + start),
+                 form_place(start, words->ends[i]), &key);
+        cache->found[i] = home_of(cache, key);
+        if (!holds(cache->found[i], key)) find_away_from_home(cache, words, i, key);
+    }
+}
+
 static void find_short_words(Cache *cache, const Words *words) {
-    size_t safe = words->count, size = words->text.size;
-    while (safe > 0 && words->starts[safe - 1] + KEY_BYTES > size) safe--;
-    for (size_t first = 0; first < safe; first += WORDS_PER_RUN)
-        find_run(cache, words, first, MIN(WORDS_PER_RUN, safe - first),
-                 (uintptr_t)words->text.bytes);
-    if (safe == words->count) return;
-    uint8_t padded[2 * KEY_BYTES] = {0};
-    size_t start = words->starts[safe];
-    memcpy(padded, words->text.bytes + start, size - start);
-    find_run(cache, words, safe, words->count - safe, (uintptr_t)padded - start);
+    size_t in_runs = words->count > 2 * KEY_BYTES ? words->count - KEY_BYTES : 0;
+    for (size_t first = 0; first < in_runs; first += WORDS_PER_RUN)
+        find_run(cache, words, first, MIN(WORDS_PER_RUN, in_runs - first));
+    find_last(cache, words, in_runs);
 }
 
 /* ---- Long words ------------------------------------------------------------------------------ */

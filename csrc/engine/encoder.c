@@ -57,11 +57,13 @@ pybpe_status pybpe_encode(pybpe_encoder *encoder, const char *text, size_t size,
     if (!encoder || (!ids && capacity) || !count)
         return pb_report_null("encoder, ids and count", error);
     Context *context = &encoder->context;
-    Request request = {.texts = &(pybpe_text){text, size, PYBPE_UTF8, 0}, .count = 1};
+    pybpe_text whole = {text, size, PYBPE_UTF8, 0};
+    Request request;
     *count = 0;
-    bool succeeded = pb_request_start(context, encoder->tokenizer, options, &request) &&
-                     pb_encode_request(encoder, &request, &encoder->rows) &&
-                     copy_ids(context, &encoder->rows, ids, capacity, count);
+    bool succeeded =
+        pb_request_start(context, encoder->tokenizer, &whole, NULL, 1, options, &request) &&
+        pb_encode_request(encoder, &request, &encoder->rows) &&
+        copy_ids(context, &encoder->rows, ids, capacity, count);
     if (pb_rows_held_bytes(&encoder->rows) > KEPT_RESULT_BYTES)
         pb_rows_free(context, &encoder->rows);
     return pb_report(context, succeeded, error);
@@ -108,19 +110,23 @@ static bool encode_word_list(pybpe_encoder *encoder, const Request *request, Row
            pb_encode_word_list(context, encoder->workers[0], request, rows);
 }
 
-static pybpe_status fill_batch(pybpe_encoder *encoder, Request *request,
+static pybpe_status fill_batch(pybpe_encoder *encoder, const pybpe_text *texts,
+                               const pybpe_text *pairs, size_t count,
                                const pybpe_encode_options *options,
                                bool encode(pybpe_encoder *, const Request *, Rows *),
                                pybpe_batch *batch, pybpe_error *error) {
-    if (!encoder || (!request->texts && request->count) || !batch)
+    if (!encoder || (!texts && count) || !batch)
         return pb_report_null("encoder, texts and batch", error);
+    Request request;
     OwnedBatch *owned = (OwnedBatch *)batch;
     Context *context = &encoder->context;
     bool succeeded =
         memcmp(&owned->allocator, &context->allocator, sizeof owned->allocator) == 0 ||
         pb_fail(context, PYBPE_INVALID_ARGUMENT, "a batch must have its tokenizer's allocator");
-    succeeded = succeeded && pb_request_start(context, encoder->tokenizer, options, request) &&
-                encode(encoder, request, &owned->rows);
+    succeeded =
+        succeeded &&
+        pb_request_start(context, encoder->tokenizer, texts, pairs, count, options, &request) &&
+        encode(encoder, &request, &owned->rows);
     *batch = succeeded ? view_of(&owned->rows) : (pybpe_batch){0};
     batch->held_bytes = pb_rows_held_bytes(&owned->rows);
     return pb_report(context, succeeded, error);
@@ -130,13 +136,11 @@ pybpe_status pybpe_encode_batch(pybpe_encoder *encoder, const pybpe_text *texts,
                                 const pybpe_text *pairs, size_t count,
                                 const pybpe_encode_options *options, pybpe_batch *batch,
                                 pybpe_error *error) {
-    Request request = {.texts = texts, .pairs = pairs, .count = count};
-    return fill_batch(encoder, &request, options, pb_encode_request, batch, error);
+    return fill_batch(encoder, texts, pairs, count, options, pb_encode_request, batch, error);
 }
 
 pybpe_status pybpe_encode_words(pybpe_encoder *encoder, const pybpe_text *words, size_t count,
                                 const pybpe_encode_options *options, pybpe_batch *batch,
                                 pybpe_error *error) {
-    Request request = {.texts = words, .count = count};
-    return fill_batch(encoder, &request, options, encode_word_list, batch, error);
+    return fill_batch(encoder, words, NULL, count, options, encode_word_list, batch, error);
 }

@@ -19,14 +19,14 @@ struct Front {
     size_t base;
 };
 
-/* A stretch of the window between added tokens. */
+/* A stretch of the window between added tokens. Each stage changes it in place. */
 typedef struct {
-    Passage text;
+    Words words;
     unsigned cuts;
     bool starts_text;
 } Segment;
 
-typedef bool Stage(Context *context, Front *front, Segment segment);
+typedef bool Stage(Context *context, Front *front, Segment *segment);
 
 bool pb_front_new(Context *context, const pybpe_tokenizer *tokenizer, Front **front) {
     TRY(*front = pb_allocate_zeroed(context, 1, sizeof **front));
@@ -46,44 +46,47 @@ void pb_front_free(Context *context, Front *front) {
     pb_free(context, front);
 }
 
-static Segment segment_slice(Segment whole, size_t start, size_t end) {
-    unsigned kept =
-        (start == 0 ? PYBPE_CUT_BEFORE : 0) | (end == whole.text.size ? PYBPE_CUT_AFTER : 0);
-    return (Segment){passage_slice(whole.text, start, end), whole.cuts & kept,
-                     whole.starts_text && start == 0};
+static bool pass_on(Context *context, Front *front, const Segment *whole, size_t start, size_t end,
+                    Stage *next) {
+    Passage text = whole->words.text;
+    unsigned kept = (start == 0 ? PYBPE_CUT_BEFORE : 0) | (end == text.size ? PYBPE_CUT_AFTER : 0);
+    return start >= end || next(context, front,
+                                &(Segment){{.text = passage_slice(text, start, end)},
+                                           whole->cuts & kept,
+                                           whole->starts_text && start == 0});
 }
 
 /* Sends the added tokens to the sink, and the text between them to `next`. */
 ALWAYS_INLINE bool take_out(Context *context, Front *front, const AddedTokens *added,
-                            Segment segment, Stage *next) {
+                            Segment *segment, Stage *next) {
+    const Passage *text = &segment->words.text;
+    if (!added_may_match(added, front->options) || !pb_added_may_be_in(added, text))
+        return next(context, front, segment);
+    const Sink *sink = front->sink;
+    AddedSearch search = {
+        .added = added, .text = *text, .options = front->options, .base = front->base};
     size_t done = 0;
-    if (added_may_match(added, front->options)) {
-        const Sink *sink = front->sink;
-        AddedSearch search = {
-            .added = added, .text = segment.text, .options = front->options, .base = front->base};
-        for (; pb_added_next(&search); done = search.end) {
-            if (done < search.start)
-                TRY(next(context, front, segment_slice(segment, done, search.start)));
-            Passage match = passage_slice(segment.text, search.start, search.end);
-            if (sink->added) TRY(sink->added(context, sink->user, search.id, match));
-        }
+    for (; pb_added_next(&search); done = search.end) {
+        TRY(pass_on(context, front, segment, done, search.start, next));
+        Passage match = passage_slice(*text, search.start, search.end);
+        if (sink->added) TRY(sink->added(context, sink->user, search.id, match));
     }
-    return done == segment.text.size ||
-           next(context, front, segment_slice(segment, done, segment.text.size));
+    return pass_on(context, front, segment, done, text->size, next);
 }
 
-static bool split(Context *context, Front *front, Segment segment) {
-    Place place = {segment.starts_text, segment.cuts & PYBPE_CUT_BEFORE};
-    Words words;
-    TRY(pb_split(context, &front->tokenizer->splitter, &front->split, segment.text, place, &words));
-    return words.count == 0 || front->sink->words(context, front->sink->user, &words);
+static bool split(Context *context, Front *front, Segment *segment) {
+    Place place = {segment->starts_text, segment->cuts & PYBPE_CUT_BEFORE};
+    Words *words = &segment->words;
+    TRY(pb_split(context, &front->tokenizer->splitter, &front->split, place, words));
+    return words->count == 0 || front->sink->words(context, front->sink->user, words);
 }
 
-static bool normalize(Context *context, Front *front, Segment segment) {
-    const pybpe_tokenizer *tokenizer = front->tokenizer;
-    TRY(pb_normalize(context, &tokenizer->normalizer, &front->normalize, &segment.text,
-                     segment.cuts));
-    return take_out(context, front, &tokenizer->normalized_added, segment, split);
+static bool normalize(Context *context, Front *front, Segment *segment) {
+    const Normalizer *normalizer = &front->tokenizer->normalizer;
+    if (normalizer->count > 0)
+        TRY(pb_normalize(context, normalizer, &front->normalize, &segment->words.text,
+                         segment->cuts));
+    return take_out(context, front, &front->tokenizer->normalized_added, segment, split);
 }
 
 bool pb_front_window(Context *context, Front *front, const pybpe_text *window, size_t base,
@@ -97,8 +100,8 @@ bool pb_front_window(Context *context, Front *front, const pybpe_text *window, s
     Segment whole = {.cuts = window->cuts, .starts_text = !(window->cuts & PYBPE_CUT_BEFORE)};
     bool with_origins = options->flags & PYBPE_WANT_OFFSETS || options->trusted_count ||
                         (whole.starts_text && tokenizer->splitter.needs_first_origins);
-    bool succeeded = pb_transcode(context, window, with_origins, &front->utf8, &whole.text) &&
-                     take_out(context, front, &tokenizer->raw_added, whole, normalize);
+    bool succeeded = pb_transcode(context, window, with_origins, &front->utf8, &whole.words.text) &&
+                     take_out(context, front, &tokenizer->raw_added, &whole, normalize);
     if (window->length > KEPT_WINDOW_LENGTH) release_scratch(context, front);
     return succeeded;
 }

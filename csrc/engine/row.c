@@ -37,13 +37,16 @@ static bool check_options(Context *context, const pybpe_spec *spec, const Reques
     return options->trusted_count == 0 || check_trusted(context, request);
 }
 
-bool pb_request_start(Context *context, const pybpe_tokenizer *tokenizer,
-                      const pybpe_encode_options *given, Request *request) {
+bool pb_request_start(Context *context, const pybpe_tokenizer *tokenizer, const pybpe_text *texts,
+                      const pybpe_text *pairs, size_t count, const pybpe_encode_options *given,
+                      Request *request) {
+    request->texts = texts, request->pairs = pairs, request->count = count;
     const pybpe_spec *spec = &tokenizer->owned.spec;
     pybpe_encode_options *options = &request->options;
     TRY(pb_read_options(context, given, options, sizeof *options));
     context->interrupt = options->interrupt;
-    request->template = pb_template_of(spec, request->pairs, !(options->flags & PYBPE_NO_TEMPLATE));
+    pb_template_choose(spec, request->pairs, !(options->flags & PYBPE_NO_TEMPLATE),
+                       &request->template);
     TRY(check_options(context, spec, request));
     for (size_t i = 0; i < request->count; i++)
         TRY(pb_text_check(context, &request->texts[i]) &&
@@ -72,7 +75,7 @@ static bool encode_side(Context *context, Worker *worker, const Request *request
                                                            text->length - tail, BETWEEN_TOKENS)
                                             : 0;
         TRY(pb_rows_start(context, side, request->columns & DETAILS));
-        TRY(pb_encode_stretch(context, worker, options, stretch, side));
+        TRY(pb_encode_stretch(context, worker, options, &stretch, side));
         if (stretch.start == 0 || side->ids.count >= enough) return true;
     }
 }
@@ -102,7 +105,7 @@ bool pb_encode_row(Context *context, Worker *worker, const Request *request, siz
     if (start == 0 && !(text->cuts & PYBPE_CUT_BEFORE))
         TRY(pb_template_write_side(context, &request->template, false, rows));
     TRY(pb_encode_stretch(context, worker, &request->options,
-                          (Stretch){text, start, end, SIZE_MAX, 2 * index}, rows));
+                          &(Stretch){text, start, end, SIZE_MAX, 2 * index}, rows));
     if (end < text->length) return rows_forget_if_counting(rows), true;
     if (!(text->cuts & PYBPE_CUT_AFTER))
         TRY(pb_template_write_side(context, &request->template, true, rows));
@@ -118,7 +121,7 @@ bool pb_encode_word_list(Context *context, Worker *worker, const Request *reques
         size_t first = side->word_ids.count;
         TRY((index + 1) % WORDS_BETWEEN_CHECKS || pb_keep_going(context));
         TRY(pb_encode_stretch(context, worker, &request->options,
-                              (Stretch){word, 0, word->length, SIZE_MAX, index}, side));
+                              &(Stretch){word, 0, word->length, SIZE_MAX, index}, side));
         while (first < side->word_ids.count) side->word_ids.items[first++] = (int32_t)index;
     }
     return pb_template_write_rows(context, &request->template, &request->options, side, NULL, 0,

@@ -68,8 +68,8 @@ pybpe_status pybpe_trace(pybpe_encoder *encoder, const pybpe_text *text,
                          pybpe_error *error) {
     if (!encoder || !text || !watch) return pb_report_null("encoder, text and watch", error);
     Context *context = &encoder->context;
-    Request request = {.texts = text, .count = 1};
-    if (!pb_request_start(context, encoder->tokenizer, options, &request))
+    Request request;
+    if (!pb_request_start(context, encoder->tokenizer, text, NULL, 1, options, &request))
         return pb_report(context, false, error);
 
     Worker *worker = encoder->workers[0];

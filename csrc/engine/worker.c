@@ -73,10 +73,10 @@ static bool write_ids(Context *context, Worker *worker, const Words *words) {
     return true;
 }
 
-static bool write_word_ids(Context *context, Worker *worker, int32_t word) {
+static bool write_word_ids(Context *context, Worker *worker, size_t word) {
     Rows *rows = worker->rows;
     while (rows->flags & PYBPE_WANT_WORD_IDS && rows->word_ids.count < rows->ids.count)
-        TRY(PUSH(context, rows->word_ids, word));
+        TRY(PUSH(context, rows->word_ids, (int32_t)word));
     return true;
 }
 
@@ -99,31 +99,42 @@ static bool write_in_detail(Context *context, Worker *worker, Passage word, cons
                                                      rows->ids.count - first, false);
 }
 
+/* `fragments` are some of those that `words` were cut into. `*word` is the one that they start in.
+ */
+static bool write_round(Context *context, Worker *worker, const Words *fragments,
+                        const Words *words, size_t *word) {
+    Cache *cache = &worker->cache;
+    bool is_cached = worker->options->dropout == 0;
+    if (is_cached)
+        TRY(pb_cache_find(context, cache, &worker->tokenizer->model, &worker->model, fragments));
+    if (is_cached && parts_are_independent(worker->tokenizer) &&
+        !(worker->rows->flags & (PYBPE_WANT_OFFSETS | PYBPE_WANT_WORD_IDS)))
+        return write_ids(context, worker, fragments);
+    for (size_t i = 0; i < fragments->count; i++) {
+        TRY(write_in_detail(context, worker, word_at(fragments, i),
+                            is_cached ? cache->found[i] : NULL));
+        *word += fragments->starts[i] >= words->ends[*word];
+        TRY(write_word_ids(context, worker, worker->next_word + *word));
+    }
+    return true;
+}
+
 static bool take_words(Context *context, void *user, const Words *words) {
     Worker *worker = user;
-    Cache *cache = &worker->cache;
-    const Model *model = &worker->tokenizer->model;
-    bool is_cached = worker->options->dropout == 0;
-    bool is_simple = is_cached && parts_are_independent(worker->tokenizer) &&
-                     !(worker->rows->flags & (PYBPE_WANT_OFFSETS | PYBPE_WANT_WORD_IDS));
-    Words fragments = *words;
-    TRY(pb_model_cut(context, model, &worker->model, &fragments));
-
-    for (size_t first = 0, word = 0; first < fragments.count; first += WORDS_PER_ROUND) {
-        Words round = {fragments.text, fragments.starts + first, fragments.ends + first,
-                       MIN(fragments.count - first, WORDS_PER_ROUND)};
+    const Words *fragments =
+        pb_model_cut(context, &worker->tokenizer->model, &worker->model, words);
+    TRY(fragments);
+    for (size_t first = 0, word = 0; first < fragments->count; first += WORDS_PER_ROUND) {
+        const Words *round =
+            fragments->count <= WORDS_PER_ROUND
+                ? fragments
+                : &(Words){fragments->text, fragments->starts + first, fragments->ends + first,
+                           MIN(fragments->count - first, WORDS_PER_ROUND)};
         TRY(first == 0 || pb_keep_going(context));
-        if (is_cached) TRY(pb_cache_find(context, cache, model, &worker->model, &round));
-        if (is_simple) TRY(write_ids(context, worker, &round));
-        for (size_t i = 0; !is_simple && i < round.count; i++) {
-            const Slot *slot = is_cached ? cache->found[i] : NULL;
-            TRY(write_in_detail(context, worker, word_at(&round, i), slot));
-            word += round.starts[i] >= words->ends[word];
-            TRY(write_word_ids(context, worker, (int32_t)((size_t)worker->next_word + word)));
-        }
+        TRY(write_round(context, worker, round, words, &word));
         rows_forget_if_counting(worker->rows);
     }
-    worker->next_word = (int32_t)((size_t)worker->next_word + words->count);
+    worker->next_word += words->count;
     if (words->text.size > KEPT_WORD_SIZE) pb_model_scratch_free(context, &worker->model);
     return true;
 }
@@ -133,38 +144,36 @@ static bool take_added(Context *context, void *user, uint32_t id, Passage text) 
     TRY(PUSH(context, worker->rows->ids, id));
     if (worker->rows->flags & PYBPE_WANT_OFFSETS)
         TRY(pb_write_offsets(context, worker, text, &(Origin){0, (uint32_t)text.size}, 1, true));
-    TRY(write_word_ids(context, worker, worker->next_word));
-    worker->next_word = (int32_t)((size_t)worker->next_word + 1);
-    return true;
+    return write_word_ids(context, worker, worker->next_word++);
 }
 
 bool pb_encode_stretch(Context *context, Worker *worker, const pybpe_encode_options *options,
-                       Stretch stretch, Rows *rows) {
+                       const Stretch *stretch, Rows *rows) {
     const pybpe_tokenizer *tokenizer = worker->tokenizer;
     const Sink sink = {worker, take_words, take_added};
     worker->options = options, worker->rows = rows;
-    worker->first_token = stretch.start == 0 ? rows->ids.count : SIZE_MAX;
+    worker->first_token = stretch->start == 0 ? rows->ids.count : SIZE_MAX;
     worker->next_word = 0;
-    worker->counts_bytes = stretch.text->encoding == PYBPE_UTF8;
+    worker->counts_bytes = stretch->text->encoding == PYBPE_UTF8;
     worker->word.wants_places = rows->flags & PYBPE_WANT_OFFSETS;
-    worker->random = options->seed + hash_mix(stretch.number, GOLDEN_RATIO);
+    worker->random = options->seed + hash_mix(stretch->number, GOLDEN_RATIO);
     worker->model.running_score = 0;
     worker->model.merge_options =
         (MergeOptions){.dropout = options->dropout, .random = &worker->random};
 
     bool seams_part_words = tokenizer->splitter.seam_step == tokenizer->splitter.count;
-    size_t length = MIN(stretch.enough, WINDOW_LENGTH / UNITS_PER_TOKEN) * UNITS_PER_TOKEN + 1;
+    size_t length = MIN(stretch->enough, WINDOW_LENGTH / UNITS_PER_TOKEN) * UNITS_PER_TOKEN + 1;
     uint64_t first = rows_token_count(rows);
-    for (size_t start = stretch.start, end;
-         start < stretch.end && rows_token_count(rows) - first < stretch.enough; start = end) {
-        if (start > stretch.start) {
+    for (size_t start = stretch->start, end;
+         start < stretch->end && rows_token_count(rows) - first < stretch->enough; start = end) {
+        if (start > stretch->start) {
             TRY(pb_keep_going(context));
             worker->next_word -= seams_part_words;
         }
-        end = stretch.end - start <= length + length / 2
-                  ? stretch.end
-                  : pb_find_seam(tokenizer, stretch.text, start + length, BETWEEN_TOKENS);
-        pybpe_text window = pb_text_slice(stretch.text, start, MIN(end, stretch.end));
+        end = stretch->end - start <= length + length / 2
+                  ? stretch->end
+                  : pb_find_seam(tokenizer, stretch->text, start + length, BETWEEN_TOKENS);
+        pybpe_text window = pb_text_slice(stretch->text, start, MIN(end, stretch->end));
         TRY(pb_front_window(context, worker->front, &window, worker->base = start, options, &sink));
     }
     return true;

@@ -18,8 +18,7 @@ typedef struct {
     Rows *rows;
     uint64_t random;
     size_t base; /* the window's place in the text */
-    size_t first_token;
-    int32_t next_word;
+    size_t first_token, next_word;
     bool counts_bytes; /* offsets are in bytes, not characters */
 
     Cache cache;
@@ -39,7 +38,7 @@ typedef struct {
 
 /* Appends the stretch's tokens to `rows`, with no template. */
 bool pb_encode_stretch(Context *context, Worker *worker, const pybpe_encode_options *options,
-                       Stretch stretch, Rows *rows);
+                       const Stretch *stretch, Rows *rows);
 
 /* Writes the offsets of the last `count` ids, which spell these parts of `word` (offsets.c). */
 bool pb_write_offsets(Context *context, Worker *worker, Passage word, const Origin *places,
@@ -55,8 +54,9 @@ typedef struct {
     bool is_plain; /* no pairs, truncation or type ids, so tokens go straight to their row */
 } Request;
 
-bool pb_request_start(Context *context, const pybpe_tokenizer *tokenizer,
-                      const pybpe_encode_options *options, Request *request);
+bool pb_request_start(Context *context, const pybpe_tokenizer *tokenizer, const pybpe_text *texts,
+                      const pybpe_text *pairs, size_t count, const pybpe_encode_options *options,
+                      Request *request);
 
 /* Writes text `index` from `start` to `end`; only a plain request may take it in parts. */
 bool pb_encode_row(Context *context, Worker *worker, const Request *request, size_t index,

@@ -75,35 +75,36 @@ static bool copy_words(Context *context, const Words *words, size_t from, size_t
 static size_t next_long_word(const Words *words, size_t index) {
     enum { GROUP = 32 };
     const uint32_t *starts = words->starts, *ends = words->ends;
-    while (index < words->count && ends[index] - starts[index] <= SHORT_WORD) {
-        for (index++; index % GROUP == 0 && index + GROUP <= words->count; index += GROUP) {
-            uint32_t sizes = 0;
+    for (; index + GROUP <= words->count; index += GROUP) {
+        uint32_t sizes = 0;
 #pragma GCC unroll 1
-            for (size_t i = 0; i < GROUP; i++) sizes |= ends[index + i] - starts[index + i];
-            if (sizes > SHORT_WORD) break;
-        }
+        for (size_t i = 0; i < GROUP; i++) sizes |= ends[index + i] - starts[index + i];
+        if (sizes > SHORT_WORD) break;
     }
+    while (index < words->count && ends[index] - starts[index] <= SHORT_WORD) index++;
     return index;
 }
 
-bool pb_model_cut(Context *context, const Model *model, ModelScratch *scratch, Words *words) {
-    if (!model->junctions) return true;
-    Spans *fragments = &scratch->fragments;
-    spans_clear(fragments);
-    size_t copied = 0;
+const Words *pb_model_cut(Context *context, const Model *model, ModelScratch *scratch,
+                          const Words *words) {
     /* Dropout stops merging a word once it passes over every pair, which in a whole sentence
      * would hardly ever happen. So words of characters, which may be sentences, are always cut. */
     bool cuts_all = scratch->merge_options.dropout > 0;
-    if (cuts_all && model->spec->flags & PYBPE_BYTE_LEVEL) return true;
+    if (!model->junctions || (cuts_all && model->spec->flags & PYBPE_BYTE_LEVEL)) return words;
+    Spans *spans = &scratch->fragment_spans;
+    spans_clear(spans);
+    size_t copied = 0;
     for (size_t i = 0; (i = cuts_all ? i : next_long_word(words, i)) < words->count; i++) {
         uint32_t start = words->starts[i], end = words->ends[i];
         if (!cuts_all && !is_worth_cutting(words->text.bytes + start, end - start)) continue;
-        TRY(copy_words(context, words, copied, i, fragments));
-        TRY(cut_word(context, model, words->text, start, end, fragments));
+        if (!copy_words(context, words, copied, i, spans) ||
+            !cut_word(context, model, words->text, start, end, spans))
+            return NULL;
         copied = i + 1;
     }
-    if (copied == 0) return true;
-    TRY(copy_words(context, words, copied, words->count, fragments));
-    *words = spans_words(fragments, words->text);
-    return true;
+    if (copied == 0) return words;
+    if (!copy_words(context, words, copied, words->count, spans)) return NULL;
+    scratch->fragments.text = words->text;
+    words_point_at(&scratch->fragments, spans);
+    return &scratch->fragments;
 }

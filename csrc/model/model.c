@@ -29,7 +29,7 @@ void pb_model_free(Context *context, Model *model) {
 void pb_model_scratch_free(Context *context, ModelScratch *scratch) {
     pb_merge_scratch_free(context, &scratch->merge);
     tokens_free(context, &scratch->symbols);
-    spans_free(context, &scratch->fragments);
+    spans_free(context, &scratch->fragment_spans);
     RELEASE(context, scratch->spelling);
     RELEASE(context, scratch->best_ids);
     RELEASE(context, scratch->ring);

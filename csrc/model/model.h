@@ -44,7 +44,8 @@ typedef struct {
     ByteArray spelling;
     U32Array best_ids;
     ARRAY(double) ring, margins;
-    Spans fragments;
+    Spans fragment_spans;
+    Words fragments;
 
     /* These last for one text. */
     double running_score;
@@ -64,8 +65,9 @@ bool pb_model_encode(Context *context, const Model *model, ModelScratch *scratch
 bool pb_model_encode_many(Context *context, const Model *model, ModelScratch *scratch,
                           WordJob *jobs, size_t count, Tokens *tokens);
 
-/* Cuts long words into fragments that, encoded one by one, give the same ids. */
-bool pb_model_cut(Context *context, const Model *model, ModelScratch *scratch, Words *words);
+/* Cuts long words into fragments that, encoded one by one, give the same ids. NULL on failure. */
+const Words *pb_model_cut(Context *context, const Model *model, ModelScratch *scratch,
+                          const Words *words);
 
 /* Whether any word can be cut between these two characters. */
 bool pb_model_seam(const Model *model, uint32_t left, uint32_t right);

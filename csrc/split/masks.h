@@ -6,15 +6,16 @@
 /* What one block leaves for the next. Each call below uses the next cell, so every block must make
  * the same calls in the same order. */
 typedef struct {
-    uint64_t cells[24];
+    uint8_t cells[24];
     size_t used;
 } Carries;
 
 /*   mask     .11..1..
  *   follows  ..11..1. */
 ALWAYS_INLINE uint64_t follows(Carries *carries, uint64_t mask) {
-    uint64_t *carry = &carries->cells[carries->used++], shifted = mask << 1 | *carry;
-    *carry = mask >> 63;
+    uint8_t *carry = &carries->cells[carries->used++];
+    uint64_t shifted = mask << 1 | *carry;
+    *carry = (uint8_t)(mask >> 63);
     return shifted;
 }
 
@@ -35,9 +36,9 @@ ALWAYS_INLINE uint64_t heads(Carries *carries, uint64_t mask) {
  *   runs    .1111..11.
  *   spread  ..111..... */
 ALWAYS_INLINE uint64_t spread(Carries *carries, uint64_t seeds, uint64_t runs) {
-    uint64_t *carry = &carries->cells[carries->used++];
+    uint8_t *carry = &carries->cells[carries->used++];
     uint64_t covered = (~(runs + (seeds & runs) + *carry) | seeds) & runs;
-    *carry = covered >> 63;
+    *carry = (uint8_t)(covered >> 63);
     return covered;
 }
 
@@ -46,6 +47,11 @@ ALWAYS_INLINE uint64_t spread(Carries *carries, uint64_t seeds, uint64_t runs) {
     for (uint64_t left_ = (bits), at;                                                              \
          UNLIKELY(left_) && (at = (index) * BLOCK_BYTES + (size_t)__builtin_ctzll(left_), true);   \
          left_ &= left_ - 1)
+
+/* The last block's last byte is past the text, so any masks will do after it. */
+ALWAYS_INLINE const uint64_t *next_masks(const Scan *scan, size_t index) {
+    return scan->blocks[MIN(index + 1, scan->size / BLOCK_BYTES)].mask;
+}
 
 /* Single bits by text position, for the rare rules that masks cannot express. */
 static inline bool has_bit(const Scan *scan, size_t mask, size_t at) {

@@ -68,7 +68,7 @@ ALWAYS_INLINE uint64_t space_starts(const Scan *scan, size_t index, Carries *c, 
 }
 
 ALWAYS_INLINE uint64_t before_solid(const Scan *scan, size_t index) {
-    return precedes(scan->blocks[index].mask[MASK_SOLID], scan->blocks[index + 1].mask[MASK_SOLID]);
+    return precedes(scan->blocks[index].mask[MASK_SOLID], next_masks(scan, index)[MASK_SOLID]);
 }
 
 /* [^\r\n\p{L}\p{N}]?letters|numbers| ?[^\s\p{L}\p{N}]+tail*|spaces, as cl100k and o200k have it.
@@ -184,7 +184,7 @@ ALWAYS_INLINE uint64_t o200k_starts(const Scan *scan, size_t index, Carries *c) 
  * edges. An ASCII symbol that starts a word takes the ASCII letters after it, as in ".json".     */
 
 ALWAYS_INLINE uint64_t deepseek_starts(const Scan *scan, size_t index, Carries *c) {
-    const uint64_t *mask = scan->blocks[index].mask, *next = scan->blocks[index + 1].mask;
+    const uint64_t *mask = scan->blocks[index].mask, *next = next_masks(scan, index);
     uint64_t han = mask[MASK_TRAIT], ascii = ~mask[MASK_NON_ASCII], symbol = mask[CLASS_SYMBOL];
     uint64_t letter = letters_of(mask) | mask[CLASS_MARK];
     uint64_t other = mask[MASK_SOLID] & ~(letter | symbol | mask[CLASS_NUMBER]);

@@ -53,7 +53,7 @@ typedef struct {
     ScanRules rules;
     const uint8_t *text;
     size_t size;
-    Block *blocks; /* size / 64 + 2 of them, so that rules can look past the end */
+    Block *blocks;                   /* size / 64 + 1 of them */
     const uint32_t (*bit_places)[8]; /* for each byte value, where its set bits are */
 } Scan;
 

@@ -97,7 +97,6 @@ TARGET ALWAYS_INLINE void classify(const Scan *scan) {
         classify_ascii(load_bytes(text), in_text, mask);
         if (mask[MASK_NON_ASCII]) classify_others(text, scan->rules.family, &carries, mask);
     }
-    scan->blocks[count] = (Block){{0}};
 }
 
 TARGET ALWAYS_INLINE void find_starts(Family family, const Scan *scan) {

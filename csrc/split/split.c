@@ -74,7 +74,7 @@ static bool scan_pieces(Context *context, const Splitter *splitter, const SplitS
                         SplitScratch *scratch, const Words *pieces, Spans *spans) {
     for (size_t i = 0; i < pieces->count; i++) {
         Passage piece = word_at(pieces, i);
-        TRY(RESET(context, scratch->blocks, piece.size / BLOCK_BYTES + 2));
+        TRY(RESET(context, scratch->blocks, piece.size / BLOCK_BYTES + 1));
         Scan scan = {step->rules, piece.bytes, piece.size, scratch->blocks.items,
                      splitter->bit_places};
         TRY(splitter->scanner(context, &scan, pieces->starts[i], spans));
@@ -82,17 +82,17 @@ static bool scan_pieces(Context *context, const Splitter *splitter, const SplitS
     return true;
 }
 
-static bool check_size(Context *context, Passage text) {
-    return text.size <= INT32_MAX ||
+static bool check_size(Context *context, size_t size) {
+    return size <= INT32_MAX ||
            pb_fail(context, PYBPE_LIMIT_EXCEEDED, "a stretch of text with no seam is over 2 GiB");
 }
 
-bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch, Passage text,
-              Place place, Words *words) {
+bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch, Place place,
+              Words *words) {
     Spans *spans = &scratch->spans[1];
     spans_clear(spans);
-    TRY(check_size(context, text) && spans_push(context, spans, 0, text.size));
-    *words = spans_words(spans, text);
+    TRY(check_size(context, words->text.size) && spans_push(context, spans, 0, words->text.size));
+    words_point_at(words, spans);
     for (size_t i = 0, rewritten = 0; i < splitter->count; i++) {
         const SplitStep *step = &splitter->steps[i];
         spans_clear(spans = &scratch->spans[i % 2]);
@@ -102,11 +102,12 @@ bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch,
         } else if (rewrites(step->spec)) {
             Draft *draft = &scratch->drafts[rewritten++ % 2];
             TRY(pb_rewrite(context, step->spec, words, place, draft, spans));
-            TRY(check_size(context, text = draft_passage(draft)));
+            TRY(check_size(context, draft->bytes.count));
+            words->text = draft_passage(draft);
         } else {
             TRY(pb_delimit(context, step, &scratch->pattern, words, spans));
         }
-        *words = spans_words(spans, text);
+        words_point_at(words, spans);
     }
     return true;
 }

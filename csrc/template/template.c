@@ -2,17 +2,17 @@
 
 static bool is_text(pybpe_template_item item) { return item.id >= PYBPE_SECOND_TEXT; }
 
-Template pb_template_of(const pybpe_spec *spec, bool for_pair, bool with_tokens) {
+void pb_template_choose(const pybpe_spec *spec, bool for_pair, bool with_tokens,
+                        Template *template) {
     static const pybpe_template_item bare[] = {{PYBPE_FIRST_TEXT, 0}, {PYBPE_SECOND_TEXT, 1}};
-    Template template = {for_pair ? spec->pair_template : spec->single_template,
-                         for_pair ? spec->pair_template_count : spec->single_template_count,
-                         with_tokens, 0, for_pair};
-    if (template.count == 0) template.items = bare, template.count = for_pair ? 2 : 1;
-    for (size_t i = 0; i < template.count; i++) {
-        template.token_count += with_tokens && !is_text(template.items[i]);
-        template.has_type_ids |= template.items[i].type_id != 0;
+    const pybpe_template_item *items = for_pair ? spec->pair_template : spec->single_template;
+    size_t count = for_pair ? spec->pair_template_count : spec->single_template_count;
+    if (count == 0) items = bare, count = for_pair ? 2 : 1;
+    *template = (Template){items, count, with_tokens, 0, for_pair};
+    for (size_t i = 0; i < count; i++) {
+        template->token_count += with_tokens && !is_text(items[i]);
+        template->has_type_ids |= items[i].type_id != 0;
     }
-    return template;
 }
 
 /* Labels the tokens that have no type id yet. */

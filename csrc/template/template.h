@@ -11,7 +11,8 @@ typedef struct {
     bool has_type_ids;
 } Template;
 
-Template pb_template_of(const pybpe_spec *spec, bool for_pair, bool with_tokens);
+void pb_template_choose(const pybpe_spec *spec, bool for_pair, bool with_tokens,
+                        Template *template);
 
 /* Writes the tokens of a single text's template that come before the text, or after it. */
 bool pb_template_write_side(Context *context, const Template *template, bool after, Rows *rows);

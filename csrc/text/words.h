@@ -31,8 +31,9 @@ static inline bool spans_push(Context *context, Spans *spans, size_t start, size
                             PUSH(context, spans->ends, (uint32_t)end));
 }
 
-static inline Words spans_words(const Spans *spans, Passage text) {
-    return (Words){text, spans->starts.items, spans->ends.items, spans->starts.count};
+static inline void words_point_at(Words *words, const Spans *spans) {
+    words->starts = spans->starts.items, words->ends = spans->ends.items;
+    words->count = spans->starts.count;
 }
 
 static inline Passage word_at(const Words *words, size_t index) {
