@@ -37,8 +37,8 @@ core = Extension(
     include_dirs=["csrc", "csrc/include", "pybpe/include", str(pcre2_file("pcre2.h").parent)],
     define_macros=[("PYBPE_BUILDING_CORE", "1"), ("PYBPE_WITH_PCRE2", "1"), ("PCRE2_STATIC", "1")],
     extra_objects=[str(pcre2_file("libpcre2-8.a"))],
-    extra_compile_args=["-std=c11", "-O3", "-fvisibility=hidden", "-pthread"],
-    extra_link_args=["-pthread", *PRIVATE_PCRE2],
+    extra_compile_args=["-std=c11", "-O3", "-flto=auto", "-fvisibility=hidden", "-pthread"],
+    extra_link_args=["-O3", "-flto=auto", "-pthread", *PRIVATE_PCRE2],
 )
 
 write_headers()

@@ -8,6 +8,7 @@ enum {
     SMALLEST_TABLE = 512,
     GROWTH = 4,
     WORDS_PER_RUN = 256,
+    MOST_LAST_WORDS = 48,
     TEXT_PER_SLOT = 32,
     LARGEST_GUESS = 1 << 18, /* beyond this, fresh pages cost more than growing by small steps */
     TAG_SHIFT = 56
@@ -158,7 +159,8 @@ static void find_run(Cache *cache, const Words *words, size_t first, size_t coun
         if (!holds(found[i], keys[i])) find_away_from_home(cache, words, first + i, keys[i]);
 }
 
-/* The last words, or all of a short text, one by one. They may be too near the end to read a key.
+/* The same in fewer loops, for a short text or the last words of a long one, which may be too near
+ * the end to read a key.
  */
 static void find_last(Cache *cache, const Words *words, size_t first) {
     const uint8_t *text = words->text.bytes;
@@ -167,18 +169,22 @@ static void find_last(Cache *cache, const Words *words, size_t first) {
     if (LIKELY(size >= KEY_BYTES)) memcpy(tail, text + tail_start, KEY_BYTES);
     else memcpy(tail, text, size);
     uintptr_t bases[2] = {(uintptr_t)text, (uintptr_t)tail - tail_start};
-    for (size_t i = first; i < words->count; i++) {
-        uint32_t start = words->starts[i];
-        Key key;
+    _Alignas(Vector) Key keys[MOST_LAST_WORDS];
+    size_t count = words->count - first;
+    Slot **found = cache->found + first;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t start = words->starts[first + i], end = words->ends[first + i];
         make_key(cache, (const uint8_t *)(bases[start >= tail_start] + start),
-                 form_place(start, words->ends[i]), &key);
-        cache->found[i] = home_of(cache, key);
-        if (!holds(cache->found[i], key)) find_away_from_home(cache, words, i, key);
+                 form_place(start, end), &keys[i]);
+        __builtin_prefetch(found[i] = slot_at(cache->slots, cache->mask * sizeof(Slot),
+                                              hash_mix(keys[i].low, keys[i].high)));
     }
+    for (size_t i = 0; i < count; i++)
+        if (!holds(found[i], keys[i])) find_away_from_home(cache, words, first + i, keys[i]);
 }
 
 static void find_short_words(Cache *cache, const Words *words) {
-    size_t in_runs = words->count > 2 * KEY_BYTES ? words->count - KEY_BYTES : 0;
+    size_t in_runs = words->count > MOST_LAST_WORDS ? words->count - KEY_BYTES : 0;
     for (size_t first = 0; first < in_runs; first += WORDS_PER_RUN)
         find_run(cache, words, first, MIN(WORDS_PER_RUN, in_runs - first));
     find_last(cache, words, in_runs);
