@@ -5,6 +5,7 @@ from cpython.module cimport PyImport_Import
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 import os
+from _collections_abc import Mapping  # which os has loaded, unlike collections
 
 from pybpe.errors import (ArgumentError, ArgumentTypeError, DataError, FileError, LimitError,
                           OutOfMemoryError, UnknownIdError, UnsupportedError)
@@ -62,7 +63,7 @@ cdef int signal_raised(void *user) noexcept nogil:
     return watch.raised
 
 
-cdef Py_ssize_t whole_number(value, str name, Py_ssize_t least) except -1:
+cpdef Py_ssize_t whole_number(value, str name, Py_ssize_t least) except -1:
     cdef Py_ssize_t number
     try:
         number = value

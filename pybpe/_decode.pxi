@@ -78,7 +78,8 @@ cdef object as_integer(id, Py_ssize_t position):
     try:
         return PyNumber_Index(id)
     except TypeError:
-        hint = "; for several rows, use decode_batch" if hasattr(id, "__len__") else ""
+        is_row = hasattr(id, "__len__") and not isinstance(id, (str, bytes))
+        hint = "; for several rows, use decode_batch" if is_row else ""
         raise ArgumentTypeError(
             f"the id at position {position} must be an integer, not {type(id).__name__}{hint}"
         ) from None

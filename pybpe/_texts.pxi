@@ -75,6 +75,8 @@ cdef Texts read_texts(sources, str name="texts", bint as_characters=False):
             hasattr(sources, "__iter__") or hasattr(sources, "__getitem__") or is_arrow(sources)
         ):
             raise ArgumentTypeError(f"{name} must be a list of texts, not one {type(sources).__name__}")
+        if isinstance(sources, Mapping):
+            raise ArgumentTypeError(f"{name} must be a list of texts, not a mapping; pass its column of text")
         if is_arrow(sources):
             column = module("pybpe.arrow").text_column(sources, name, as_characters)
             if column is not None:

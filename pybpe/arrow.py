@@ -5,18 +5,15 @@ from __future__ import annotations
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from pybpe.errors import ArgumentTypeError, MissingExtraError
+from pybpe.errors import ArgumentTypeError
+from pybpe.extras import import_extra
 
 if TYPE_CHECKING:
     from pybpe._core import Array, TokenBatch
 
 
 def _pyarrow() -> Any:
-    try:
-        import pyarrow  # type: ignore[import-untyped, unused-ignore]
-    except ImportError:
-        raise MissingExtraError("Arrow arrays need pyarrow: install pybpe's 'arrow' extra") from None
-    return pyarrow
+    return import_extra("pyarrow", "arrow", "an Arrow array")
 
 
 def text_column(source: Any, name: str, as_characters: bool) -> Any:

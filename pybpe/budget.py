@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import operator
 import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from pybpe._core import Array, Tokenizer, Tokens
+from pybpe._core import Array, Tokenizer, Tokens, whole_number
 from pybpe.errors import ArgumentError, ArgumentTypeError
 
 # Good places to cut, the best first: after a paragraph, a sentence, a line and a word.
@@ -29,6 +28,7 @@ _TRUNCATE_SLACK = 0.2
 # Tokens this many characters from a window's cut end are taken to be those of the whole text.
 _WINDOW_MARGIN = 128
 _LIKELY_CHARACTERS_A_TOKEN = 5
+_UNBOUNDED = 1 << 62  # a budget of sys.maxsize must leave room to add one
 
 
 class Chunk(NamedTuple):
@@ -50,7 +50,7 @@ class _Budget:
         self._template = template
         self._allowed = allowed_special if isinstance(allowed_special, str) else tuple(allowed_special or ())
         self.text = text
-        self.n = _whole_number(n, "the budget")
+        self.n = min(whole_number(n, "the budget", 0), _UNBOUNDED)
         self.room = self.n - len(self.encode(0, 0))  # for the text's own tokens
         if self.room < 0:
             raise ArgumentError(f"a budget of {n} tokens is too small: the template takes {n - self.room}")
@@ -115,16 +115,6 @@ class _Budget:
             f"a budget of {self.n} tokens is too small: the character {self.text[position]!r} "
             f"at position {position} takes {needed}" + (" with the template" if self.room < self.n else "")
         )
-
-
-def _whole_number(value: int, name: str) -> int:
-    try:
-        number = operator.index(value)
-    except TypeError:
-        raise ArgumentTypeError(f"{name} must be an integer, not {type(value).__name__}") from None
-    if number < 0:
-        raise ArgumentError(f"{name} must not be negative, but is {number}")
-    return min(number, 1 << 62)
 
 
 def _splits_a_glyph(text: str, position: int) -> bool:
@@ -198,7 +188,7 @@ def chunk(
     allowed_special: Iterable[str],
 ) -> list[Chunk]:
     budget = _Budget(tokenizer, text, n, add_special_tokens, allowed_special)
-    overlap = _whole_number(overlap, "the overlap")
+    overlap = whole_number(overlap, "the overlap", 0)
     if overlap and overlap >= budget.room:
         less = f", less the template's {n - budget.room}" if budget.room < n else ""
         raise ArgumentError(f"the overlap ({overlap}) must be below the size of a chunk ({n}{less})")

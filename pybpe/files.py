@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     AnyPath: TypeAlias = str | os.PathLike[str]
 
+BOM = "\ufeff".encode()
 MAX_FILE_BYTES = 1 << 29  # over ten times the largest published tokenizer
 
 

@@ -85,8 +85,13 @@ class StepFlag:
     CONTIGUOUS = 1 << 14
 
 
+MAX_TOKENS = 2_000_000
 FIRST_TEXT = 0xFFFFFFFE
 SECOND_TEXT = 0xFFFFFFFD
+
+# How SentencePiece writes a space in a token, and decodes the unknown token.
+SPACE = "▁".encode()
+UNKNOWN_SURFACE = " ⁇ ".encode()
 
 
 class _Record:
@@ -139,3 +144,7 @@ class Spec(_Record):
         self.single_template: list[tuple[int, int]] = []  # (id, type id)
         self.pair_template: list[tuple[int, int]] = []
         self.metadata: dict[str, Any] = {}  # JSON values, such as "name" and "chat_template"
+
+    def flagged(self, flags: int) -> list[int]:
+        """The ids of the tokens that have any of these TokenFlags."""
+        return [id for id, own in self.token_flags.items() if own & flags]

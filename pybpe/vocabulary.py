@@ -82,17 +82,24 @@ def list_merges(tokenizer: Tokenizer) -> list[tuple[bytes, bytes]]:
     return list(zip(halves, halves, strict=True))
 
 
+def control_ids(tokenizer: Tokenizer) -> set[int]:
+    """The tokens that stand for no text."""
+    silent = tokenizer.spec().flagged(TokenFlag.UNKNOWN | TokenFlag.SILENT)
+    return {*silent, *tokenizer.special_tokens.values()}
+
+
+def text_ids(tokenizer: Tokenizer) -> list[int]:
+    """All other tokens, ascending."""
+    left_out = control_ids(tokenizer).union(tokenizer.spec().flagged(TokenFlag.ABSENT))
+    return [id for id in range(tokenizer.vocab_size) if id not in left_out]
+
+
 class PrefixIndex:
     """The ordinary tokens, sorted by what they decode to."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        never_text = TokenFlag.ABSENT | TokenFlag.UNKNOWN | TokenFlag.SILENT
-        left_out = {id for id, flags in tokenizer.spec().token_flags.items() if flags & never_text}
-        left_out.update(tokenizer.special_tokens.values())
         self._bytes_of = tokenizer.token_bytes
-        self._ids = sorted(
-            (id for id in range(tokenizer.vocab_size) if id not in left_out), key=self._bytes_of
-        )
+        self._ids = sorted(text_ids(tokenizer), key=self._bytes_of)
 
     def starting_with(self, prefix: str | bytes) -> list[int]:
         if not isinstance(prefix, str | bytes):

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from pybpe._core import Tokenizer
-from pybpe.adapt.editing import compile_edited, spellings
+from pybpe.adapt.editing import compile_edited
 from pybpe.adapt.merges import merge_results
+from pybpe.arguments import spelling, spellings
 from pybpe.errors import ArgumentError, ArgumentTypeError
 from pybpe.formats.roles import ROLES, assign
 from pybpe.formats.vocabulary import place, utf8
@@ -53,7 +54,7 @@ def with_tokens(
         editor.add_special(text, matching)
     for role, holder in {"bos": bos, "eos": eos, "pad": pad}.items():
         if holder is not None:
-            assign(editor.spec, ROLES[role], editor.add_special(spellings([holder], role)[0], 0))
+            assign(editor.spec, ROLES[role], editor.add_special(spelling(holder, role), 0))
     editor.spec.added = list(editor.added.values())
     return compile_edited(editor.spec, tokenizer)
 

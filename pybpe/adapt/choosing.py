@@ -82,5 +82,5 @@ def _guess_uses(tokenizer: Tokenizer, spec: Spec) -> Uses:
         for id, (token, count) in enumerate(zip(spec.tokens, counts, strict=True)):
             if count > 1 and not (spec.prefix and token.startswith(spec.prefix)):
                 guesses[id] = 0
-    guesses[[id for id, flags in spec.token_flags.items() if flags & TokenFlag.HIDDEN]] = 0
+    guesses[spec.flagged(TokenFlag.HIDDEN)] = 0
     return guesses

@@ -6,12 +6,15 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from pybpe._core import Tokenizer
-from pybpe.adapt.editing import compile_edited, spellings, whole_number
+from pybpe._core import Tokenizer, whole_number
+from pybpe.adapt.editing import compile_edited
 from pybpe.adapt.merges import model_ids
+from pybpe.arguments import spellings
+from pybpe.corpus.documents import take_reading_options
 from pybpe.errors import ArgumentError, UnsupportedError
 from pybpe.spec import Model, Spec, SpecFlag
-from pybpe.training.trainer import READING_OPTIONS, Trainer
+from pybpe.training.recipes import FALLBACK_COVERAGE
+from pybpe.training.trainer import Trainer
 
 if TYPE_CHECKING:
     from pybpe.corpus.documents import Files
@@ -38,7 +41,7 @@ def extend(
     spec = tokenizer.spec()
     if spec.model != Model.BPE:
         raise UnsupportedError("extend needs a BPE vocabulary; with_tokens adds tokens to any other")
-    size = tokenizer.vocab_size + whole_number(new_tokens, "new_tokens")
+    size = tokenizer.vocab_size + whole_number(new_tokens, "new_tokens", 0)
     filters = [] if token_filter is None else [token_filter]
     if script is not None:
         from pybpe.adapt.scripts import script_filter
@@ -48,12 +51,12 @@ def extend(
         in_scripts = script_filter(scripts)
         filters.append(lambda token: in_scripts(token.removesuffix(spec.suffix)))
     if spec.flags & SpecFlag.BYTE_FALLBACK:
-        options.setdefault("character_coverage", 0.9995)
+        options.setdefault("character_coverage", FALLBACK_COVERAGE)
     if _keeps_digits_apart(spec):
         filters.append(lambda token: not _JOINED_DIGIT.search(token))
     if filters:
         options["token_filter"] = lambda token: all(allows(token) for allows in filters)
-    reading = {name: options.pop(name) for name in READING_OPTIONS if name in options}
+    reading = take_reading_options(options, "cluster")
     extended = Trainer.continuing(tokenizer, **options).fit(texts, files, size, reading)
     return compile_edited(extended.spec(), tokenizer)
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy
 
-from pybpe._core import Tokenizer
+from pybpe._core import Tokenizer, whole_number
 from pybpe.adapt.choosing import Uses, choose_merges, choose_pieces, with_ancestors
-from pybpe.adapt.editing import compile_edited, whole_number
+from pybpe.adapt.editing import compile_edited
 from pybpe.adapt.merges import find_parents, merge_results
 from pybpe.corpus.documents import Corpus
 from pybpe.errors import ArgumentError, ArgumentTypeError
-from pybpe.spec import FIRST_TEXT, SECOND_TEXT, Model, Spec, SpecFlag, TokenFlag
-from pybpe.training.borrowed import rearrange
+from pybpe.renumbering import rearrange, structural_ids
+from pybpe.spec import Model, Spec, SpecFlag, TokenFlag
 from pybpe.vocabulary import END_OF_WORD
 
 if TYPE_CHECKING:
@@ -39,12 +39,14 @@ def prune(
     So do added tokens, and the letters that text could not be encoded without. With
     `keep_alphabet=False`, the letters that the texts lack may go, and become the unknown token.
     """
-    vocab_size = whole_number(vocab_size, "vocab_size")
+    vocab_size = whole_number(vocab_size, "vocab_size", 0)
     spec = tokenizer.spec()
-    present = {id for id in range(len(spec.tokens)) if not spec.token_flags.get(id, 0) & TokenFlag.ABSENT}
+    present = set(range(len(spec.tokens))).difference(spec.flagged(TokenFlag.ABSENT))
     if vocab_size > tokenizer.vocab_size:
         raise ArgumentError(f"vocab_size is {vocab_size:,}, but there are only {tokenizer.vocab_size:,} ids")
-    required = _structural_ids(spec) | _kept_ids(tokenizer, keep)
+    required = structural_ids(spec) | _kept_ids(tokenizer, keep)
+    if spec.flags & SpecFlag.END_OF_WORD_SYMBOL and END_OF_WORD in spec.tokens:
+        required.add(spec.tokens.index(END_OF_WORD))
     uses = _count_uses(tokenizer, Corpus(texts, files, **reading))
     if not uses.any() and (texts is not None or files is not None):
         raise ArgumentError("the texts are empty, so they cannot show which tokens matter")
@@ -80,16 +82,6 @@ def _count_uses(tokenizer: Tokenizer, corpus: Corpus) -> Uses:
         encoded = tokenizer.encode_batch(batch.texts, cuts=batch.cuts_of_texts(), add_special_tokens=False)
         uses += numpy.bincount(numpy.asarray(encoded.ids), minlength=len(uses))
     return uses
-
-
-def _structural_ids(spec: Spec) -> set[int]:
-    """The tokens that something besides the model's own choice refers to."""
-    ids = {id for id, flags in spec.token_flags.items() if flags & ~(TokenFlag.ABSENT | TokenFlag.HIDDEN)}
-    ids.update(token.id for token in spec.added)
-    ids.update(id for id, _ in spec.single_template + spec.pair_template)
-    if spec.flags & SpecFlag.END_OF_WORD_SYMBOL and END_OF_WORD in spec.tokens:
-        ids.add(spec.tokens.index(END_OF_WORD))
-    return ids - {FIRST_TEXT, SECOND_TEXT}
 
 
 def _kept_ids(tokenizer: Tokenizer, keep: str | int | Iterable[str | int]) -> set[int]:

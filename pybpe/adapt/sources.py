@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pybpe._core import Tokenizer
 from pybpe.adapt.fragments import encode_fragments
-from pybpe.errors import ArgumentTypeError
+from pybpe.arguments import a_tokenizer
 from pybpe.spec import TokenFlag
+from pybpe.vocabulary import control_ids, text_ids
 
 _ROLES = ("unk_id", "pad_id", "bos_id", "eos_id")
 
@@ -15,9 +16,7 @@ def source_ids(new: Tokenizer, old: Tokenizer) -> list[list[int]]:
 
     A special token goes to the one with its spelling, or else with its role, such as `eos_id`.
     """
-    if not isinstance(old, Tokenizer):
-        raise ArgumentTypeError(f"source_ids takes the old Tokenizer, not {type(old).__name__}")
-    spec = old.spec()
+    spec = a_tokenizer(old, "old").spec()
     old_texts = _texts(old)
     # Where a byte token and a letter have the same bytes, text uses the letter.
     bytes_first = sorted(old_texts, key=lambda id: not spec.token_flags.get(id, 0) & TokenFlag.BYTE)
@@ -33,9 +32,9 @@ def source_ids(new: Tokenizer, old: Tokenizer) -> list[list[int]]:
         else:
             sources[id] = [match]
 
-    old_controls = {old.id_to_token(id): id for id in _control_ids(old)} | old.added_tokens
+    old_controls = {old.id_to_token(id): id for id in control_ids(old)} | old.added_tokens
     by_role = {getattr(new, role): getattr(old, role) for role in _ROLES if getattr(old, role) is not None}
-    for id in _control_ids(new):
+    for id in control_ids(new):
         spelling = new.id_to_token(id) or ""
         match = old_controls.get(spelling, by_role.get(id))
         if match is None:
@@ -50,18 +49,5 @@ def source_ids(new: Tokenizer, old: Tokenizer) -> list[list[int]]:
     return sources
 
 
-def _control_ids(tokenizer: Tokenizer) -> set[int]:
-    """The tokens that stand for no text."""
-    flagged = tokenizer.spec().token_flags.items()
-    silent = {id for id, flags in flagged if flags & (TokenFlag.UNKNOWN | TokenFlag.SILENT)}
-    return silent.union(tokenizer.special_tokens.values())
-
-
 def _texts(tokenizer: Tokenizer) -> dict[int, bytes]:
-    """What each other token stands for."""
-    controls = _control_ids(tokenizer)
-    return {
-        id: tokenizer.token_bytes(id)
-        for id in range(tokenizer.vocab_size)
-        if id not in controls and tokenizer.id_to_token(id) is not None
-    }
+    return {id: tokenizer.token_bytes(id) for id in text_ids(tokenizer)}

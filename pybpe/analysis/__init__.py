@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import operator
 import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from pybpe._core import Tokenizer
+from pybpe._core import Tokenizer, whole_number
 from pybpe.analysis.measures import Subject, overlaps
 from pybpe.analysis.result import Analysis
 from pybpe.analysis.sizes import BYTE_TOKENS, measure_sizes
 from pybpe.analysis.texts import name_texts, size_up
-from pybpe.errors import ArgumentError, ArgumentTypeError
-from pybpe.training.trainer import MAX_TOKENS
+from pybpe.arguments import a_tokenizer
+from pybpe.errors import ArgumentError
+from pybpe.spec import MAX_TOKENS
 
 if TYPE_CHECKING:
     from pybpe.corpus.documents import Files, Texts
@@ -39,7 +39,7 @@ def analyze(
     parameters of embeddings `dim` wide. `reading` takes field, separator, input_format and skip_bad.
     """
     subjects = [Subject(name, tokenizer) for name, tokenizer in _name_tokenizers(tokenizers).items()]
-    sizes, dim = _checked_sizes(sizes, dim)
+    sizes, dim = _checked_sizes(sizes), whole_number(dim, "dim", 1)
     if not subjects and not sizes:
         raise ArgumentError("there is nothing to compare: pass tokenizers or sizes=")
     corpora = name_texts(files, texts, reading)
@@ -61,21 +61,15 @@ def _name_tokenizers(given: Any) -> dict[str, Tokenizer]:
     entries = given.items() if isinstance(given, Mapping) else ((None, tokenizer) for tokenizer in given)
     named: dict[str, Tokenizer] = {}
     for number, (name, tokenizer) in enumerate(entries, 1):
-        if not isinstance(tokenizer, Tokenizer):
-            raise ArgumentTypeError(f"expected a Tokenizer, not {type(tokenizer).__name__}")
+        a_tokenizer(tokenizer, "each tokenizer")
         name = (tokenizer.name or f"tokenizer {number}") if name is None else str(name)
         named[f"{name} ({number})" if name in named else name] = tokenizer
     return named
 
 
-def _checked_sizes(sizes: Iterable[int], dim: int) -> tuple[list[int], int]:
-    try:
-        rising, dim = sorted(set(map(operator.index, sizes))), operator.index(dim)
-    except TypeError:
-        raise ArgumentTypeError("sizes must be a list of whole numbers, and dim a whole number") from None
-    for size in rising:
-        if not BYTE_TOKENS <= size <= MAX_TOKENS:
-            raise ArgumentError(f"a size must be from {BYTE_TOKENS} to {MAX_TOKENS:,}, not {size:,}")
-    if dim < 1:
-        raise ArgumentError(f"dim must be at least 1, not {dim}")
-    return rising, dim
+def _checked_sizes(sizes: Iterable[int]) -> list[int]:
+    given = sizes if isinstance(sizes, Iterable) else [sizes]
+    rising = sorted({whole_number(size, "a size", BYTE_TOKENS) for size in given})
+    if rising and rising[-1] > MAX_TOKENS:
+        raise ArgumentError(f"a size must be at most {MAX_TOKENS:,}, not {rising[-1]:,}")
+    return rising

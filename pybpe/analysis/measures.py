@@ -10,6 +10,7 @@ from pybpe._core import TokenBatch, Tokenizer
 from pybpe.analysis.texts import TextSize, as_bytes
 from pybpe.corpus.documents import Batch, Corpus
 from pybpe.spec import SpecFlag, TokenFlag
+from pybpe.vocabulary import text_ids
 
 
 @dataclass(frozen=True)
@@ -56,21 +57,14 @@ class Subject:
         self.name = name
         self.tokenizer = tokenizer
         spec = tokenizer.spec()
-
-        def flagged(flag: int) -> list[int]:
-            return [id for id, flags in spec.token_flags.items() if flags & flag]
-
-        self._unknown = flagged(TokenFlag.UNKNOWN)
-        self._fallback = flagged(TokenFlag.BYTE)
-        self._size = tokenizer.vocab_size - len(flagged(TokenFlag.ABSENT))
+        self._unknown = spec.flagged(TokenFlag.UNKNOWN)
+        self._fallback = spec.flagged(TokenFlag.BYTE)
+        self._size = tokenizer.vocab_size - len(spec.flagged(TokenFlag.ABSENT))
         self._byte_level = bool(spec.flags & SpecFlag.BYTE_LEVEL)
-        self._not_text = {*flagged(TokenFlag.ABSENT | TokenFlag.UNKNOWN | TokenFlag.SILENT)}
-        self._not_text.update(tokenizer.special_tokens.values())
 
     def spellings(self) -> set[bytes]:
         """As bytes in the middle of a text, so that "Ġthe", "▁the" and WordPiece's "the" are one."""
-        ids = set(range(self.tokenizer.vocab_size)) - self._not_text
-        return set(map(self.tokenizer.token_bytes, ids))
+        return set(map(self.tokenizer.token_bytes, text_ids(self.tokenizer)))
 
     def measure(self, name: str, corpus: Corpus, size: TextSize) -> Measure:
         uses = numpy.zeros(self.tokenizer.vocab_size, numpy.int64)

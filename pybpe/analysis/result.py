@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 from pybpe.analysis.tables import tables
-from pybpe.corpus.sources import import_extra
 from pybpe.errors import ArgumentError
+from pybpe.extras import import_extra
 from pybpe.files import path_text, write_whole
 
 if TYPE_CHECKING:

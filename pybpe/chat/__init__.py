@@ -5,19 +5,18 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pybpe._core import Tokenizer, Tokens, encode_trusted
 from pybpe.chat.authorship import concatenate, written, written_spans
-from pybpe.errors import ArgumentError, ArgumentTypeError, DataError, Error, MissingExtraError
+from pybpe.errors import ArgumentError, ArgumentTypeError, DataError, Error
+from pybpe.extras import import_extra
 from pybpe.prompts import ROLES, Guards, Trusted
 
-try:
-    from jinja2 import Template, TemplateError, TemplateSyntaxError
+if TYPE_CHECKING:
+    from jinja2 import Template
 
-    from pybpe.chat.sandbox import Sandbox
-except ImportError:
-    raise MissingExtraError("chat templates need Jinja: install pybpe's 'chat' extra") from None
+jinja2 = import_extra("jinja2", "chat", "a chat template")
 
 _REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")
 _GO_ON = "PYBPE_THE_MESSAGE_GOES_ON"
@@ -39,10 +38,12 @@ class _Chat:
         }
 
     def _compile(self, source: str) -> tuple[Template, Tokenizer]:
+        from pybpe.chat.sandbox import Sandbox
+
         guarded = self.guards.for_template(source)
         try:
             return Sandbox(guarded.special_tokens).template(source), guarded
-        except TemplateSyntaxError as error:
+        except jinja2.TemplateSyntaxError as error:
             raise DataError(f"the chat template, line {error.lineno}: {error.message}") from None
 
     def source(self, wanted: str | None, has_tools: bool) -> str:
@@ -86,7 +87,14 @@ def encode_chat(
         text = template.render({"documents": None, **chat.variables, **_plain(variables), **given})
     except Error:
         raise
-    except (TemplateError, TypeError, ValueError, LookupError, ArithmeticError, RecursionError) as error:
+    except (
+        jinja2.TemplateError,
+        TypeError,
+        ValueError,
+        LookupError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
         raise ArgumentError(f"the chat template refused these messages: {error}") from error
     if continue_final_message:
         text = _cut_at_end(text)

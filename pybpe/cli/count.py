@@ -11,9 +11,9 @@ from pybpe import Tokenizer
 from pybpe.cli import options
 from pybpe.corpus.batch import Batch
 from pybpe.corpus.documents import Corpus
-from pybpe.corpus.progress import byte_bar
 from pybpe.corpus.threads import map_in_order, thread_count
 from pybpe.printable import printable
+from pybpe.progress import Bar
 
 
 @click.command(short_help="Count tokens.")
@@ -47,7 +47,7 @@ def command(
 
     with options.open_output(output) as out:
         with (
-            byte_bar("counting", corpus.size, progress) as advance,
+            Bar("counting", corpus.size, progress) as bar,
             closing(
                 map_in_order(count, corpus.batches(tokenizer.find_seam), thread_count(threads))
             ) as results,
@@ -58,7 +58,7 @@ def command(
                     tokens[source] += sum(counts[start:stop])
                     documents[source] += stop - max(start, batch.cut_before)
                     start = stop
-                advance(batch.size)
+                bar.advance(batch.size)
         paths = [source.path for source in corpus.sources]
         report = _json(paths, tokens, documents, corpus.skipped) if as_json else _table(paths, tokens)
         out.write(f"{report}\n".encode())

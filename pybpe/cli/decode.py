@@ -10,10 +10,10 @@ from pybpe import Tokenizer
 from pybpe._core import IdLineDecoder
 from pybpe.cli import options
 from pybpe.corpus.documents import Corpus
-from pybpe.corpus.progress import byte_bar
 from pybpe.corpus.sources import Source
 from pybpe.corpus.stream import Stream
 from pybpe.errors import DataError, UnknownIdError
+from pybpe.progress import Bar
 
 MAX_WORD = 64
 
@@ -41,11 +41,11 @@ def command(
     between, opening, closing = (b"", b'{"text":"', b'"}\n') if as_json else (separator.encode(), b"", b"")
     with (
         options.open_output(output) as out,
-        byte_bar("decoding", corpus.size, progress and not out.isatty()) as advance,
+        Bar("decoding", corpus.size, progress and not out.isatty()) as bar,
     ):
         before = opening  # what goes before the next text
         for source in corpus.sources:
-            for text, ends in _texts(source, IdLineDecoder(tokenizer, skip_special, as_json), advance):
+            for text, ends in _texts(source, IdLineDecoder(tokenizer, skip_special, as_json), bar.advance):
                 out.writelines((before, _escaped(text) if as_json else text, closing if ends else b""))
                 before = between + opening if ends else b""
 

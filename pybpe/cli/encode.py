@@ -12,8 +12,8 @@ from pybpe._core import IdPrinter
 from pybpe.cli import options
 from pybpe.corpus.batch import Batch
 from pybpe.corpus.documents import Corpus
-from pybpe.corpus.progress import byte_bar
 from pybpe.corpus.threads import map_in_order, thread_count
+from pybpe.progress import Bar
 
 
 @click.command(short_help="Turn text into token ids.")
@@ -75,7 +75,7 @@ def command(
     batches = enumerate(corpus.batches(_find_line_start if segment else tokenizer.find_seam))
     with (
         options.open_output(output) as out,
-        byte_bar("encoding", corpus.size, progress and not out.isatty()) as advance,
+        Bar("encoding", corpus.size, progress and not out.isatty()) as bar,
         closing(map_in_order(encode, batches, thread_count(threads))) as results,
     ):
         line_has_ids = False
@@ -85,7 +85,7 @@ def command(
             out.write(lines[1:] if stray_separator and not segment else lines)
             if lines:
                 line_has_ids = bytes(lines[-1:]).isdigit()
-            advance(batch.size)
+            bar.advance(batch.size)
     options.report_skipped(corpus.skipped)
 
 

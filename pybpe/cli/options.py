@@ -18,7 +18,6 @@ from pybpe.errors import ArgumentError
 
 Command = Callable[..., None]
 TOKENIZER_SUFFIXES = (".pybpe", ".json", ".tiktoken", ".model", ".txt")
-READING_OPTIONS = ("field", "separator", "input_format", "skip_bad")
 LOAD_OPTIONS = ("merges", "split", "lowercase", "encoding")
 
 

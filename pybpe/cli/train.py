@@ -9,7 +9,7 @@ import click
 
 from pybpe import Tokenizer, formats, training
 from pybpe.cli import options, say
-from pybpe.corpus.documents import Corpus
+from pybpe.corpus.documents import Corpus, take_reading_options
 from pybpe.errors import Error, FileError, UnsupportedError
 from pybpe.files import naming
 
@@ -37,7 +37,7 @@ from pybpe.files import naming
 @options.progress_option
 def command(files: tuple[str, ...], output: str, format: str | None, like: str | None, **given: Any) -> None:
     """Learn a vocabulary from FILES (files, folders or URLs) or from standard input."""
-    corpus = Corpus(files=files, **{name: given.pop(name) for name in options.READING_OPTIONS})
+    corpus = Corpus(files=files, **take_reading_options(given))
     options.refuse_to_replace(output, [source.path for source in corpus.sources])
     _check_output(output, format)
     settings = {name: value for name, value in given.items() if value not in (None, ())}

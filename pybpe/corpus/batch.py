@@ -10,7 +10,6 @@ if TYPE_CHECKING:
 
 BATCH_BYTES = 1 << 20  # small enough to stay in a core's cache between parsing and encoding
 MAX_RECORD_BYTES = 1 << 30  # of a JSON line, and of text without a seam
-BOM = b"\xef\xbb\xbf"
 
 
 class Batch:

@@ -8,8 +8,8 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from pybpe.corpus.documents import Corpus
-from pybpe.corpus.sources import import_extra
 from pybpe.errors import ArgumentError, FileError
+from pybpe.extras import import_extra
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")

@@ -18,13 +18,21 @@ from pybpe.errors import ArgumentError, ArgumentTypeError, DataError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
+    from typing import Any
 
     from pybpe.corpus.text import FindSeam
 
     Texts = str | bytes | Iterable[str | bytes | list[str]]
     Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-__all__ = ["Batch", "Corpus"]
+__all__ = ["Batch", "Corpus", "take_reading_options"]
+
+READING_OPTIONS = ("field", "separator", "input_format", "skip_bad")
+
+
+def take_reading_options(options: dict[str, Any], *others: str) -> dict[str, Any]:
+    """Takes out of `options` those that say how to read files, and the `others`."""
+    return {name: options.pop(name) for name in (*READING_OPTIONS, *others) if name in options}
 
 
 class Corpus:

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from pybpe._core import count_line_ends
-from pybpe.corpus.batch import BATCH_BYTES, BOM, MAX_RECORD_BYTES, Batch
+from pybpe.corpus.batch import BATCH_BYTES, MAX_RECORD_BYTES, Batch
 from pybpe.corpus.stream import Stream
 from pybpe.corpus.text import cut_documents, not_utf8
 from pybpe.errors import LimitError
+from pybpe.files import BOM
 
 if TYPE_CHECKING:
     from pybpe.corpus.text import FindSeam, OnFault

@@ -9,7 +9,7 @@ import msgspec
 
 from pybpe.corpus.folder import MANIFEST_NAME, Draft, Folder, shard_stem
 from pybpe.errors import DataError, UnsupportedError
-from pybpe.files import naming
+from pybpe.files import BOM, naming
 
 KIND = "pybpe-shards"
 VERSION = 1
@@ -76,7 +76,7 @@ class _Label(msgspec.Struct):
 def load_manifest(folder: Folder) -> Manifest:
     path = folder.locate(MANIFEST_NAME)
     with naming(path), folder.open(MANIFEST_NAME) as file:
-        text = file.read().removeprefix(b"\xef\xbb\xbf")
+        text = file.read().removeprefix(BOM)
     try:
         label = msgspec.json.decode(text, type=_Label)
         if label.kind != KIND:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from pybpe._core import count_utf8_bytes
 from pybpe.corpus.batch import BATCH_BYTES, Batch
-from pybpe.corpus.sources import Source, import_extra
+from pybpe.corpus.sources import Source
 from pybpe.errors import DataError, UnsupportedError
+from pybpe.extras import import_extra
 
 if TYPE_CHECKING:
     from pybpe.corpus.text import OnFault

@@ -14,7 +14,6 @@ from pybpe.files import file_error, naming
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from types import ModuleType
     from typing import Any, BinaryIO
 
 STANDARD_INPUT = "-"
@@ -76,15 +75,6 @@ def is_remote(path: str) -> bool:
 
 def is_web(path: str) -> bool:
     return path.startswith(("http://", "https://"))
-
-
-def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
-    try:
-        return import_module(module)
-    except ImportError as error:
-        raise MissingExtraError(
-            f"{purpose} needs {module}: install pybpe with its extra [{extra}]"
-        ) from error
 
 
 def file_system(url: str) -> tuple[Any, str]:

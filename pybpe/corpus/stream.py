@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from pybpe.corpus.batch import BATCH_BYTES, BOM
+from pybpe.corpus.batch import BATCH_BYTES
 from pybpe.errors import DataError, Error, FileError
+from pybpe.files import BOM
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

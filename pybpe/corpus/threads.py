@@ -8,8 +8,7 @@ from queue import Empty, Queue, SimpleQueue
 from threading import Lock, Thread
 from typing import TypeVar
 
-from pybpe._core import usable_cores
-from pybpe.errors import ArgumentError
+from pybpe._core import usable_cores, whole_number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,11 +17,7 @@ MAX_THREADS = 8  # one thread reads at a time, and cannot feed more
 
 
 def thread_count(threads: int | None) -> int:
-    if threads is None:
-        threads = usable_cores()
-    if threads < 1:
-        raise ArgumentError(f"threads must be at least 1, not {threads}")
-    return min(threads, MAX_THREADS)
+    return min(usable_cores() if threads is None else whole_number(threads, "threads", 1), MAX_THREADS)
 
 
 def map_in_order(

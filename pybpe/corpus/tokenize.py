@@ -15,10 +15,10 @@ from pybpe.corpus.layouts import choose_layout
 from pybpe.corpus.ledger import Ledger
 from pybpe.corpus.manifest import Input, Manifest
 from pybpe.corpus.plan import plan_sections
-from pybpe.corpus.progress import byte_bar
 from pybpe.corpus.task import Job, Report, Task, run_on_worker, run_task
 from pybpe.corpus.threads import thread_count
 from pybpe.errors import ArgumentError
+from pybpe.progress import Bar
 
 if TYPE_CHECKING:
     from pybpe.corpus.documents import Files
@@ -138,11 +138,11 @@ def _run_here(job: Job, sections: list[Corpus], ledger: Ledger, threads: int, pr
     first = bisect_right(positions, shard * job.shard_tokens) - 1
     finished = frozenset(shard.number for shard in ledger.manifest.shards)
     task = Task(sections[first:], first, positions[first], range(shard, EVERY_LATER_SHARD), finished)
-    with byte_bar("tokenizing", _size(sections), progress, done=_size(sections[:first]) or 0) as advance:
+    with Bar("tokenizing", _size(sections), progress, done=_size(sections[:first]) or 0) as bar:
 
         def report(news: Report) -> None:
             if isinstance(news, int):
-                advance(news)
+                bar.advance(news)
             else:
                 ledger.record(news)
 
@@ -156,11 +156,11 @@ def _run_on_cluster(
     from pybpe.corpus.cluster import connect, map_on_cluster
 
     def run(label: str, tasks: list[Task]) -> None:
-        with byte_bar(label, _size([task.sections[0] for task in tasks]), progress) as advance:
+        with Bar(label, _size([task.sections[0] for task in tasks]), progress) as bar:
             for task, reports in map_on_cluster(client, run_on_worker, job, tasks):
                 for report in reports:
                     ledger.record(report)
-                advance(task.sections[0].size or 0)
+                bar.advance(task.sections[0].size or 0)
 
     with connect(cluster, corpus) as client:
         known = ledger.manifest.sections

@@ -10,7 +10,7 @@ import os
 
 from pybpe._core import Tokenizer
 from pybpe.errors import ArgumentError, DataError
-from pybpe.files import naming, path_text, read_bytes, write_whole
+from pybpe.files import BOM, naming, path_text, read_bytes, write_whole
 from pybpe.formats.options import Options
 from pybpe.formats.roles import apply_options
 
@@ -61,7 +61,7 @@ def _is_native(data: bytes, path: str) -> bool:
 def read_spec(data: bytes, path: str, options: Options) -> Spec:
     if _is_native(data, path):
         return Tokenizer.from_bytes(data).spec()
-    start = data[:4096].removeprefix(b"\xef\xbb\xbf").lstrip()
+    start = data[:4096].removeprefix(BOM).lstrip()
     columns = start.partition(b"\n")[0].split()
     if not start:
         raise DataError("the file is empty")

@@ -8,7 +8,7 @@ from pybpe.errors import ArgumentError, DataError, UnsupportedError
 from pybpe.files import decode_text, naming, read_bytes
 from pybpe.formats import read_spec, roles
 from pybpe.formats.document import Node, parse, render
-from pybpe.formats.tokenizer_json import ADDED_FLAGS, added_spelling, set_roberta_template
+from pybpe.formats.tokenizer_json import ADDED_FLAGS, added_spelling
 from pybpe.formats.tokenizer_json_steps import read_flags
 from pybpe.formats.vocabulary import place, utf8
 from pybpe.spec import AddedFlag, AddedToken, Normalize, Spec, SpecFlag, Split, Step, StepFlag, TokenFlag
@@ -170,7 +170,7 @@ def _complete_roberta(spec: Spec) -> None:
     roles.add_specials_by_name(spec, ["<s>", "</s>", "<unk>", "<pad>", "<mask>"])
     roles.assign_evident(spec)
     ids = roles.special_ids(spec)
-    set_roberta_template(spec, ids["<s>"], ids["</s>"])
+    roles.set_roberta_template(spec, ids["<s>"], ids["</s>"])
     spec.flags |= SpecFlag.TRIM_OFFSETS
     next(token for token in spec.added if token.text == "<mask>").flags |= AddedFlag.LSTRIP
 

@@ -7,13 +7,23 @@ from pybpe.errors import ArgumentError
 from pybpe.formats.vocabulary import utf8
 from pybpe.spec import Split, Step, StepFlag
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 PRESETS = ("gpt2", "cl100k", "llama3", "qwen2", "qwen3.5", "o200k", "tekken", "deepseek")
 KEEP_MATCHES = StepFlag.INVERT | StepFlag.REMOVED
 
 
-def preset(name: str) -> list[Step]:
+def is_name(split: str) -> bool:
+    """Taken for a regular expression, a mistyped name would match nothing."""
+    return all(char.isalnum() or char in "._-" for char in split)
+
+
+def preset(name: str, other_names: Iterable[str] = ()) -> list[Step]:
     if (steps := split_preset(name)) is None:
-        raise ArgumentError(f"there is no split pattern called {name!r}; the names are {', '.join(PRESETS)}")
+        names = ", ".join([*PRESETS, *other_names])
+        raise ArgumentError(f"there is no split called {name!r}; the names are {names}")
     return steps
 
 
@@ -26,9 +36,7 @@ def chosen_split(split: str | bool | None, published: str | None) -> list[Step]:
     if split is False:
         return []
     if isinstance(split, str):
-        # Taken for a regular expression, a mistyped name would match nothing and drop all the text.
-        is_name = all(char.isalnum() or char in "._-" for char in split)
-        return preset(split) if is_name else [tiktoken_pattern(split)]
+        return preset(split) if is_name(split) else [tiktoken_pattern(split)]
     if published is None:
         raise ArgumentError(
             "this format holds no split pattern, and the vocabulary is not a published one; pass split= with "

@@ -27,7 +27,7 @@ _EVIDENT = {
 
 def holder(spec: Spec, flag: int) -> int | None:
     """The id of the token that has a flag such as TokenFlag.EOS."""
-    return next((id for id, flags in spec.token_flags.items() if flags & flag), None)
+    return next(iter(spec.flagged(flag)), None)
 
 
 def assign(spec: Spec, role: int, id: int | None) -> None:
@@ -84,6 +84,16 @@ def wrap_texts(spec: Spec, before: list[int], after: list[int]) -> None:
     """Sets templates that put the same tokens around each text."""
     spec.single_template = [(id, 0) for id in (*before, FIRST_TEXT, *after)]
     spec.pair_template = spec.single_template + [(id, 1) for id in (*before, SECOND_TEXT, *after)]
+
+
+def set_bert_template(spec: Spec, first: int, separator: int) -> None:
+    spec.single_template = [(first, 0), (FIRST_TEXT, 0), (separator, 0)]
+    spec.pair_template = [*spec.single_template, (SECOND_TEXT, 1), (separator, 1)]
+
+
+def set_roberta_template(spec: Spec, first: int, separator: int) -> None:
+    spec.single_template = [(first, 0), (FIRST_TEXT, 0), (separator, 0)]
+    spec.pair_template = [*spec.single_template, (separator, 0), (SECOND_TEXT, 0), (separator, 0)]
 
 
 def apply_options(spec: Spec, options: Options) -> None:

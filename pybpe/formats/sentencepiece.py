@@ -6,6 +6,8 @@ from pybpe._core import sentence_pieces, wire_fields
 from pybpe.errors import DataError, UnsupportedError
 from pybpe.formats.roles import assign
 from pybpe.spec import (
+    SPACE,
+    UNKNOWN_SURFACE,
     AddedFlag,
     AddedToken,
     Decode,
@@ -25,8 +27,6 @@ if TYPE_CHECKING:
     T = TypeVar("T", int, bytes)
 
 MAX_PIECE_BYTES = 7999
-SPACE = "▁".encode()
-UNKNOWN_SURFACE = " ⁇ ".encode()
 
 
 class Field:

@@ -7,16 +7,20 @@ from array import array
 
 from pybpe.formats.export import Target, merged_ids, sums_exactly
 from pybpe.formats.roles import holder
-from pybpe.formats.sentencepiece import (
-    MAX_PIECE_BYTES,
-    ROLE_FIELDS,
+from pybpe.formats.sentencepiece import MAX_PIECE_BYTES, ROLE_FIELDS, Field, ModelType, Piece
+from pybpe.spec import (
     SPACE,
     UNKNOWN_SURFACE,
-    Field,
-    ModelType,
-    Piece,
+    AddedFlag,
+    Decode,
+    Model,
+    Normalize,
+    Spec,
+    SpecFlag,
+    Step,
+    StepFlag,
+    TokenFlag,
 )
-from pybpe.spec import AddedFlag, Decode, Model, Normalize, Spec, SpecFlag, Step, StepFlag, TokenFlag
 
 _TARGET = Target("a SentencePiece model")
 _ESCAPE_SPACES = Step(Normalize.REPLACE, pattern=b" ", text=SPACE)

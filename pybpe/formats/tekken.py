@@ -10,8 +10,7 @@ from pybpe.formats.document import Node
 from pybpe.formats.patterns import tiktoken_pattern
 from pybpe.formats.roles import add_specials, assign_evident
 from pybpe.formats.tiktoken import RANK_FLAGS
-from pybpe.formats.vocabulary import MAX_TOKENS
-from pybpe.spec import Model, Spec
+from pybpe.spec import MAX_TOKENS, Model, Spec
 
 # Files up to version 7 may leave their special tokens out.
 _EARLY_VERSIONS = ("v1", "v2", "v3", "v7")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import binascii
 
 from pybpe._core import ranked_tokens
+from pybpe.files import BOM
 from pybpe.formats import encodings
 from pybpe.formats.patterns import chosen_split
 from pybpe.formats.roles import add_specials, assign_evident
@@ -19,7 +20,7 @@ RANK_FLAGS = SpecFlag.BYTE_LEVEL | SpecFlag.RANKED | SpecFlag.IGNORE_MERGES
 
 def read(data: bytes, options: Options) -> Spec:
     spec = Spec(Model.BPE, RANK_FLAGS)
-    spec.tokens, spec.token_flags = ranked_tokens(data.removeprefix(b"\xef\xbb\xbf"))
+    spec.tokens, spec.token_flags = ranked_tokens(data.removeprefix(BOM))
     name = encodings.recognise(spec.tokens, options.take("encoding"))
     spec.splitters = chosen_split(options.take("split"), name and encodings.ENCODINGS[name].split)
     if name:

@@ -6,7 +6,7 @@ from pybpe._core import from_alphabet, merge_ids, scored_tokens
 from pybpe.errors import DataError, LimitError, UnsupportedError
 from pybpe.formats import tokenizer_json_steps as steps
 from pybpe.formats.document import Node
-from pybpe.formats.roles import assign_evident
+from pybpe.formats.roles import assign_evident, set_bert_template, set_roberta_template
 from pybpe.formats.vocabulary import BYTE_TOKENS, add_flags, flag_byte_tokens, place, set_vocabulary, utf8
 from pybpe.spec import (
     FIRST_TEXT,
@@ -180,16 +180,6 @@ def _read_processor(spec: Spec, processor: Node) -> None:
             for role in ("cls", "sep")
         )
         (set_bert_template if name == "BertProcessing" else set_roberta_template)(spec, first, last)
-
-
-def set_bert_template(spec: Spec, first: int, separator: int) -> None:
-    spec.single_template = [(first, 0), (FIRST_TEXT, 0), (separator, 0)]
-    spec.pair_template = [*spec.single_template, (SECOND_TEXT, 1), (separator, 1)]
-
-
-def set_roberta_template(spec: Spec, first: int, separator: int) -> None:
-    spec.single_template = [(first, 0), (FIRST_TEXT, 0), (separator, 0)]
-    spec.pair_template = [*spec.single_template, (separator, 0), (SECOND_TEXT, 0), (separator, 0)]
 
 
 def _read_template(spec: Spec, processor: Node, name: str) -> list[tuple[int, int]]:

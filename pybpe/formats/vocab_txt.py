@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from pybpe.errors import ArgumentError, DataError
 from pybpe.files import decode_lines
-from pybpe.formats.roles import add_specials, assign_evident, holder
-from pybpe.formats.tokenizer_json import set_bert_template
+from pybpe.formats.roles import add_specials, assign_evident, holder, set_bert_template
 from pybpe.formats.vocabulary import add_flags
 from pybpe.spec import Decode, Model, Normalize, Spec, Split, Step, StepFlag, TokenFlag
 

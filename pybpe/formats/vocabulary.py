@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from pybpe._core import tokens_by_id
 from pybpe.errors import DataError, LimitError
-from pybpe.spec import Spec, SpecFlag, TokenFlag
-
-MAX_TOKENS = 2_000_000
+from pybpe.spec import MAX_TOKENS, Spec, SpecFlag, TokenFlag
 
 BYTE_TOKENS = tuple(f"<0x{high}{low}>" for high in "0123456789ABCDEF" for low in "0123456789ABCDEF")
 

@@ -226,9 +226,7 @@ class Encoding:
     @cached_property
     def _mergeable_ranks(self) -> dict[bytes, int]:
         spec = self.tokenizer.spec()
-        left_out = self._special_ids | {
-            id for id, flags in spec.token_flags.items() if flags & TokenFlag.ABSENT
-        }
+        left_out = self._special_ids.union(spec.flagged(TokenFlag.ABSENT))
         return {token: id for id, token in enumerate(spec.tokens) if id not in left_out}
 
     @cached_property

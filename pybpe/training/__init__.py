@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from pybpe.corpus.documents import take_reading_options
 from pybpe.training.counts import WordCounts
 from pybpe.training.recipes import MODELS, NORMALIZERS, SPLITS
-from pybpe.training.trainer import READING_OPTIONS, Trainer, TrainingWarning
+from pybpe.training.trainer import Trainer, TrainingWarning
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def train(
     cluster             a Dask scheduler's address or a client, whose workers count `files`
     field, separator, input_format, skip_bad    how to read `files`; see `pybpe.corpus.documents`
     """
-    reading = _reading(options)
+    reading = take_reading_options(options, "cluster")
     return Trainer(model, **options).fit(texts, files, vocab_size, reading)
 
 
@@ -69,7 +70,7 @@ def train_like(
     **options: Any,
 ) -> Tokenizer:
     """As `train`, with the model, pipeline, special tokens, template and, by default, size of `tokenizer`."""
-    reading = _reading(options)
+    reading = take_reading_options(options, "cluster")
     size = tokenizer.vocab_size if vocab_size is None else vocab_size
     return Trainer.like(tokenizer, **options).fit(texts, files, size, reading)
 
@@ -83,10 +84,5 @@ def trace(
     **options: Any,
 ) -> Trace:
     """As `train`, but a Trace that merges once each time it is advanced. Words keep the text's order."""
-    reading = _reading(options)
+    reading = take_reading_options(options, "cluster")
     return Trainer(model, **{"threads": 1, **options}).count(texts, files=files, **reading).trace(vocab_size)
-
-
-def _reading(options: dict[str, Any]) -> dict[str, Any]:
-    """Takes out the options that say how to read files."""
-    return {name: options.pop(name) for name in READING_OPTIONS if name in options}

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from array import array
 
+from pybpe.arguments import a_tokenizer
 from pybpe.errors import UnsupportedError
+from pybpe.renumbering import rearrange, structural_ids
 from pybpe.spec import (
-    FIRST_TEXT,
-    SECOND_TEXT,
-    AddedToken,
+    SPACE,
     Model,
     Normalize,
     SpecFlag,
     Split,
     StepFlag,
-    TokenFlag,
 )
-from pybpe.training.recipes import SPACE, Recipe
+from pybpe.training.recipes import FALLBACK_COVERAGE, Recipe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,20 +24,12 @@ if TYPE_CHECKING:
     from pybpe._core import Tokenizer
     from pybpe.spec import Spec
 
-_STRUCTURAL = TokenFlag.UNKNOWN | TokenFlag.BYTE | TokenFlag.USER_DEFINED | TokenFlag.SILENT
-_ROLES = TokenFlag.BOS | TokenFlag.EOS | TokenFlag.PAD
-
 
 def recipe_like(tokenizer: Tokenizer, options: dict[str, Any]) -> Recipe:
     """Keeps all but the learned tokens. The others take the first ids or, after bytes, the last."""
     recipe = _borrow(tokenizer, options)
-    spec, old = recipe.spec, tokenizer.spec()
-    kept = {id for id, flags in old.token_flags.items() if flags & (_STRUCTURAL | _ROLES)}
-    kept.update(token.id for token in old.added)
-    kept.update(
-        id for id, _ in old.single_template + old.pair_template if id not in (FIRST_TEXT, SECOND_TEXT)
-    )
-    order = sorted(kept)
+    spec = recipe.spec
+    order = sorted(structural_ids(spec))
     spec.metadata.pop("name", None)
     spec.merges = array("I")
     if spec.flags & SpecFlag.BYTE_LEVEL:
@@ -46,7 +37,7 @@ def recipe_like(tokenizer: Tokenizer, options: dict[str, Any]) -> Recipe:
     rearrange(spec, order)
     spec.scores = array("d", [0]) * len(spec.scores)
     if spec.flags & SpecFlag.BYTE_FALLBACK:
-        recipe.learning["character_coverage"] = 0.9995
+        recipe.learning["character_coverage"] = FALLBACK_COVERAGE
     if spec.flags & SpecFlag.BYTE_LEVEL and order and recipe.finish is None:
         extra = len(recipe.last_specials)
 
@@ -70,7 +61,7 @@ def recipe_continuing(tokenizer: Tokenizer, options: dict[str, Any]) -> Recipe:
 
 def _borrow(tokenizer: Tokenizer, options: dict[str, Any]) -> Recipe:
     recipe = Recipe(options)
-    recipe.spec = spec = tokenizer.spec()
+    recipe.spec = spec = a_tokenizer(tokenizer, "tokenizer").spec()
     if spec.model == Model.WORD_LEVEL:
         raise UnsupportedError("a word-level vocabulary cannot be trained")
     recipe.last_specials = recipe.take_special_tokens()
@@ -82,18 +73,3 @@ def _borrow(tokenizer: Tokenizer, options: dict[str, Any]) -> Recipe:
         marks += [step.text for step in spec.splitters]
         recipe.split_raw_text(marks[0] if marks else b" ")
     return recipe
-
-
-def rearrange(spec: Spec, order: list[int]) -> None:
-    """Keeps the tokens whose ids are in `order`, and numbers them by their place there."""
-    new_id = {id: place for place, id in enumerate(order)} | {
-        FIRST_TEXT: FIRST_TEXT,
-        SECOND_TEXT: SECOND_TEXT,
-    }
-    spec.tokens = [spec.tokens[id] for id in order]
-    spec.token_flags = {new_id[id]: flags for id, flags in spec.token_flags.items() if id in new_id}
-    spec.scores = array("d", [spec.scores[id] for id in order] if spec.scores else [])
-    spec.merges = array("I", map(new_id.__getitem__, spec.merges))
-    spec.added = [AddedToken(token.text, new_id[token.id], token.flags) for token in spec.added]
-    spec.single_template = [(new_id[id], type_id) for id, type_id in spec.single_template]
-    spec.pair_template = [(new_id[id], type_id) for id, type_id in spec.pair_template]

@@ -18,7 +18,7 @@ def count_on_cluster(
     pipeline: Spec,
     corpus: Corpus,
     cluster: Any,
-    report: Callable[[int, int | None], None] | None,
+    report: Callable[[int, int | None], object] | None,
 ) -> None:
     done, total = 0, corpus.size
     with connect(cluster, corpus) as client:

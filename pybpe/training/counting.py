@@ -18,7 +18,7 @@ THREADS_A_BATCH = 4  # more would spend longer starting than counting
 READ_AHEAD_BYTES = 64 << 20  # a smaller corpus is read before the threads' modules are imported
 
 
-def count_corpus(raw: RawTrainer, corpus: Corpus, report: Callable[[int, int | None], None] | None) -> None:
+def count_corpus(raw: RawTrainer, corpus: Corpus, report: Callable[[int, int | None], object] | None) -> None:
     total = corpus.size
     before = size = 0
 

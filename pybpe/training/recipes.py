@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from array import array
 
-from pybpe._core import split_preset
+from pybpe.arguments import spelling, spellings
 from pybpe.errors import ArgumentError, ArgumentTypeError
+from pybpe.formats.patterns import is_name, preset
+from pybpe.formats.roles import set_bert_template
+from pybpe.formats.vocabulary import BYTE_TOKENS
 from pybpe.spec import (
-    FIRST_TEXT,
-    SECOND_TEXT,
+    SPACE,
+    UNKNOWN_SURFACE,
     AddedFlag,
     AddedToken,
     Decode,
@@ -27,7 +30,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-SPACE = "▁".encode()
+FALLBACK_COVERAGE = 0.9995  # of the text, by an alphabet that bytes stand behind
 SPLITS = {"whitespace": Split.WHITESPACE, "words": Split.WORDS, "bert": Split.BERT}
 NORMALIZERS = {
     "nfc": [Step(Normalize.NFC)],
@@ -88,12 +91,7 @@ class Recipe:
 
     def take_special_tokens(self) -> list[str]:
         """The caller's, less those that the spec has."""
-        given = self.options.pop("special_tokens", ())
-        if isinstance(given, (set, frozenset, dict)) or not hasattr(given, "__iter__"):
-            raise ArgumentTypeError(f"special_tokens must be a list of str, not {type(given).__name__}")
-        texts = [given] if isinstance(given, str) else list(given)
-        for text in texts:
-            _utf8(text, "a special token")
+        texts = spellings(self.options.pop("special_tokens", ()), "a special token")
         present = {token.text for token in self.spec.added}
         return [text for text in dict.fromkeys(texts) if text not in present]
 
@@ -101,18 +99,11 @@ class Recipe:
         split = self.options.pop("split", default)
         if split is None or split is False:
             return []
-        pattern = _utf8(split, "split")
-        if split in SPLITS:
+        if spelling(split, "split") in SPLITS:
             return [Step(SPLITS[split])]
-        if not all(char.isalnum() or char in "._-" for char in split):
-            return [Step(Split.PATTERN, StepFlag.REGEX_TIKTOKEN, pattern)]  # text between matches is kept
-        if steps := split_preset(split):
-            return steps
-        from pybpe.formats.patterns import PRESETS
-
-        raise ArgumentError(
-            f"there is no split called {split!r}; the names are {', '.join([*PRESETS, *SPLITS])}"
-        )
+        if is_name(split):
+            return preset(split, other_names=SPLITS)
+        return [Step(Split.PATTERN, StepFlag.REGEX_TIKTOKEN, split.encode())]  # text between matches is kept
 
     def take_normalizers(self) -> list[Step]:
         given = self.options.pop("normalizer", ())
@@ -140,8 +131,8 @@ class Recipe:
         if not self.options.pop("byte_fallback", default):
             return False
         self.spec.flags |= SpecFlag.BYTE_FALLBACK
-        for byte in range(256):
-            self.add_token(f"<0x{byte:02X}>", TokenFlag.BYTE | TokenFlag.HIDDEN, None)
+        for text in BYTE_TOKENS:
+            self.add_token(text, TokenFlag.BYTE | TokenFlag.HIDDEN, None)
         return True
 
     def split_raw_text(self, space: bytes = SPACE) -> None:
@@ -155,24 +146,13 @@ class Recipe:
         ]
 
 
-def _utf8(text: object, name: str) -> bytes:
-    if not isinstance(text, str):
-        raise ArgumentTypeError(f"{name} must be a str, not {type(text).__name__}")
-    try:
-        if text:
-            return text.encode()
-    except UnicodeEncodeError:
-        raise ArgumentError(f"{name} holds a lone surrogate: {text!r}") from None
-    raise ArgumentError(f"{name} must not be empty")
-
-
 def _byte_bpe(recipe: Recipe) -> None:
     recipe.spec.flags = SpecFlag.BYTE_LEVEL
     recipe.spec.splitters = recipe.take_split("cl100k")
 
 
 def _word_bpe(recipe: Recipe, suffix: object) -> None:
-    recipe.spec.suffix = _utf8(suffix, "end_of_word")
+    recipe.spec.suffix = spelling(suffix, "end_of_word").encode()
     recipe.spec.splitters = recipe.take_split("whitespace")
     recipe.add_token("<unk>", _UNKNOWN)
 
@@ -201,8 +181,7 @@ def _wordpiece(recipe: Recipe) -> None:
     spec.decoders = [Step(Decode.WORDPIECE, StepFlag.CLEAN, text=spec.prefix)]
     roles = {"[PAD]": TokenFlag.PAD, "[UNK]": TokenFlag.UNKNOWN, "[CLS]": 0, "[SEP]": 0, "[MASK]": 0}
     _, _, first, separator, _ = (recipe.add_token(text, flags) for text, flags in roles.items())
-    spec.single_template = [(first, 0), (FIRST_TEXT, 0), (separator, 0)]
-    spec.pair_template = [*spec.single_template, (SECOND_TEXT, 1), (separator, 1)]
+    set_bert_template(spec, first, separator)
 
 
 def _raw_text(recipe: Recipe, model: int, flags: int) -> None:
@@ -216,7 +195,7 @@ def _raw_text(recipe: Recipe, model: int, flags: int) -> None:
         recipe.add_token(text, _CONTROL)
     falls_back = recipe.take_byte_fallback(True)
     spec.scores = array("d", [0]) * len(spec.tokens)
-    recipe.learning["character_coverage"] = 0.9995 if falls_back else 1
+    recipe.learning["character_coverage"] = FALLBACK_COVERAGE if falls_back else 1
     if not flags & SpecFlag.CHARACTERS_ONLY:
         recipe.learning["max_token_length"] = 16
     if recipe.options.get("split"):
@@ -225,7 +204,7 @@ def _raw_text(recipe: Recipe, model: int, flags: int) -> None:
         spec.decoders = [Step(Decode.BYTE_FALLBACK)] if falls_back else []
         return
     spec.normalizers.append(Step(Normalize.SENTENCEPIECE, StepFlag.LEFT, text=SPACE))
-    spec.decoders = [Step(Decode.SENTENCEPIECE, StepFlag.LEFT, text=" ⁇ ".encode())]
+    spec.decoders = [Step(Decode.SENTENCEPIECE, StepFlag.LEFT, text=UNKNOWN_SURFACE)]
     if recipe.options.pop("split", True):
         recipe.split_raw_text()
 

@@ -8,24 +8,23 @@ import warnings
 from pybpe._core import RawMerger, RawTrainer, Tokenizer
 from pybpe.corpus.documents import Corpus
 from pybpe.errors import ArgumentError, ArgumentTypeError
+from pybpe.formats.roles import assign_evident
+from pybpe.progress import Bar
+from pybpe.spec import MAX_TOKENS
 from pybpe.training.counting import count_corpus, count_mapping, is_mapping
 from pybpe.training.counts import WordCounts
-from pybpe.training.progress import Phase
 from pybpe.training.recipes import Recipe, recipe_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
     from typing import Any
 
     from pybpe.corpus import documents
-    from pybpe.training.progress import Progress
     from pybpe.training.tracing import Trace
 
     Texts = documents.Texts | Mapping[str, int] | Corpus
-
-READING_OPTIONS = ("field", "separator", "input_format", "skip_bad", "cluster")
-MAX_TOKENS = 2_000_000
+    Progress = bool | Callable[[str, int, int | None], object] | None
 
 
 class TrainingWarning(UserWarning):
@@ -48,6 +47,8 @@ class Trainer:
         **options: Any,
     ) -> None:
         self._recipe = model if isinstance(model, Recipe) else recipe_for(model, options)
+        if not (progress is None or isinstance(progress, bool) or callable(progress)):
+            raise ArgumentTypeError(f"progress must be a bool or a function, not {type(progress).__name__}")
         self._progress = progress
         self.skipped = 0  # lines and rows, under skip_bad
         self._raw = RawTrainer(Tokenizer(self._recipe.spec), threads)
@@ -88,13 +89,14 @@ class Trainer:
             count_mapping(self._raw, rest)
             rest = None
         corpus = rest if isinstance(rest, Corpus) else Corpus(rest, files, **reading)
-        with Phase(self._progress, "counting") as phase:
+        with Bar("counting", None, self._progress is True) as bar:
+            report = self._reporter("counting", bar)
             if cluster is None:
-                count_corpus(self._raw, corpus, phase.report)
+                count_corpus(self._raw, corpus, report)
             else:
                 from pybpe.training.cluster import count_on_cluster
 
-                count_on_cluster(self._raw, self._recipe.spec, corpus, cluster, phase.report)
+                count_on_cluster(self._raw, self._recipe.spec, corpus, cluster, report)
         self.skipped += corpus.skipped
         return self
 
@@ -103,13 +105,17 @@ class Trainer:
 
     def add(self, counts: WordCounts) -> Trainer:
         """Adds what another trainer counted, and returns this one."""
+        if not isinstance(counts, WordCounts):
+            raise ArgumentTypeError(f"add takes a trainer's word_counts(), not {type(counts).__name__}")
         self._raw.add_words(counts.spellings, counts.bounds, counts.counts)
         return self
 
     def train(self, vocab_size: int) -> Tokenizer:
         """Learns `vocab_size` ids, special tokens included, or warns that the corpus gave fewer."""
-        with Phase(self._progress, "learning") as phase:
-            trained = self._finish(self._raw.train(phase.report, **self._options(vocab_size)))
+        with Bar("learning", None, self._progress is True, unit="") as bar:
+            trained = self._finish(
+                self._raw.train(self._reporter("learning", bar), **self._options(vocab_size))
+            )
         if trained.vocab_size < vocab_size and "max_merges" not in self._recipe.learning:
             _warn(
                 f"training stopped at {trained.vocab_size:,} of the {vocab_size:,} ids asked for: "
@@ -134,6 +140,11 @@ class Trainer:
             _warn(f"bad lines or rows skipped: {self.skipped:,}")
         return self.train(vocab_size)
 
+    def _reporter(self, phase: str, bar: Bar) -> Callable[[int, int | None], object] | None:
+        if callable(progress := self._progress):
+            return lambda done, total: progress(phase, done, total)
+        return bar.report if progress else None
+
     def _options(self, vocab_size: int) -> dict[str, Any]:
         specials = [text.encode() for text in self._recipe.last_specials]
         return {"vocab_size": vocab_size, "special_tokens": specials, **self._recipe.learning}
@@ -141,8 +152,6 @@ class Trainer:
     def _finish(self, trained: Tokenizer) -> Tokenizer:
         if not (self._recipe.finish or self._recipe.last_specials):
             return trained
-        from pybpe.formats.roles import assign_evident
-
         spec = trained.spec()
         if self._recipe.finish:
             self._recipe.finish(spec)
