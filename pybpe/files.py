@@ -5,7 +5,15 @@ from __future__ import annotations
 import os
 import stat
 
-from pybpe.errors import ArgumentTypeError, DataError, Error, FileError, LimitError, MissingFileError
+from pybpe.errors import (
+    ArgumentError,
+    ArgumentTypeError,
+    DataError,
+    Error,
+    FileError,
+    LimitError,
+    MissingFileError,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,9 +27,12 @@ MAX_FILE_BYTES = 1 << 29  # over ten times the largest published tokenizer
 
 def path_text(path: AnyPath) -> str:
     try:
-        return os.fsdecode(path)
+        text = os.fsdecode(path)
     except TypeError:
         raise ArgumentTypeError(f"expected a path, not {type(path).__name__}") from None
+    if not text or "\0" in text:  # an empty one, as from an unset variable, would mean the current folder
+        raise ArgumentError(f"{text!r} is not a path")
+    return text
 
 
 def file_error(path: str, error: OSError) -> FileError:

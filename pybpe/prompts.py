@@ -69,7 +69,7 @@ def _uses(template: str, token: str) -> bool:
 def encode_parts(
     tokenizer: Tokenizer, parts: Iterable[str], add_special_tokens: bool, offsets: bool
 ) -> Tokens:
-    texts = [parts] if isinstance(parts, str) else list(parts)
+    texts = list(parts) if isinstance(parts, Iterable) and not isinstance(parts, str) else [parts]
     spans: list[tuple[int, int]] = []
     end = 0
     for index, part in enumerate(texts):

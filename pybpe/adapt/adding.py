@@ -11,9 +11,9 @@ from pybpe.adapt.editing import compile_edited
 from pybpe.adapt.merges import merge_results
 from pybpe.arguments import spelling, spellings
 from pybpe.errors import ArgumentError, ArgumentTypeError
-from pybpe.formats.roles import ROLES, assign
+from pybpe.formats.roles import ROLES, assign, is_letter, set_apart
 from pybpe.formats.vocabulary import place, utf8
-from pybpe.spec import AddedFlag, AddedToken, Model, Normalize, Spec, SpecFlag, TokenFlag
+from pybpe.spec import AddedFlag, AddedToken, Model, Normalize, Spec, TokenFlag
 
 
 def with_tokens(
@@ -73,9 +73,6 @@ class _Editor:
         """The tokens that take part in a merge."""
         return set(self.spec.merges)
 
-    def _flags(self, id: int) -> int:
-        return self.spec.token_flags.get(id, 0)
-
     def _append(self, text: str, flags: int) -> int:
         id = self.ids[utf8(text)] = len(self.spec.tokens)
         place(self.spec, id, utf8(text))
@@ -102,12 +99,6 @@ class _Editor:
             id = self._append(text, TokenFlag.USER_DEFINED | TokenFlag.HIDDEN)
             self.added[id] = AddedToken(text, id, matching | AddedFlag.NORMALIZED | AddedFlag.VERBATIM)
 
-    def _is_letter(self, text: str, id: int) -> bool:
-        length = len(self.spec.tokens[id] if self.spec.flags & SpecFlag.BYTE_LEVEL else text)
-        return bool(
-            self._flags(id) & TokenFlag.BYTE or (length == 1 and not self._flags(id) & TokenFlag.HIDDEN)
-        )
-
     def add_special(self, text: str, matching: int) -> int:
         id = self.ids.get(utf8(text))
         if id is None:
@@ -115,13 +106,7 @@ class _Editor:
         elif id in self.added and self.added[id].flags & AddedFlag.SPECIAL:
             self.added[id].flags |= matching
             return id
-        elif self._is_letter(text, id) or id in self.merging:
-            raise ArgumentError(
-                f"{text!r} cannot be special: ordinary text and other tokens are built from it"
-            )
-        if self.sentencepiece:
-            others = self._flags(id) & ~TokenFlag.USER_DEFINED
-            self.spec.token_flags[id] = others | TokenFlag.HIDDEN | TokenFlag.SILENT
+        set_apart(self.spec, id, text, self.merging)
         if id in self.added:
             matching |= self.added[id].flags & ~(AddedFlag.NORMALIZED | AddedFlag.VERBATIM)
         self.added[id] = AddedToken(text, id, matching | AddedFlag.SPECIAL)
@@ -131,7 +116,7 @@ class _Editor:
         id = self.ids.get(utf8(text), self.ids.get(utf8(self._escaped(text))))
         if id is None:
             raise ArgumentError(f"cannot rename {text!r}: there is no such token")
-        if self._is_letter(text, id) or id in self.merging or self.spec.tokens[id] in self.merged:
+        if is_letter(self.spec, id, text) or id in self.merging or self.spec.tokens[id] in self.merged:
             raise ArgumentError(f"cannot rename {text!r}: it is a letter of the model, or part of a merge")
         return id
 

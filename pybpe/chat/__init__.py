@@ -5,9 +5,11 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from pybpe._core import Tokenizer, Tokens, encode_trusted
+from pybpe.arguments import spelling
 from pybpe.chat.authorship import concatenate, written, written_spans
 from pybpe.errors import ArgumentError, ArgumentTypeError, DataError, Error
 from pybpe.extras import import_extra
@@ -49,6 +51,10 @@ class _Chat:
     def source(self, wanted: str | None, has_tools: bool) -> str:
         named = self.templates if isinstance(self.templates, dict) else {"default": self.templates}
         if wanted is not None:
+            # Taken for Jinja, a mistyped name would stand in for the whole conversation.
+            if not named.get(spelling(wanted, "chat_template")) and "{" not in wanted:
+                names = [name for name in named if named[name]]
+                raise ArgumentError(f"chat_template={wanted[:80]!r} is neither Jinja nor one of {names}")
             return named.get(wanted) or wanted
         if source := has_tools and named.get("tool_use") or named.get("default"):
             return source
@@ -71,7 +77,7 @@ def encode_chat(
 ) -> Tokens:
     chat = tokenizer._derive(_Chat)
     template, guarded = chat.compile(chat.source(chat_template, tools is not None))
-    if isinstance(messages, str | Mapping):
+    if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
         raise ArgumentTypeError('messages must be a list, such as [{"role": "user", "content": "Hello"}]')
     conversation = [_message(message, index) for index, message in enumerate(messages)]
     if continue_final_message:
@@ -124,6 +130,10 @@ def _message(given: Any, index: int) -> dict[str, Any]:
     fields = _plain(given)
     if not isinstance(fields, dict):
         raise ArgumentTypeError(f"messages[{index}] must be a dict, not {type(given).__name__}")
+    if isinstance(given, Mapping) and isinstance(content := given.get("content"), bytes | PathLike):
+        raise ArgumentTypeError(
+            f"the content of messages[{index}] must be text, not {type(content).__name__}"
+        )
     message = {key: value for key, value in fields.items() if value is not None}
     if message.get("role") in ROLES:  # some templates spell a marker as "<|" + role + "|>"
         message["role"] = written(message["role"])

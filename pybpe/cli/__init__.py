@@ -60,6 +60,9 @@ def fail(message: object, status: int) -> NoReturn:
 
 
 def main() -> None:
+    # Python gives None for a closed stream. Messages may be dropped, but writing a result must fail.
+    sys.stdout = sys.stdout or os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
     warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(SIGNAL_STATUS + number))  # to remove drafts
     try:

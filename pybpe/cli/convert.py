@@ -12,7 +12,7 @@ from pybpe.formats import FORMATS
 
 @click.command(short_help="Write a tokenizer in another format.")
 @click.argument("source")
-@click.argument("target")
+@click.argument("target", callback=options.named_output)
 @click.option("--format", type=click.Choice(FORMATS), help="By default, the suffix of TARGET tells.")
 @options.load_options
 @click.option("--special", multiple=True, metavar="TOKEN", help="Add this special token.")

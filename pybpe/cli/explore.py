@@ -68,7 +68,7 @@ def command(
     corpus = Corpus(files=files, **reading)
     options.refuse_to_replace(output, [source.path for source in corpus.sources])
     text = read_corpus(corpus) if files else simulator.EXAMPLE
-    if output:
+    if output is not None:
         contents = page.render(simulator.record(text, steps))
         with options.open_output(output) as out:
             out.write(contents)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from typing import Any, BinaryIO
@@ -14,10 +14,10 @@ import click
 from pybpe import Tokenizer
 from pybpe.cli import say
 from pybpe.corpus.sources import FORMATS, STANDARD_INPUT
-from pybpe.errors import ArgumentError
+from pybpe.errors import ArgumentError, MissingFileError
 
 Command = Callable[..., None]
-TOKENIZER_SUFFIXES = (".pybpe", ".json", ".tiktoken", ".model", ".txt")
+TOKENIZER_SUFFIXES = (".pybpe", ".json", ".tiktoken", ".model", ".codes", ".txt")
 LOAD_OPTIONS = ("merges", "split", "lowercase", "encoding")
 
 
@@ -44,7 +44,7 @@ def unescape(_context: click.Context, _option: click.Parameter, text: str | None
 
 load_options = together(
     click.option("--merges", metavar="FILE", help="The merges.txt of a vocab.json."),
-    click.option("--split", metavar="NAME|REGEX", help="The split pattern, for a file that holds none."),
+    click.option("--split", metavar="NAME|REGEX|none", help="For a file that holds no split pattern."),
     click.option("--lowercase/--no-lowercase", default=None, help="Whether a bare vocab.txt is uncased."),
     click.option("--encoding", metavar="NAME", help="Picks among encodings that share a rank file."),
 )
@@ -83,7 +83,19 @@ encoding_options = together(
 
 
 def or_stdin(files: tuple[str, ...]) -> tuple[str, ...]:
+    for name in files:
+        if " " in name and set(name).isdisjoint("/=*[") and not os.path.exists(name):
+            raise MissingFileError(
+                f"{name}: no such file; to give the text itself, pipe it to standard input"
+            )
     return files or (STANDARD_INPUT,)
+
+
+def named_output(_context: click.Context, _option: click.Parameter, path: str) -> str:
+    """For a result that standard output cannot take."""
+    if path in ("", "-"):
+        raise click.BadParameter("name a file or a folder.")
+    return path
 
 
 def load_tokenizer(name: str, **options: Any) -> Tokenizer:
@@ -103,6 +115,7 @@ def tokenizer_option(command: Command) -> Command:
     @wraps(command)
     def with_tokenizer(tokenizer: str, **options: Any) -> None:
         loading = {option: options.pop(option) for option in LOAD_OPTIONS}
+        refuse_to_replace(options["output"], [tokenizer, loading["merges"]])
         command(tokenizer=load_tokenizer(tokenizer, **loading), **options)
 
     return with_tokenizer
@@ -116,7 +129,7 @@ def tokenizers_option(command: Command) -> Command:
     @wraps(command)
     def with_tokenizers(names: tuple[str, ...], **options: Any) -> None:
         loading = {option: options.pop(option) for option in LOAD_OPTIONS}
-        refuse_to_replace(options["output"], list(names))
+        refuse_to_replace(options["output"], [*names, loading["merges"]])
         short = [os.path.basename(name) if os.path.isfile(name) else name for name in names]
         tokenizers = {
             brief if short.count(brief) == 1 else name: load_tokenizer(name, **loading)
@@ -141,9 +154,9 @@ def open_output(path: str | None) -> Iterator[BinaryIO]:
             yield file
 
 
-def refuse_to_replace(output: str | None, inputs: list[str]) -> None:
+def refuse_to_replace(output: str | None, inputs: Iterable[str | None]) -> None:
     if output and os.path.isfile(output):
-        for path in inputs:
+        for path in filter(None, inputs):
             if os.path.exists(path) and os.path.samefile(path, output):
                 raise ArgumentError(f"{output} is also an input; write to another file")
 

@@ -15,7 +15,14 @@ from pybpe.corpus.tokenize import DEFAULT_SHARD_TOKENS, tokenize_corpus
 @click.command(short_help="Turn a corpus into shards for training.")
 @options.files_argument
 @options.tokenizer_option
-@click.option("-o", "--output", required=True, metavar="FOLDER", help="A path or an fsspec URL.")
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    callback=options.named_output,
+    metavar="FOLDER",
+    help="A path or an fsspec URL.",
+)
 @click.option("--format", type=click.Choice(list(LAYOUTS)), default="raw", show_default=True)
 @click.option("--shard-tokens", type=int, default=DEFAULT_SHARD_TOKENS, metavar="N", show_default=True)
 @click.option("--dtype", type=click.Choice(list(WIDTH_OF_DTYPE)), help="By default uint16, if the ids fit.")

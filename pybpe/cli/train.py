@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import count
 from typing import Any
 
 import click
@@ -10,18 +11,30 @@ import click
 from pybpe import Tokenizer, formats, training
 from pybpe.cli import options, say
 from pybpe.corpus.documents import Corpus, take_reading_options
-from pybpe.errors import Error, FileError, UnsupportedError
+from pybpe.errors import ArgumentError, Error, FileError, UnsupportedError
 from pybpe.files import naming
 
 
 @click.command(short_help="Learn a vocabulary from a corpus.")
 @options.files_argument
-@click.option("-o", "--output", required=True, metavar="PATH", help="The tokenizer to write, as mine.pybpe.")
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    callback=options.named_output,
+    metavar="PATH",
+    help="The tokenizer to write, as mine.pybpe.",
+)
 @click.option("--vocab-size", type=int, required=True, metavar="N", help="All ids, special tokens included.")
 @click.option("--model", type=click.Choice(list(training.MODELS)), help="[default: bpe]")
 @click.option("--like", metavar="PATH|NAME", help="Take the model and pipeline of this tokenizer.")
 @click.option("--split", metavar="NAME|REGEX|none", help="How to cut text into words, as gpt2 or cl100k.")
-@click.option("--normalizer", type=click.Choice(list(training.NORMALIZERS)), multiple=True, help="In order.")
+@click.option(
+    "--normalizer",
+    type=click.Choice(list(training.NORMALIZERS), case_sensitive=False),
+    multiple=True,
+    help="In order.",
+)
 @click.option("--special", "special_tokens", multiple=True, metavar="TOKEN", help="Add this special token.")
 @click.option("--min-frequency", type=int, metavar="N", help="Do not merge a rarer pair.")
 @click.option("--max-token-length", type=int, metavar="N", help="In bytes for bpe, else in characters.")
@@ -41,8 +54,6 @@ def command(files: tuple[str, ...], output: str, format: str | None, like: str |
     options.refuse_to_replace(output, [source.path for source in corpus.sources])
     _check_output(output, format)
     settings = {name: value for name, value in given.items() if value not in (None, ())}
-    if settings.get("split") == "none":
-        settings["split"] = None
     if like is None:
         tokenizer = training.train(corpus, **settings)
     elif "model" in settings:
@@ -57,17 +68,22 @@ def _check_output(output: str, format: str | None) -> None:
     """Finds before a long run what would stop its result from being saved."""
     with naming(output):
         format = format or formats.format_of(output)
-    folder = os.path.dirname(output.rstrip("/")) or "."
-    if format != "transformers" and not os.access(folder, os.W_OK | os.X_OK):
-        raise FileError(f"{output}: the folder {folder} does not exist or cannot be written to")
+    path = output.rstrip("/") or output
+    is_folder = format == "transformers" or (format == "vocab-merges" and not path.lower().endswith(".json"))
+    if os.path.exists(path) and os.path.isdir(path) != is_folder:
+        raise FileError(f"{output}: the format {format} needs a {'folder' if is_folder else 'file'} here")
+    folder = path if is_folder else os.path.dirname(path)
+    while is_folder and folder and not os.path.exists(folder):  # it is made, with its parents
+        folder = os.path.dirname(folder)
+    if not (os.path.isdir(folder or ".") and os.access(folder or ".", os.W_OK | os.X_OK)):
+        raise FileError(f"{output}: the folder {folder or '.'} does not exist or cannot be written to")
 
 
 def _save(tokenizer: Tokenizer, output: str, format: str | None) -> None:
     try:
         tokenizer.save(output, format=format)
-    except UnsupportedError as error:
-        rescue = output.rstrip("/") + ".pybpe"
-        if os.path.exists(rescue):
-            raise
+    except (UnsupportedError, ArgumentError) as error:
+        names = (f"{output.rstrip('/')}{f'.{number}' if number else ''}.pybpe" for number in count())
+        rescue = next(name for name in names if not os.path.lexists(name))
         tokenizer.save(rescue)
         raise Error(f"{error}; the tokenizer is saved as {rescue} instead") from None

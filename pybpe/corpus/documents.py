@@ -7,16 +7,17 @@ for batch in corpus.batches(tok.find_seam):
 
 from __future__ import annotations
 
-import os
-
+from pybpe.arguments import spelling
 from pybpe.corpus.batch import BATCH_BYTES, Batch
 from pybpe.corpus.sources import FORMATS, Source, find_sources
 from pybpe.corpus.stream import Stream
 from pybpe.corpus.text import Separator, text_batches
 from pybpe.errors import ArgumentError, ArgumentTypeError, DataError
+from pybpe.files import path_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import os
     from collections.abc import Iterable, Iterator
     from typing import Any
 
@@ -56,12 +57,14 @@ class Corpus:
     ) -> None:
         if input_format not in (None, *FORMATS):
             raise ArgumentError(f"unknown input format {input_format!r}; choose from {', '.join(FORMATS)}")
-        if separator == "":
-            raise ArgumentError("the separator is empty")
-        self.texts = [texts] if isinstance(texts, (str, bytes)) else texts
-        self.field = "text" if field is None else field
-        self.separator = separator
-        self.skip_bad = skip_bad
+        if texts is not None and files is None and (field, separator, input_format) != (None, None, None):
+            raise ArgumentError(
+                "field, separator and input_format apply to files=; texts are taken as they are"
+            )
+        self.texts = None if texts is None else _documents(texts)
+        self.field = "text" if field is None else spelling(field, "the field")
+        self.separator = None if separator is None else spelling(separator, "the separator")
+        self.skip_bad = bool(skip_bad)
         self.skipped = 0
         self.sources = [source for path in _paths(files) for source in find_sources(path)]
         if input_format is None and field is not None and all(s.format == "text" for s in self.sources):
@@ -119,22 +122,35 @@ class Corpus:
                 yield from text_batches(Stream(source, stored), separator, find_seam, self._on_fault)
 
 
-def _paths(files: Files | None) -> list[str]:
-    try:
-        if isinstance(files, (str, bytes, os.PathLike)):
-            return [os.fsdecode(files)]
-        return [os.fsdecode(path) for path in (() if files is None else files)]
-    except TypeError as error:
-        raise ArgumentTypeError(f"files must be a path or an iterable of paths: {error}") from None
+def _paths(files: Any) -> list[str]:
+    is_one = isinstance(files, (str, bytes)) or not hasattr(files, "__iter__")
+    return [] if files is None else list(map(path_text, [files] if is_one else files))
+
+
+def _documents(texts: Any) -> Iterable[str | bytes | list[str]]:
+    if isinstance(texts, (str, bytes)):
+        return [texts]
+    kind = type(texts).__name__
+    if hasattr(texts, "__fspath__"):
+        raise ArgumentTypeError("texts is a path; to read what the file holds, pass it as files=")
+    if is_mapping(texts) or hasattr(texts, "columns"):  # to iterate one gives its keys, or its columns
+        raise ArgumentTypeError(f"texts must be documents, not a {kind}; pass its column of text")
+    if hasattr(texts, "to_pylist"):  # Arrow
+        return (text.as_py() for text in texts)
+    if not (hasattr(texts, "__iter__") or hasattr(texts, "__getitem__")):
+        raise ArgumentTypeError(f"texts must be a str or an iterable, not {kind}")
+    documents: Iterable[str | bytes | list[str]] = texts
+    return documents
+
+
+def is_mapping(texts: object) -> bool:
+    """A pandas column has `keys` and `items` too, but holds documents."""
+    return hasattr(texts, "keys") and hasattr(texts, "items") and not hasattr(texts, "to_numpy")
 
 
 def _batches_of_texts(texts: Iterable[str | bytes | list[str]]) -> Iterator[Batch]:
-    try:
-        items = iter(texts)
-    except TypeError:
-        raise ArgumentTypeError(f"texts must be a str or an iterable, not {type(texts).__name__}") from None
     batch = Batch([])
-    for index, item in enumerate(items):
+    for index, item in enumerate(texts):
         for text in item if isinstance(item, (list, tuple)) else (item,):
             if not isinstance(text, (str, bytes)):
                 raise ArgumentTypeError(f"item {index} of texts is {type(text).__name__}, not str or bytes")

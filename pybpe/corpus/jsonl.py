@@ -15,7 +15,7 @@ from pybpe._core import count_line_ends
 from pybpe.corpus.batch import BATCH_BYTES, MAX_RECORD_BYTES, Batch
 from pybpe.corpus.stream import Stream
 from pybpe.corpus.text import cut_documents, not_utf8
-from pybpe.errors import LimitError
+from pybpe.errors import LimitError, UnsupportedError
 from pybpe.files import BOM
 
 if TYPE_CHECKING:
@@ -32,14 +32,17 @@ Lines = bytes | bytearray
 @lru_cache
 def _parser(field: str, kind: type) -> msgspec.json.Decoder[Any]:
     """Parses a line to an object whose `text` is the field. Other fields are never built."""
-    return msgspec.json.Decoder(
-        msgspec.defstruct("Record", [("text", kind)], rename={"text": field}, gc=False)
-    )
+    try:
+        record = msgspec.defstruct("Record", [("text", kind)], rename={"text": field}, gc=False)
+    except ValueError:
+        raise UnsupportedError(f"the field {field!r} holds a quote, a backslash or a control") from None
+    return msgspec.json.Decoder(record)
 
 
 def jsonl_batches(
     stream: Stream, field: str, find_seam: FindSeam | None, on_fault: OnFault
 ) -> Iterator[Batch]:
+    _parser(field, str)  # a fault in the field's name is not a bad line
     wide_parser = lru_cache(_new_wide_parser)  # made when needed; it has buffers, so is not shared
     for lines in _whole_lines(stream):
         count = count_line_ends(lines)

@@ -111,6 +111,7 @@ def choose_layout(name: str, dtype: str | None, vocab_size: int) -> Layout:
                 "ask for --dtype uint32, and read them as that"
             )
         return layout("uint16" if vocab_size <= layout.max_narrow_ids else layout.wide_dtype)
+    dtype = getattr(dtype, "__name__", str(dtype))  # numpy's types and dtypes will do
     if dtype not in ("uint16", "uint32", layout.wide_dtype):
         raise ArgumentError(f"{name} shards hold uint16 or {layout.wide_dtype}, not {dtype!r}")
     if dtype == "uint16" and vocab_size > 1 << 16:

@@ -112,7 +112,8 @@ class Ledger:
         manifest.skipped = sum(counts.skipped for counts in sections)
         if not manifest.documents:
             self.folder.remove(MANIFEST_NAME)
-            raise DataError(f"the corpus has no documents ({manifest.skipped:,} bad records were skipped)")
+            skipped = f" ({manifest.skipped:,} bad records were skipped)" if manifest.skipped else ""
+            raise DataError(f"the corpus has no documents{skipped}")
         if self.tokens_written() != manifest.tokens:
             raise DataError(
                 f"{self.folder.path}: the inputs changed during the job; start again with --overwrite"

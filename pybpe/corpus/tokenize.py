@@ -8,7 +8,8 @@ from hashlib import sha256
 from itertools import accumulate, takewhile
 from typing import TYPE_CHECKING, Any
 
-from pybpe._core import Tokenizer
+from pybpe._core import Tokenizer, whole_number
+from pybpe.arguments import a_tokenizer
 from pybpe.corpus.documents import Corpus
 from pybpe.corpus.folder import Folder, new_checksum
 from pybpe.corpus.layouts import choose_layout
@@ -37,7 +38,7 @@ def tokenize_corpus(
     format: str = "raw",
     shard_tokens: int = DEFAULT_SHARD_TOKENS,
     dtype: str | None = None,
-    eos: str | int | None = None,
+    eos: str | bytes | int | None = None,
     add_special_tokens: bool = False,
     field: str | None = None,
     separator: str | None = None,
@@ -54,11 +55,12 @@ def tokenize_corpus(
     `cluster` is a Dask scheduler's address or a client. `overwrite` replaces an earlier job's shards.
     For `field`, `separator`, `input_format` and `skip_bad`, see `Corpus`.
     """
-    layout = choose_layout(format, dtype, tok.vocab_size)
-    if not isinstance(shard_tokens, int) or not 0 < shard_tokens <= layout.max_shard_tokens:
-        raise ArgumentError(f"a shard may have 1 to {layout.max_shard_tokens:,} tokens, not {shard_tokens!r}")
+    layout = choose_layout(format, dtype, a_tokenizer(tok, "tok").vocab_size)
+    shard_tokens = whole_number(shard_tokens, "shard_tokens", 1)
+    if shard_tokens > layout.max_shard_tokens:
+        raise ArgumentError(f"a shard may have {layout.max_shard_tokens:,} tokens, not {shard_tokens:,}")
     threads = thread_count(threads)
-    job = Job(tok, _eos_id(tok, eos), add_special_tokens, layout, shard_tokens, Folder(out))
+    job = Job(tok, _eos_id(tok, eos), bool(add_special_tokens), layout, shard_tokens, Folder(out))
     corpus = Corpus(
         files=files, field=field, separator=separator, input_format=input_format, skip_bad=skip_bad
     )
@@ -79,13 +81,16 @@ def tokenize_corpus(
     return ledger.manifest
 
 
-def _eos_id(tok: Tokenizer, eos: str | int | None) -> int:
-    found = tok.eos_id if eos is None else tok.token_to_id(eos) if isinstance(eos, str) else eos
+def _eos_id(tok: Tokenizer, eos: str | bytes | int | None) -> int:
+    if eos is None:
+        found = tok.eos_id
+    else:
+        found = tok.token_to_id(eos) if isinstance(eos, (str, bytes)) else whole_number(eos, "eos", 0)
     if found is None and eos is None:
         choices = ", ".join(list(tok.special_tokens)[:5])
         hint = f" (its special tokens include {choices})" if choices else ""
         raise ArgumentError(f"the tokenizer has no end-of-text token; name one with --eos{hint}")
-    if found is None or not 0 <= found < tok.vocab_size:
+    if found is None or tok.id_to_token(found) is None:
         raise ArgumentError(f"the end-of-text token {eos!r} is not in the vocabulary")
     return found
 

@@ -140,7 +140,7 @@ def format_of(path: str) -> str:
     if format := _FORMAT_OF_SUFFIX.get(os.path.splitext(name)[1]):
         return format
     suffixes = ", ".join(filter(None, _FORMAT_OF_SUFFIX))
-    raise ArgumentError(f"the suffix names no format; use one of {suffixes}, or pass format=")
+    raise ArgumentError(f"the suffix names no format; use one of {suffixes}, or pass format= (--format)")
 
 
 def _render(tokenizer: Tokenizer, path: str, format: str) -> dict[str, bytes]:

@@ -16,7 +16,7 @@ _OPTIONS: dict[str, tuple[tuple[type, ...], str]] = {
     "split": ((str, bool), "a rank file or a vocab.json"),
     "encoding": ((str,), "a rank file"),
     "lowercase": ((bool,), "a vocab.txt"),
-    "special_tokens": ((dict, list, tuple), "any file"),
+    "special_tokens": ((dict, list, tuple, set, frozenset, str), "any file"),
     "bos": ((bool, str), "any file"),
     "eos": ((bool, str), "any file"),
 }

@@ -33,13 +33,13 @@ def tiktoken_pattern(regex: str) -> Step:
 
 def chosen_split(split: str | bool | None, published: str | None) -> list[Step]:
     """The steps for the option split=, or else for the pattern that the vocabulary was published with."""
-    if split is False:
+    if split in (False, "none"):
         return []
     if isinstance(split, str):
         return preset(split) if is_name(split) else [tiktoken_pattern(split)]
     if published is None:
         raise ArgumentError(
-            "this format holds no split pattern, and the vocabulary is not a published one; pass split= with "
-            f"a regular expression, one of {', '.join(PRESETS)}, or False for none"
+            "this format holds no split pattern, and the vocabulary is not a published one; pass split= "
+            f"(--split) with a regular expression, one of {', '.join(PRESETS)}, or 'none'"
         )
     return preset(published)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from pybpe._core import Tokenizer, whole_number
+from pybpe.arguments import spellings
 from pybpe.errors import ArgumentError
 from pybpe.formats.vocabulary import add_flags, place, utf8
-from pybpe.spec import FIRST_TEXT, SECOND_TEXT, AddedFlag, AddedToken, Spec, TokenFlag
+from pybpe.spec import FIRST_TEXT, SECOND_TEXT, AddedFlag, AddedToken, Normalize, Spec, SpecFlag, TokenFlag
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Container, Iterable
+    from typing import Any
 
     from pybpe.formats.options import Options
 
@@ -39,9 +42,9 @@ def assign(spec: Spec, role: int, id: int | None) -> None:
 
 def assign_evident(spec: Spec) -> None:
     specials = special_ids(spec)
-    for role, spellings in _EVIDENT.items():
+    for role, texts in _EVIDENT.items():
         if holder(spec, role) is None:
-            assign(spec, role, next((specials[text] for text in spellings if text in specials), None))
+            assign(spec, role, next((specials[text] for text in texts if text in specials), None))
 
 
 def special_ids(spec: Spec) -> dict[str, int]:
@@ -80,6 +83,21 @@ def add_specials_by_name(spec: Spec, texts: Iterable[str]) -> None:
     add_specials(spec, {text: known[utf8(text)] for text in texts})
 
 
+def is_letter(spec: Spec, id: int, text: str) -> bool:
+    flags = spec.token_flags.get(id, 0)
+    length = len(spec.tokens[id] if spec.flags & SpecFlag.BYTE_LEVEL else text)
+    return bool(flags & TokenFlag.BYTE or (length == 1 and not flags & TokenFlag.HIDDEN))
+
+
+def set_apart(spec: Spec, id: int, text: str, merging: Container[int]) -> None:
+    """Readies a token to become special at the caller's wish. `merging` take part in merges."""
+    if is_letter(spec, id, text) or id in merging:
+        raise ArgumentError(f"{text!r} cannot be special: ordinary text and other tokens are built from it")
+    if any(step.kind == Normalize.SENTENCEPIECE for step in spec.normalizers):  # it is a control piece
+        others = spec.token_flags.get(id, 0) & ~TokenFlag.USER_DEFINED
+        spec.token_flags[id] = others | TokenFlag.HIDDEN | TokenFlag.SILENT
+
+
 def wrap_texts(spec: Spec, before: list[int], after: list[int]) -> None:
     """Sets templates that put the same tokens around each text."""
     spec.single_template = [(id, 0) for id in (*before, FIRST_TEXT, *after)]
@@ -99,15 +117,7 @@ def set_roberta_template(spec: Spec, first: int, separator: int) -> None:
 def apply_options(spec: Spec, options: Options) -> None:
     """Applies special_tokens=, bos= and eos=, which suit every format."""
     if specials := options.take("special_tokens"):
-        if not all(isinstance(text, str) and text for text in specials):
-            raise ArgumentError("each special token must be a str that is not empty")
-        if not isinstance(specials, dict):
-            add_specials_by_name(spec, specials)
-        elif all(type(id) is int and id >= 0 for id in specials.values()):
-            add_specials(spec, specials)
-        else:
-            raise ArgumentError("the id of each special token must be an int, 0 or more")
-        assign_evident(spec)
+        _add_asked_for(spec, specials)
     bos, eos = options.take("bos"), options.take("eos")
     if bos is not None or eos is not None:
         ids = [id for id, _ in spec.single_template] or [FIRST_TEXT]
@@ -116,6 +126,30 @@ def apply_options(spec: Spec, options: Options) -> None:
         after = ids[text + 1 :] if eos is None else _asked_for(spec, "eos", eos)
         if [*before, FIRST_TEXT, *after] != ids:
             wrap_texts(spec, before, after)
+
+
+def _add_asked_for(spec: Spec, specials: Any) -> None:
+    earlier = special_ids(spec)
+    if isinstance(specials, dict):
+        ids = (whole_number(id, "the id of a special token", 0) for id in specials.values())
+        add_specials(spec, dict(zip(spellings(list(specials), "a special token"), ids, strict=True)))
+    else:
+        add_specials_by_name(spec, spellings(specials, "a special token"))
+    new = {text: id for text, id in special_ids(spec).items() if text not in earlier}
+    known = any(not spec.token_flags.get(id, 0) & TokenFlag.HIDDEN for id in new.values())
+    merging = _merging(spec) if known else ()
+    for text, id in new.items():
+        set_apart(spec, id, text, merging)
+    assign_evident(spec)
+
+
+def _merging(spec: Spec) -> set[int]:
+    """The tokens that take part in a merge. A ranked vocabulary lists none until it is compiled."""
+    if not spec.flags & SpecFlag.RANKED:
+        return set(spec.merges)
+    bare = Spec(spec.model, spec.flags)
+    bare.tokens, bare.token_flags, bare.scores = spec.tokens, spec.token_flags, spec.scores
+    return set(Tokenizer(bare).spec().merges)
 
 
 def _asked_for(spec: Spec, name: str, choice: bool | str) -> list[int]:

@@ -32,7 +32,9 @@ def merges_beside(vocab_path: str) -> str:
 def read(document: Node, path: str, options: Options) -> Spec:
     merges_path = options.take("merges")
     if merges_path is None and not os.path.exists(merges_path := merges_beside(path)):
-        raise ArgumentError(f"a vocab.json needs its merges, and there is no {merges_path}; pass merges=")
+        raise ArgumentError(
+            f"a vocab.json needs its merges, and there is no {merges_path}; pass merges= (--merges)"
+        )
     ids = document.fields
     spec = Spec(Model.BPE, SpecFlag.BYTE_LEVEL)
     set_vocabulary(spec, ids)

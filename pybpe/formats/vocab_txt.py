@@ -27,8 +27,8 @@ def read(data: bytes, options: Options) -> Spec:
         raise DataError("this is not a WordPiece vocabulary: it has no line [UNK]")
     if (lowercase := options.take("lowercase")) is None:
         raise ArgumentError(
-            "a vocab.txt does not say whether text is lowercased; pass lowercase=True for an uncased model "
-            "and lowercase=False for a cased one, or load the model's folder"
+            "a vocab.txt does not say whether text is lowercased; pass lowercase=True (--lowercase) for an "
+            "uncased model and lowercase=False (--no-lowercase) for a cased one, or load the model's folder"
         )
     spec = Spec(Model.WORDPIECE)
     spec.tokens, spec.prefix = list(map(str.encode, texts)), b"##"

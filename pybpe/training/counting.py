@@ -51,11 +51,6 @@ def _batches(raw: RawTrainer, corpus: Corpus) -> Generator[Batch, None, None]:
     yield from batches
 
 
-def is_mapping(texts: object) -> bool:
-    """A pandas column has `keys` and `items` too, but holds documents."""
-    return hasattr(texts, "keys") and hasattr(texts, "items") and not hasattr(texts, "to_numpy")
-
-
 def count_mapping(raw: RawTrainer, counts: Mapping[Any, Any]) -> None:
     for word, count in counts.items():
         if not isinstance(word, (str, bytes)) or not hasattr(count, "__index__"):

@@ -58,6 +58,8 @@ class Recipe:
         self.options = {
             name: value for name, value in options.items() if value is not None or name == "split"
         }
+        if self.options.get("split") in (False, "none"):
+            self.options["split"] = None
         self.spec = Spec()  # the tokens that it has keep their ids, and learned ones follow
         self.learning: dict[str, Any] = {}  # for RawTrainer.train
         self.last_specials: list[str] = []
@@ -97,7 +99,7 @@ class Recipe:
 
     def take_split(self, default: str) -> list[Step]:
         split = self.options.pop("split", default)
-        if split is None or split is False:
+        if split is None:
             return []
         if spelling(split, "split") in SPLITS:
             return [Step(SPLITS[split])]

@@ -6,12 +6,12 @@ import sys
 import warnings
 
 from pybpe._core import RawMerger, RawTrainer, Tokenizer
-from pybpe.corpus.documents import Corpus
+from pybpe.corpus.documents import Corpus, is_mapping
 from pybpe.errors import ArgumentError, ArgumentTypeError
 from pybpe.formats.roles import assign_evident
 from pybpe.progress import Bar
 from pybpe.spec import MAX_TOKENS
-from pybpe.training.counting import count_corpus, count_mapping, is_mapping
+from pybpe.training.counting import count_corpus, count_mapping
 from pybpe.training.counts import WordCounts
 from pybpe.training.recipes import Recipe, recipe_for
 
@@ -82,8 +82,6 @@ class Trainer:
         """Counts more words, and returns the trainer. A mapping gives texts and how often each came."""
         if texts is None and files is None:
             raise ArgumentError("there is nothing to train on: pass texts or files=")
-        if hasattr(texts, "__fspath__"):
-            raise ArgumentTypeError("texts is a path; to train on what the file holds, pass it as files=")
         rest: Any = texts
         if is_mapping(rest):
             count_mapping(self._raw, rest)

@@ -102,3 +102,10 @@ def test_a_renamed_special_token_is_found_by_its_new_name_only(load):
 def test_refusals(options, error, message, load):
     with pytest.raises(error, match=message):
         load("gpt2.json").with_tokens(**options)
+
+
+def test_a_token_with_a_space_keeps_the_space_that_the_splitter_drops(load):
+    tok = load("t5.json").with_tokens("H2O")
+    assert tok.decode(tok.encode("drink H2O"), skip_special_tokens=True) == "drinkH2O"  # as in tokenizers
+    tok = tok.with_tokens(" H2O")
+    assert tok.decode(tok.encode("drink H2O"), skip_special_tokens=True) == "drink H2O"

@@ -6,6 +6,7 @@ import gzip
 import json
 import os
 import pty
+import shlex
 import signal
 import struct
 import subprocess
@@ -63,12 +64,6 @@ def test_train_gives_what_python_gives(tmp_path, texts, arguments, options):
     text = texts[0][:5000]
     run("train", "--vocab-size", 300, "-o", tmp_path / "a.pybpe", *arguments.split(), input=text.encode())
     assert (tmp_path / "a.pybpe").read_bytes() == Tokenizer.train(text, vocab_size=300, **options).to_bytes()
-
-
-def test_training_is_not_lost_to_a_format_that_cannot_hold_it(tmp_path, texts):
-    arguments = ["--model", "wordpiece", "--vocab-size", 300, "-o", tmp_path / "a.tiktoken"]
-    assert b"a.tiktoken.pybpe" in run("train", *arguments, input=texts[0].encode(), status=1).stderr
-    assert Tokenizer.from_file(tmp_path / "a.tiktoken.pybpe").vocab_size == 300
 
 
 @pytest.mark.parametrize("name", ["gpt2.json", "mistral-v1.model", "bert-uncased.json"])
@@ -171,13 +166,23 @@ def test_tokenize_corpus(tmp_path, gpt2_file):
         ("train --vocab-size 100 -o a.pybpe", b"text", 1, "256"),
         ("train --vocab-size 300 -o a.unknown", b"text", 1, "a.unknown: the suffix names no format"),
         ("train --vocab-size 300 -o no/a.pybpe", b"text", 1, "the folder no does not exist"),
+        ("train --vocab-size 300 -o kept.txt/a", b"text", 1, "the folder kept.txt does not exist"),
+        ("train --vocab-size 300 -o kept.txt --format transformers", b"text", 1, "needs a folder"),
+        ("train --vocab-size 300 -o . --format pybpe", b"text", 1, "needs a file"),
+        ("train --vocab-size 300 -o -", b"text", 2, "name a file or a folder"),
+        ("tokenize-corpus -t GPT2 -o ''", b"text", 2, "name a file or a folder"),
+        ("convert GPT2 ''", b"", 2, "name a file or a folder"),
+        ("explore -o ''", b"", 1, "'' is not a path"),
+        ("encode -t GPT2 'hello world'", b"", 1, "pipe it to standard input"),
+        ("encode -t missing.codes", b"", 1, "No such file"),
+        ("count -t kept.txt -o kept.txt", b"text", 1, "kept.txt is also an input"),
         ("info kept.txt.json", b"", 1, "No such file"),
         ("convert GPT2 a.model", b"", 1, "a.model"),
     ],
 )
 def test_a_mistake_gives_one_line_and_loses_nothing(tmp_path, gpt2_file, command, input, status, cause):
     (tmp_path / "kept.txt").write_text("kept")
-    arguments = [gpt2_file if word == "GPT2" else word for word in command.split()]
+    arguments = [gpt2_file if word == "GPT2" else word for word in shlex.split(command)]
     path = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
     result = subprocess.run(
         [*PYBPE, *arguments], input=input, capture_output=True, cwd=tmp_path, env=os.environ | path
@@ -186,6 +191,28 @@ def test_a_mistake_gives_one_line_and_loses_nothing(tmp_path, gpt2_file, command
     assert result.returncode == status
     assert line.startswith("pybpe: ") and cause in line
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"kept.txt": "kept"}
+
+
+def test_training_is_not_lost_to_a_format_that_cannot_hold_it(tmp_path):
+    for size in (257, 258):
+        result = run("train", "--vocab-size", size, "-o", tmp_path / "a.model", input=b"hug pug", status=1)
+        assert b"is saved as" in result.stderr
+    sizes = {path.name: Tokenizer.from_file(path).vocab_size for path in tmp_path.iterdir()}
+    assert sizes == {"a.model.pybpe": 257, "a.model.1.pybpe": 258}
+
+
+def test_a_rank_file_loads_with_no_split(tmp_path):
+    ranks = tmp_path / "a.tiktoken"
+    run("train", "--vocab-size", 257, "--split", "none", "-o", ranks, input=b"a a a ")
+    assert run("encode", "-t", ranks, "--split", "none", input=b"a a ").stdout == b"256 256\n"
+
+
+@pytest.mark.parametrize(("closing", "status", "output"), [("2>&-", 0, b"31373\n"), (">&-", 1, b"")])
+def test_closed_streams(gpt2_file, closing, status, output):
+    command = f"{shlex.join([*PYBPE, 'encode', '-t', str(gpt2_file)])} {closing}"
+    result = subprocess.run(command, shell=True, input=b"hello", capture_output=True)
+    assert (result.returncode, result.stdout) == (status, output)
+    assert len(result.stderr.splitlines()) == status
 
 
 def test_a_closed_pipe_ends_a_command_in_silence(gpt2_file, jsonl_file):

@@ -17,10 +17,11 @@ from hypothesis import strategies as st
 from asv_bench.benchmarks.data import vocabulary
 from pybpe import Tokenizer, _core, errors
 from pybpe.corpus import jsonl, stream, text
-from pybpe.corpus.batch import BATCH_BYTES, BOM
+from pybpe.corpus.batch import BATCH_BYTES
 from pybpe.corpus.documents import Corpus
 from pybpe.corpus.plan import plan_sections
 from pybpe.corpus.sources import ZSTD
+from pybpe.files import BOM
 
 PACKERS = {
     ".gz": gzip.compress,

@@ -96,11 +96,11 @@ def test_one_document_has_a_tenth_held_out_and_may_run_out_of_pairs(text):
     [
         ({"texts": "a"}, "nothing to compare"),
         ({"sizes": [300]}, "nothing to measure"),
-        ({"texts": "a", "sizes": [100]}, "from 256"),
-        ({"texts": "a", "sizes": 300}, "list of whole numbers"),
+        ({"texts": "a", "sizes": [100]}, "at least 256"),
+        ({"texts": "a", "sizes": "8k"}, "must be an integer"),
         ({"texts": "a", "sizes": [300], "dim": 0}, "dim must"),
         ({"texts": "a b", "sizes": [300]}, "too few"),
-        ({"texts": "a", "tokenizers": "gpt2"}, "expected a Tokenizer"),
+        ({"texts": "a", "tokenizers": "gpt2"}, "must be a Tokenizer"),
         ({"files": "missing.txt", "sizes": [300]}, "missing.txt"),
     ],
 )

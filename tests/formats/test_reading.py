@@ -81,7 +81,7 @@ def test_special_tokens_by_id_or_by_name(tmp_path):
         ("ranks.tiktoken", {}, ArgumentError, "pass split="),
         ("vocab.json", {}, ArgumentError, "pass split="),
         ("vocab.txt", {}, ArgumentError, "lowercase=True"),
-        ("ranks.tiktoken", {"split": "gpt-2"}, ArgumentError, "no split pattern called 'gpt-2'"),
+        ("ranks.tiktoken", {"split": "gpt-2"}, ArgumentError, "no split called 'gpt-2'"),
         ("ranks.tiktoken", {"encoding": "cl100k_base"}, ArgumentError, "not the ranks of"),
         (
             "ranks.tiktoken",

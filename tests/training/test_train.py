@@ -221,7 +221,7 @@ def unread():
         ({"normalizer": "nfx"}, "no normalizer 'nfx'"),
         ({"special_tokens": [""]}, "must not be empty"),
         ({"special_tokens": [1]}, "must be a str"),
-        ({"special_tokens": {"<a>", "<b>"}}, "must be a list"),
+        ({"special_tokens": {"<a>": 300}}, "must be a str, not dict"),
         ({"end_of_word": "_"}, "char-bpe"),
         ({"model": "unigram", "min_frequency": 2}, "min_frequency= does not apply"),
         ({"model": "unigram", "character_coverage": 99.5}, "at most 1"),
