@@ -1,0 +1,1 @@
+"""pybpe and its peers, side by side: `python -m asv_bench.compare --help`."""
