@@ -12,6 +12,8 @@ typedef enum { CPU_PORTABLE, CPU_NEON, CPU_AVX2, CPU_AVX512 } CpuLevel;
 #ifndef TARGET_AVX512
 #define TARGET_AVX512 __attribute__((target("avx512f,avx512bw,bmi,bmi2,popcnt")))
 #endif
+#else
+#define TARGET_AVX2
 #endif
 
 /* The CPU's best level, or a lower one that the environment variable PYBPE_CPU names. */

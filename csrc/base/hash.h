@@ -23,9 +23,16 @@ static inline uint64_t load64(const void *bytes) {
     return value;
 }
 
+/* The two halves of the 128-bit product, XORed. */
 static inline uint64_t hash_mix(uint64_t a, uint64_t b) {
+#ifdef __x86_64__ /* from the plain C, GCC makes code that passes the product through memory */
+    uint64_t high;
+    __asm__("mulq %2" : "+a"(a), "=d"(high) : "r"(b) : "cc");
+    return a ^ high;
+#else
     __uint128_t product = (__uint128_t)a * b;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
+#endif
 }
 
 static inline uint64_t hash_bytes(HashSeed seed, const void *data, size_t size) {

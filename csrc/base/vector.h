@@ -8,6 +8,7 @@
 #endif
 
 typedef uint8_t Vector __attribute__((vector_size(16)));
+typedef uint64_t VectorHalves __attribute__((vector_size(16)));
 typedef int8_t SignedVector __attribute__((vector_size(16)));
 
 ALWAYS_INLINE Vector vector_load(const uint8_t *bytes) {
@@ -26,5 +27,14 @@ ALWAYS_INLINE uint64_t vector_mask(Vector lanes) {
     lanes &= (Vector){1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
     memcpy(halves, &lanes, sizeof halves);
     return halves[0] * ones >> 56 | halves[1] * ones >> 56 << 8;
+#endif
+}
+
+ALWAYS_INLINE bool vectors_equal(Vector a, Vector b) {
+#ifdef __SSE2__
+    return vector_mask((Vector)(a == b)) == 0xFFFF;
+#else
+    VectorHalves difference = (VectorHalves)(a ^ b);
+    return (difference[0] | difference[1]) == 0;
 #endif
 }

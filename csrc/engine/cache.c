@@ -1,13 +1,12 @@
 /* Words are looked up in short runs: one pass makes their keys and asks for their slots, and by the
  * time a second pass compares them, the slots have arrived. New words go to the model together. */
 #include "engine/cache.h"
-#include "base/vector.h"
 
 enum {
     LONGEST_CACHED = 255,
     SMALLEST_TABLE = 512,
     GROWTH = 4,
-    WORDS_PER_RUN = 256,
+    WORDS_PER_RUN = 512,
     MOST_LAST_WORDS = 48,
     TEXT_PER_SLOT = 32,
     LARGEST_GUESS = 1 << 18, /* beyond this, fresh pages cost more than growing by small steps */
@@ -18,7 +17,7 @@ enum {
 
 /* ---- The table ------------------------------------------------------------------------------- */
 
-static bool is_empty(const Slot *slot) { return slot->key.high == 0; }
+static bool is_empty(const Slot *slot) { return slot->key[1] == 0; }
 
 static Slot *next_slot(const Cache *cache, const Slot *slot) {
     return &cache->slots[(size_t)(slot + 1 - cache->slots) & cache->mask];
@@ -30,12 +29,12 @@ ALWAYS_INLINE Slot *slot_at(Slot *slots, size_t byte_mask, uint64_t hash) {
 }
 
 static Slot *home_of(const Cache *cache, Key key) {
-    uint64_t hash = key.high >= LONG_TAG ? key.low : hash_mix(key.low, key.high);
+    uint64_t hash = key[1] >= LONG_TAG ? key[0] : hash_mix(key[0], key[1]);
     return slot_at(cache->slots, cache->mask * sizeof(Slot), hash);
 }
 
 static size_t largest_table(const Cache *cache) {
-    return MAX(power_of_two_at_least(cache->bound / 2 / sizeof(Slot) + 1) / 2, 2 * WORDS_PER_ROUND);
+    return MAX(power_of_two_at_least(cache->bound / 2 / sizeof(Slot) + 1) / 2, 4 * WORDS_PER_ROUND);
 }
 
 static bool resize(Context *context, Cache *cache, size_t slot_count) {
@@ -114,11 +113,11 @@ static bool add_to_pool(Context *context, Cache *cache, const void *bytes, size_
 /* ---- Short words ----------------------------------------------------------------------------- */
 
 ALWAYS_INLINE bool holds(const Slot *slot, Key key) {
-    return LIKELY(slot->key.low == key.low) && LIKELY(slot->key.high == key.high);
+    return vectors_equal((Vector)slot->key, (Vector)key);
 }
 
 NEVER_INLINE void find_away_from_home(Cache *cache, const Words *words, size_t index, Key key) {
-    if (key.high == cache->forms[KEY_BYTES].flip.high) {
+    if (key[1] == cache->forms[KEY_BYTES].flip[1]) {
         cache->long_words[cache->long_count++] = (uint32_t)index;
         return;
     }
@@ -128,56 +127,51 @@ NEVER_INLINE void find_away_from_home(Cache *cache, const Words *words, size_t i
     cache->found[index] = slot;
 }
 
-ALWAYS_INLINE int32_t form_place(uint32_t start, uint32_t end) {
-    return MIN((int32_t)(end - start), KEY_BYTES) * (int32_t)sizeof(KeyForm);
-}
+ALWAYS_INLINE uint32_t form_offset(uint32_t size) { return MIN(size, KEY_BYTES) * sizeof(KeyForm); }
 
 /* Reads KEY_BYTES at `word`, whatever its size. */
-ALWAYS_INLINE void make_key(const Cache *cache, const uint8_t *word, int32_t form_place, Key *key) {
-    const Vector *form = (const void *)((const char *)cache->forms + form_place);
-    Vector made = (vector_load(word) & form[0]) ^ form[1];
-    memcpy(key, &made, sizeof made);
+ALWAYS_INLINE Key make_key(const Cache *cache, const uint8_t *word, size_t form_offset) {
+    const KeyForm *form = (const KeyForm *)((const char *)cache->forms + form_offset);
+    return ((Key)vector_load(word) & form->keep) ^ form->flip;
 }
 
-/* A loop for each step keeps them all short enough for the CPU to overlap many words. */
-static void find_run(Cache *cache, const Words *words, size_t first, size_t count) {
+/* Half of all encoding time is spent here. */
+NEVER_INLINE void find_run(Cache *cache, const Words *words, size_t first, size_t count) {
     const uint32_t *starts = words->starts + first, *ends = words->ends + first;
     const uint8_t *text = words->text.bytes;
     Slot *slots = cache->slots, **found = cache->found + first;
     size_t byte_mask = cache->mask * sizeof(Slot);
-    int32_t form_places[WORDS_PER_RUN];
-    _Alignas(Vector) Key keys[WORDS_PER_RUN];
-    for (size_t i = 0; i < count; i++) form_places[i] = form_place(starts[i], ends[i]);
+    uint32_t forms[WORDS_PER_RUN];
+    Key keys[WORDS_PER_RUN];
+    for (size_t i = 0; i < count; i++) forms[i] = form_offset(ends[i] - starts[i]);
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) make_key(cache, text + starts[i], form_places[i], &keys[i]);
+    for (size_t i = 0; i < count; i++) {
+        Key key = keys[i] = make_key(cache, text + starts[i], forms[i]);
+        __builtin_prefetch(found[i] = slot_at(slots, byte_mask, hash_mix(key[0], key[1])));
+    }
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(found[i] =
-                               slot_at(slots, byte_mask, hash_mix(keys[i].low, keys[i].high)));
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
-        if (!holds(found[i], keys[i])) find_away_from_home(cache, words, first + i, keys[i]);
+        if (UNLIKELY(!holds(found[i], keys[i])))
+            find_away_from_home(cache, words, first + i, keys[i]);
 }
 
 /* The same in fewer loops, for a short text or the last words of a long one, which may be too near
- * the end to read a key.
- */
+ * the end to read a key. */
 static void find_last(Cache *cache, const Words *words, size_t first) {
     const uint8_t *text = words->text.bytes;
-    size_t size = words->text.size, tail_start = size - MIN(size, KEY_BYTES);
+    size_t size = words->text.size, tail_start = size - MIN(size, KEY_BYTES),
+           count = words->count - first;
     uint8_t tail[2 * KEY_BYTES] = {0};
     if (LIKELY(size >= KEY_BYTES)) memcpy(tail, text + tail_start, KEY_BYTES);
     else memcpy(tail, text, size);
     uintptr_t bases[2] = {(uintptr_t)text, (uintptr_t)tail - tail_start};
-    _Alignas(Vector) Key keys[MOST_LAST_WORDS];
-    size_t count = words->count - first;
     Slot **found = cache->found + first;
+    Key keys[MOST_LAST_WORDS];
     for (size_t i = 0; i < count; i++) {
-        uint32_t start = words->starts[first + i], end = words->ends[first + i];
-        make_key(cache, (const uint8_t *)(bases[start >= tail_start] + start),
-                 form_place(start, end), &keys[i]);
-        __builtin_prefetch(found[i] = slot_at(cache->slots, cache->mask * sizeof(Slot),
-                                              hash_mix(keys[i].low, keys[i].high)));
+        uint32_t start = words->starts[first + i];
+        const uint8_t *word = (const uint8_t *)(bases[start >= tail_start] + start);
+        keys[i] = make_key(cache, word, form_offset(words->ends[first + i] - start));
+        __builtin_prefetch(found[i] = home_of(cache, keys[i]));
     }
     for (size_t i = 0; i < count; i++)
         if (!holds(found[i], keys[i])) find_away_from_home(cache, words, first + i, keys[i]);
@@ -197,12 +191,12 @@ static bool find_long_word(Context *context, Cache *cache, Passage word, uint64_
     Key key = {hash, LONG_TAG | (uint64_t)word.size << 32};
     Slot *slot = home_of(cache, key);
     for (; !is_empty(*found = slot); slot = next_slot(cache, slot))
-        if (slot->key.low == hash && slot->key.high >> 32 == key.high >> 32 &&
-            memcmp(cache->pool.items + (uint32_t)slot->key.high, word.bytes, word.size) == 0)
+        if (slot->key[0] == hash && slot->key[1] >> 32 == key[1] >> 32 &&
+            memcmp(cache->pool.items + (uint32_t)slot->key[1], word.bytes, word.size) == 0)
             return true;
     uint32_t place;
     TRY(add_to_pool(context, cache, word.bytes, word.size, &place));
-    claim(cache, slot, (Key){hash, key.high | place}, word);
+    claim(cache, slot, (Key){hash, key[1] | place}, word);
     return true;
 }
 
@@ -215,7 +209,7 @@ static bool find_long_words(Context *context, Cache *cache, const Words *words) 
         __builtin_prefetch(home_of(cache, (Key){cache->hashes[i], LONG_TAG}));
     }
     for (size_t i = 0; i < count; i++) {
-        uint32_t place = (uint32_t)home_of(cache, (Key){cache->hashes[i], LONG_TAG})->key.high;
+        uint32_t place = (uint32_t)home_of(cache, (Key){cache->hashes[i], LONG_TAG})->key[1];
         __builtin_prefetch((const void *)((uintptr_t)cache->pool.items + place * sizeof(uint32_t)));
     }
     for (size_t i = 0; i < count; i++) {

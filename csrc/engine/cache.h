@@ -2,6 +2,7 @@
  * starts afresh when it gets there. */
 #pragma once
 
+#include "base/vector.h"
 #include "model/model.h"
 
 enum {
@@ -13,9 +14,7 @@ enum {
 
 /* A word of up to 15 bytes is its own key, with its size in the last byte and the seed mixed in. A
  * longer one is keyed by its hash, its size and the place of its text in the pool. */
-typedef struct {
-    uint64_t low, high;
-} Key;
+typedef VectorHalves Key;
 
 typedef struct {
     uint32_t ids[INLINE_IDS]; /* if there are more, ids[0] is their place in the pool */
@@ -25,7 +24,7 @@ typedef struct {
 
 /* Makes the key of a word of one size from the 16 bytes at its start: (bytes & keep) ^ flip. */
 typedef struct {
-    _Alignas(16) Key keep, flip;
+    Key keep, flip;
 } KeyForm;
 
 typedef struct {

@@ -79,13 +79,9 @@ ALWAYS_INLINE void merge_lanes(const PairTable *shared, Lane *lanes, size_t coun
     }
 }
 
-#ifdef __x86_64__
 TARGET_AVX2 static void merge_lanes_avx2(const PairTable *table, Lane *lanes, size_t count) {
     merge_lanes(table, lanes, count);
 }
-#else
-#define merge_lanes_avx2 merge_lanes
-#endif
 
 void pb_merge_lanes(const PairTable *table, CpuLevel level, Lane *lanes, size_t count) {
     if (level >= CPU_AVX2) merge_lanes_avx2(table, lanes, count);
