@@ -1,8 +1,10 @@
 /* Cutting words where the model would never join their parts. */
 #include "model/model.h"
 
+/* The short sizes are one below a power of two, so that ORing many sizes tells if any is above. */
 enum {
-    SHORT_WORD = 15, /* the cache's fast size */
+    SHORT_WORD = 15,    /* the cache's fast size */
+    SHORT_CJK_WORD = 7, /* replaces it for the rest of a window that has had a CJK word cut */
     LONG_WORD = 48,
     FIRST_CJK_LEAD = 0xE3
 };
@@ -31,9 +33,8 @@ bool pb_model_seam(const Model *model, uint32_t left, uint32_t right) {
            (!has_unknowns(model) || is_between_known(model, pair, size, at));
 }
 
-/* Words of scripts that have spaces recur as they are, unless they are very long. */
-static bool is_worth_cutting(const uint8_t *word, size_t size) {
-    return size > LONG_WORD || word[size - 3] >= FIRST_CJK_LEAD;
+static bool ends_in_cjk(const uint8_t *word, size_t size) {
+    return size >= 3 && word[size - 3] >= FIRST_CJK_LEAD;
 }
 
 static size_t keep_between_known(const Model *model, Passage text, uint32_t *cuts, size_t count) {
@@ -72,16 +73,16 @@ static bool copy_words(Context *context, const Words *words, size_t from, size_t
 }
 
 /* Skips many words at a time, in a loop that compiles to vector code. */
-static size_t next_long_word(const Words *words, size_t index) {
+static size_t next_long_word(const Words *words, size_t index, uint32_t short_size) {
     enum { GROUP = 32 };
     const uint32_t *starts = words->starts, *ends = words->ends;
     for (; index + GROUP <= words->count; index += GROUP) {
         uint32_t sizes = 0;
 #pragma GCC unroll 1
         for (size_t i = 0; i < GROUP; i++) sizes |= ends[index + i] - starts[index + i];
-        if (sizes > SHORT_WORD) break;
+        if (sizes > short_size) break;
     }
-    while (index < words->count && ends[index] - starts[index] <= SHORT_WORD) index++;
+    while (index < words->count && ends[index] - starts[index] <= short_size) index++;
     return index;
 }
 
@@ -94,13 +95,18 @@ const Words *pb_model_cut(Context *context, const Model *model, ModelScratch *sc
     Spans *spans = &scratch->fragment_spans;
     spans_clear(spans);
     size_t copied = 0;
-    for (size_t i = 0; (i = cuts_all ? i : next_long_word(words, i)) < words->count; i++) {
+    uint32_t short_size = SHORT_WORD;
+    for (size_t i = 0; (i = cuts_all ? i : next_long_word(words, i, short_size)) < words->count;
+         i++) {
         uint32_t start = words->starts[i], end = words->ends[i];
-        if (!cuts_all && !is_worth_cutting(words->text.bytes + start, end - start)) continue;
+        /* Words of scripts that have spaces recur as they are, unless they are very long. */
+        bool is_cjk = ends_in_cjk(words->text.bytes + start, end - start);
+        if (!cuts_all && !is_cjk && end - start <= LONG_WORD) continue;
         if (!copy_words(context, words, copied, i, spans) ||
             !cut_word(context, model, words->text, start, end, spans))
             return NULL;
         copied = i + 1;
+        if (is_cjk) short_size = SHORT_CJK_WORD;
     }
     if (copied == 0) return words;
     if (!copy_words(context, words, copied, words->count, spans)) return NULL;
