@@ -8,11 +8,11 @@ from functools import cached_property
 
 from pybpe._core import Tokenizer
 from pybpe.adapt.editing import compile_edited
-from pybpe.adapt.merges import merge_results
 from pybpe.arguments import spelling, spellings
 from pybpe.errors import ArgumentError, ArgumentTypeError
 from pybpe.formats.roles import ROLES, assign, is_letter, set_apart
 from pybpe.formats.vocabulary import place, utf8
+from pybpe.merges import merge_results
 from pybpe.spec import AddedFlag, AddedToken, Model, Normalize, Spec, TokenFlag
 
 

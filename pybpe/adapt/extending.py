@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from pybpe._core import Tokenizer, whole_number
 from pybpe.adapt.editing import compile_edited
-from pybpe.adapt.merges import model_ids
 from pybpe.arguments import spellings
 from pybpe.corpus.documents import take_reading_options
 from pybpe.errors import ArgumentError, UnsupportedError
+from pybpe.merges import model_tokens
 from pybpe.spec import Model, Spec, SpecFlag
 from pybpe.training.recipes import FALLBACK_COVERAGE
 from pybpe.training.trainer import Trainer
@@ -65,5 +65,5 @@ def _keeps_digits_apart(spec: Spec) -> bool:
     """Llama 2 and Mistral read numbers a digit at a time, though no splitter makes them."""
     if spec.splitters or spec.prefix or spec.suffix or spec.flags & SpecFlag.BYTE_LEVEL:
         return False
-    ids = model_ids(spec)
+    ids = model_tokens(spec)
     return all(b"%d" % digit in ids for digit in range(10)) and not any(map(_JOINED_DIGIT.search, ids))

@@ -11,9 +11,9 @@ import numpy
 from pybpe._core import Tokenizer, whole_number
 from pybpe.adapt.choosing import Uses, choose_merges, choose_pieces, with_ancestors
 from pybpe.adapt.editing import compile_edited
-from pybpe.adapt.merges import find_parents, merge_results
 from pybpe.corpus.documents import Corpus
 from pybpe.errors import ArgumentError, ArgumentTypeError
+from pybpe.merges import find_parents, merge_results
 from pybpe.renumbering import rearrange, structural_ids
 from pybpe.spec import Model, Spec, SpecFlag, TokenFlag
 from pybpe.vocabulary import END_OF_WORD

@@ -25,6 +25,7 @@ FAULTS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 WIDE_RECORD = 4096  # bytes; msgspec costs less a record, and simdjson a third less a byte
 LONG_LINE = 4 * BATCH_BYTES
 LONGEST_ESCAPE = len(r"\ud83d\ude00")
+AS_LINES = "(read as JSON Lines, one object a line; the input format 'text' takes a file as it is)"
 
 Lines = bytes | bytearray
 
@@ -149,11 +150,11 @@ def _unusual_line(line: bytes, field: str) -> list[str]:
         raise ValueError(not_utf8(error)) from None
     except json.JSONDecodeError as error:
         cause = f"{error.msg.removesuffix(' at').lower()} at column {error.pos + 1}"
-        raise ValueError(f"broken JSON: {cause} (read as JSON Lines, one object a line)") from None
+        raise ValueError(f"broken JSON: {cause} {AS_LINES}") from None
     except RecursionError:
         raise ValueError("the JSON is nested too deeply") from None
     if not isinstance(record, dict):
-        raise ValueError("the line is not a JSON object (read as JSON Lines, one object a line)")
+        raise ValueError(f"the line is not a JSON object {AS_LINES}")
     if field not in record:
         raise ValueError(f"no field {field!r}; the record has {list(record)[:10]}")
     if not isinstance(record[field], str):

@@ -118,6 +118,8 @@ def _read_json(data: bytes, path: str, options: Options) -> Spec:
         from pybpe.formats import vocab_merges
 
         return vocab_merges.read(document, path, options)
+    if document.has("tokenizer_class") or document.has("model_type"):
+        raise DataError("this holds a model's settings, not its vocabulary; load the folder that it is in")
     raise DataError("this JSON is neither a tokenizer.json (it has no model), a tekken.json nor a vocab.json")
 
 

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 
 from pybpe._core import Tokenizer
 from pybpe.errors import UnsupportedError
-from pybpe.spec import AddedFlag, Model, Spec, SpecFlag, Split, TokenFlag
+from pybpe.formats.patterns import KEEP_MATCHES
+from pybpe.merges import merge_pairs, merged_ids, model_ids
+from pybpe.spec import AddedFlag, Model, Spec, SpecFlag, Split, Step, StepFlag
 
 EXACT_SCORE_STEPS = 128  # float32 holds every 128th up to 131,072, and SentencePiece rebases before that
-_NOT_IN_MODEL = TokenFlag.HIDDEN | TokenFlag.ABSENT
 
 
 class Target:
@@ -47,6 +48,10 @@ class Target:
         kinds = [step.kind for step in spec.splitters]
         self.refuse_if(kinds not in ([], [Split.PATTERN]), "it splits text by more than one pattern")
         self.require_no_added_tokens(spec)
+        if kinds and (text := _first_left_by_pattern(spec)) is not None:
+            raise self.refusal(
+                f"its pattern does not match all of {text!r}, and only matches would be encoded"
+            )
 
     def require_merged_words(self, spec: Spec) -> None:
         """For the formats that never look a whole word up."""
@@ -65,24 +70,17 @@ class Target:
             self.refuse_if(listed != by_rank, f"ranks would merge the spelling of token {id} in another way")
 
 
-def model_ids(spec: Spec) -> list[int]:
-    """The ids that the model can find in text."""
-    special = {token.id for token in spec.added if token.flags & AddedFlag.SPECIAL}
-    flags = spec.token_flags
-    return [
-        id for id in range(len(spec.tokens)) if not flags.get(id, 0) & _NOT_IN_MODEL and id not in special
-    ]
-
-
-def merge_pairs(spec: Spec) -> list[tuple[int, int]]:
-    return list(zip(spec.merges[::2], spec.merges[1::2], strict=True))
-
-
-def merged_ids(spec: Spec) -> list[int]:
-    """The token that each merge makes, in a model that has no word prefix."""
-    ids = {spec.tokens[id]: id for id in model_ids(spec)}
-    made = (ids.get(spec.tokens[left] + spec.tokens[right]) for left, right in merge_pairs(spec))
-    return [id for id in made if id is not None]
+def _first_left_by_pattern(spec: Spec) -> str | None:
+    """A token's spelling that would get other ids if the text between the pattern's matches were dropped."""
+    (step,) = spec.splitters
+    if step.flags & KEEP_MATCHES == KEEP_MATCHES:
+        return None
+    dropping = copy.copy(spec)
+    dialect = step.flags & (StepFlag.REGEX_TIKTOKEN | StepFlag.REGEX_TOKENIZERS)
+    dropping.splitters = [Step(step.kind, dialect | KEEP_MATCHES, step.pattern)]
+    texts = [token.decode(errors="ignore") for token in spec.tokens]
+    kept, dropped = (Tokenizer(each).encode_batch(texts).tolist() for each in (spec, dropping))
+    return next((text for text, *rows in zip(texts, kept, dropped, strict=True) if rows[0] != rows[1]), None)
 
 
 def first_unmerged(spec: Spec) -> int | None:

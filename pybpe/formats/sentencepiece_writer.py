@@ -5,9 +5,10 @@ from __future__ import annotations
 import struct
 from array import array
 
-from pybpe.formats.export import Target, merged_ids, sums_exactly
+from pybpe.formats.export import Target, sums_exactly
 from pybpe.formats.roles import holder
 from pybpe.formats.sentencepiece import MAX_PIECE_BYTES, ROLE_FIELDS, Field, ModelType, Piece
+from pybpe.merges import merged_ids
 from pybpe.spec import (
     SPACE,
     UNKNOWN_SURFACE,

@@ -34,7 +34,8 @@ def read(data: bytes, options: Options) -> Spec:
 def write(spec: Spec) -> bytes:
     from array import array
 
-    from pybpe.formats.export import Target, first_unmerged, merged_ids, model_ids
+    from pybpe.formats.export import Target, first_unmerged
+    from pybpe.merges import merged_ids, model_ids
 
     target = Target("a rank file")
     target.require_bare_byte_bpe(spec)

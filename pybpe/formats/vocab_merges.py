@@ -6,12 +6,12 @@ import binascii
 import os
 
 from pybpe._core import merge_ids
-from pybpe.errors import ArgumentError
+from pybpe.errors import ArgumentError, DataError
 from pybpe.files import decode_lines, naming, path_text, read_bytes
 from pybpe.formats.document import Node, render
 from pybpe.formats.patterns import chosen_split
 from pybpe.formats.roles import add_specials, assign_evident
-from pybpe.formats.vocabulary import set_vocabulary
+from pybpe.formats.vocabulary import BYTE_TOKENS, set_vocabulary
 from pybpe.spec import Model, Spec, SpecFlag
 
 TYPE_CHECKING = False
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pybpe.formats.options import Options
 
 _GPT2_MERGES_CHECKSUM = 0x49F9CBC7  # RoBERTa and BART have the same merges, and the same pattern
+_LONGEST_CUT = 64
 _SPECIALS = ("<|endoftext|>", "<s>", "</s>", "<pad>", "<unk>", "<mask>")
 
 
@@ -39,16 +40,31 @@ def read(document: Node, path: str, options: Options) -> Spec:
     spec = Spec(Model.BPE, SpecFlag.BYTE_LEVEL)
     set_vocabulary(spec, ids)
     with naming(path_text(merges_path)):
-        merges = list(filter(None, decode_lines(read_bytes(path_text(merges_path)))))
+        merges = list(filter(None, map(str.rstrip, decode_lines(read_bytes(path_text(merges_path))))))
         if merges and merges[0].startswith("#version"):
             del merges[0]
         spec.merges = merge_ids(ids, merges, len(spec.tokens))
+        _refuse_if_cut(ids, merges)
     is_gpt2 = binascii.crc32("\n".join(merges).encode()) == _GPT2_MERGES_CHECKSUM
     spec.splitters = chosen_split(options.take("split"), "gpt2" if is_gpt2 else None)
     if is_gpt2:
         add_specials(spec, {text: ids[text] for text in _SPECIALS if text in ids})
         assign_evident(spec)
     return spec
+
+
+def _refuse_if_cut(ids: dict[str, int], merges: list[str]) -> None:
+    """A few tokens may have been added by hand. Many that join two others had merges once."""
+    allowed = len(ids) // 100
+    if len(ids) - len(BYTE_TOKENS) - len(merges) <= allowed:
+        return
+    unmade = ids.keys() - {merge.replace(" ", "") for merge in merges}
+    lost = sum(
+        any(token[:cut] in ids and token[cut:] in ids for cut in range(1, min(len(token), _LONGEST_CUT)))
+        for token in unmade
+    )
+    if lost > allowed:
+        raise DataError(f"the file is cut short, or is another vocabulary's: {lost:,} tokens have no merge")
 
 
 def write(spec: Spec, path: str) -> dict[str, bytes]:

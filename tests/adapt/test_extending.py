@@ -55,7 +55,7 @@ def test_bytes_become_whole_words_of_a_script(script, first):
     words = ["".join(chr(first + rng.randrange(20)) for _ in range(4)) for _ in range(30)]
     text = " ".join(rng.choices([*words, "plain", "été", "—"], k=3000))
     old = Tokenizer.train("ab", vocab_size=256)
-    with pytest.warns(UserWarning, match="nothing more"):
+    with pytest.warns(UserWarning, match="no more tokens"):
         new = old.extend(text, new_tokens=1000, script=script)
     assert new.count_batch([" " + word for word in words]) == [1] * 30
     assert new.encode(TYPOGRAPHY + " plain été") == old.encode(TYPOGRAPHY + " plain été")

@@ -114,7 +114,8 @@ def bpe(vocab=None, merges=(), **parts):
         ("a.model", b"\x89PNG\r\n\x1a\n\0\0", DataError, "not a tokenizer's file"),
         ("a.txt", b"Dear Sir\nthank you\n", DataError, "not BPE codes"),
         ("merges.txt", "#version: 0.2\nĠ t\n".encode(), DataError, "load its vocab.json"),
-        ("a.json", b'{"model_type": "gpt2"}', DataError, "it has no model"),
+        ("a.json", b'{"model_type": "gpt2"}', DataError, "load the folder"),
+        ("a.json", b'{"text": "Hello"}', DataError, "it has no model"),
         ("a.json", b'{\n"model": ', DataError, "line 2"),
         ("a.json", b"[" * 100_000, DataError, "nested too deeply"),
         ("a.json", "{}".encode("utf-16"), DataError, "not UTF-8"),
@@ -140,3 +141,22 @@ def test_many_added_tokens(tmp_path):
     added = [{"id": 2 + number, "content": f"<{number}>"} for number in range(100_000)]
     (tmp_path / "a.json").write_bytes(bpe(added_tokens=added))
     assert Tokenizer.from_file(tmp_path / "a.json").encode("a<99999><7>b") == [0, 100_001, 9, 1]
+
+
+def test_merges_that_are_cut_short_are_refused(tmp_path):
+    files = contents("vocab.json")
+    lines = files["merges.txt"].splitlines(keepends=True)
+    for damaged in (b"", b"".join(lines[:-20]), files["merges.txt"].replace(b"\n", b"\r")):
+        with pytest.raises(DataError, match="merges.txt: the file is cut short"):
+            load("vocab.json", tmp_path, {**files, "merges.txt": damaged})
+    padded = {**files, "merges.txt": files["merges.txt"].replace(b"\n", b" \n")}
+    assert load("vocab.json", tmp_path, padded).merges == load("vocab.json", tmp_path, files).merges
+
+
+@pytest.mark.parametrize("name", ["a.tiktoken", "vocab.json"])
+def test_a_pattern_must_match_all_text_where_only_matches_are_encoded(name, tmp_path):
+    with pytest.raises(UnsupportedError, match="only matches would be encoded"):
+        Tokenizer.train(TEXT, vocab_size=257, split=r"\w+").save(tmp_path / name)
+    whole = Tokenizer.train(TEXT, vocab_size=257, split=r"\w+|\W")
+    whole.save(tmp_path / name)
+    assert Tokenizer.from_file(tmp_path / name, split=r"\w+|\W").encode(TEXT) == whole.encode(TEXT)

@@ -4,7 +4,6 @@ import json
 import pickle
 import random
 import signal
-import time
 from collections import Counter
 
 import pytest
@@ -189,15 +188,21 @@ def test_a_callbacks_exception_ends_training(texts, model, option):
 
 
 def test_a_signal_stops_training_and_the_counts_survive():
-    trainer = Trainer().count("".join(random.Random(1).choices("abcdefgh", k=3_000_000)))
+    learned = []
+
+    def signal_midway(phase, done, total):
+        if phase == "learning" and total > 260:
+            learned.append(done / total)
+            signal.raise_signal(signal.SIGALRM)
+
+    trainer = Trainer(progress=signal_midway).count("".join(random.Random(1).choices("abcdefgh", k=300_000)))
     earlier = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
-        signal.setitimer(signal.ITIMER_REAL, 0.01)
         with pytest.raises(KeyboardInterrupt):
-            trainer.train(1_000_000)
-            time.sleep(1)
+            trainer.train(20_000)
     finally:
         signal.signal(signal.SIGALRM, earlier)
+    assert len(learned) == 1 and learned[0] < 1
     assert trainer.train(260).vocab_size == 260
 
 

@@ -1,25 +1,40 @@
-"""Which tokens each token of a BPE vocabulary is made from."""
+"""Which tokens a model sees, what its merges make, and what each token is made from."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from pybpe._core import Tokenizer
-from pybpe.spec import Spec, SpecFlag, TokenFlag
+from pybpe.spec import AddedFlag, Spec, SpecFlag, TokenFlag
 
 
-def model_ids(spec: Spec) -> dict[bytes, int]:
-    """The tokens that the model can find in text, by spelling."""
-    unused = TokenFlag.HIDDEN | TokenFlag.ABSENT
-    return {token: id for id, token in enumerate(spec.tokens) if not spec.token_flags.get(id, 0) & unused}
+def model_ids(spec: Spec) -> list[int]:
+    """The ids that the model can find in text."""
+    left_out = set(spec.flagged(TokenFlag.HIDDEN | TokenFlag.ABSENT))
+    left_out.update(token.id for token in spec.added if token.flags & AddedFlag.SPECIAL)
+    return [id for id in range(len(spec.tokens)) if id not in left_out]
+
+
+def model_tokens(spec: Spec) -> dict[bytes, int]:
+    return {spec.tokens[id]: id for id in model_ids(spec)}
+
+
+def merge_pairs(spec: Spec) -> list[tuple[int, int]]:
+    return list(zip(spec.merges[::2], spec.merges[1::2], strict=True))
 
 
 def merge_results(spec: Spec) -> Iterator[tuple[int, int, int]]:
     """(left, right, merged) for each merge, earliest first."""
     tokens = spec.tokens
-    ids = {token: id for id, token in enumerate(tokens)} | model_ids(spec)
-    for left, right in zip(spec.merges[::2], spec.merges[1::2], strict=True):
+    ids = {token: id for id, token in enumerate(tokens)} | model_tokens(spec)
+    for left, right in merge_pairs(spec):
         yield left, right, ids[tokens[left] + tokens[right].removeprefix(spec.prefix)]
+
+
+def merged_ids(spec: Spec) -> list[int]:
+    """The token that each merge makes, where the model can give it."""
+    seen = set(model_ids(spec))
+    return [id for _, _, id in merge_results(spec) if id in seen]
 
 
 def find_parents(spec: Spec) -> dict[int, tuple[int, ...]]:
@@ -48,7 +63,7 @@ def _last_merges(spec: Spec, ids: list[int]) -> Iterator[tuple[int, tuple[int, .
 
 def _letters_of_unmerged(spec: Spec, merged: dict[int, tuple[int, ...]]) -> dict[int, tuple[int, ...]]:
     """A ranked vocabulary must have a token for each character of its tokens."""
-    ids = model_ids(spec)
+    ids = model_tokens(spec)
     return {
         id: tuple(ids[letter] for letter in map(str.encode, text) if letter in ids)
         for token, id in ids.items()
