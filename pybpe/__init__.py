@@ -44,6 +44,8 @@ def get_include() -> str:
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name in ("adapt", "spec", "tiktoken", "training"):
+            return __import__(f"pybpe.{name}", fromlist=[name])
         if name not in _HOMES:
             raise AttributeError(f"module 'pybpe' has no attribute {name!r}")
         globals()[name] = value = getattr(__import__(_HOMES[name], fromlist=[name]), name)

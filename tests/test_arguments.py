@@ -32,6 +32,11 @@ def test_import_is_light():
     assert inspect.signature(Tokenizer.encode).parameters["add_special_tokens"].default is True
 
 
+def test_the_documented_modules_need_no_import_of_their_own():
+    code = "import pybpe; print(pybpe.training.TrainingWarning.__name__, pybpe.tiktoken.Encoding.__name__)"
+    assert subprocess.check_output([sys.executable, "-c", code]) == b"TrainingWarning Encoding\n"
+
+
 @pytest.mark.parametrize("text", TEXTS)
 def test_str_and_buffers_agree(text):
     tok, raw = load("gpt2.json"), text.encode()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pybpe._core import Tokenizer, whole_number
-from pybpe.arguments import spellings
 from pybpe.errors import ArgumentError
 from pybpe.formats.vocabulary import add_flags, place, utf8
 from pybpe.spec import FIRST_TEXT, SECOND_TEXT, AddedFlag, AddedToken, Normalize, Spec, SpecFlag, TokenFlag
@@ -129,6 +128,8 @@ def apply_options(spec: Spec, options: Options) -> None:
 
 
 def _add_asked_for(spec: Spec, specials: Any) -> None:
+    from pybpe.arguments import spellings
+
     earlier = special_ids(spec)
     if isinstance(specials, dict):
         ids = (whole_number(id, "the id of a special token", 0) for id in specials.values())
