@@ -68,6 +68,18 @@ static bool plan_tasks(pybpe_encoder *encoder, const Request *request, size_t ta
     return true;
 }
 
+/* A task's tokens are copied once more, which does not pay if it is nearly all the work. */
+static bool is_one_task(const pybpe_encoder *encoder, const Request *request, size_t total) {
+    const Cursor *starts = encoder->task_starts.items;
+    for (size_t task = 0; task + 1 < encoder->task_starts.count; task++) {
+        size_t cost = starts[task + 1].position - starts[task].position;
+        for (size_t index = starts[task].index; index < starts[task + 1].index; index++)
+            cost += row_cost(request, index);
+        if (cost > total - total / 8) return true;
+    }
+    return false;
+}
+
 static bool run_task(Context *context, void *user, size_t thread, size_t task) {
     const Batch *batch = user;
     pybpe_encoder *encoder = batch->encoder;
@@ -102,7 +114,8 @@ bool pb_encode_request(pybpe_encoder *encoder, const Request *request, Rows *row
         size_t task_size =
             MIN(MAX(total / threads / TASKS_PER_THREAD, SMALLEST_TASK), LARGEST_TASK);
         TRY(plan_tasks(encoder, request, task_size));
-        threads = MIN(threads, encoder->task_starts.count - 1);
+        threads =
+            is_one_task(encoder, request, total) ? 1 : MIN(threads, encoder->task_starts.count - 1);
     }
     if (threads <= 1)
         return (total < LEAST_PER_THREAD ||

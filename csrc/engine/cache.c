@@ -55,18 +55,24 @@ static bool resize(Context *context, Cache *cache, size_t slot_count) {
 
 static bool has_room(size_t slot_count, size_t words) { return words <= slot_count / 4 * 3; }
 
+/* A table is worth growing large only for at least as much text as it has bytes. */
+static size_t useful_table(const Cache *cache) {
+    size_t earned = power_of_two_at_least(cache->text_seen / sizeof(Slot) + 1) / 2;
+    return MIN(MAX(earned, LARGEST_GUESS), largest_table(cache));
+}
+
 static bool make_room(Context *context, Cache *cache, size_t words) {
     bool pool_is_full = cache->pool.count * sizeof(uint32_t) > cache->bound / 2;
     size_t slot_count = cache->slots ? cache->mask + 1 : 0;
     if (LIKELY(has_room(slot_count, cache->used + words) && !pool_is_full)) return true;
-    if (pool_is_full || !has_room(largest_table(cache), cache->used + words)) {
+    if (pool_is_full || !has_room(useful_table(cache), cache->used + words)) {
         memset(cache->slots, 0, slot_count * sizeof(Slot));
         cache->used = cache->pool.count = 0;
     }
     size_t grown = MAX(slot_count, SMALLEST_TABLE);
     while (!has_room(grown, cache->used + words))
         grown *= grown * GROWTH <= LARGEST_GUESS ? GROWTH : 2;
-    return grown == slot_count || resize(context, cache, MIN(grown, largest_table(cache)));
+    return grown == slot_count || resize(context, cache, MIN(grown, useful_table(cache)));
 }
 
 void pb_cache_start(Cache *cache, size_t bound) {
@@ -243,6 +249,7 @@ static bool fill_claimed(Context *context, Cache *cache, const Model *model,
 
 bool pb_cache_find(Context *context, Cache *cache, const Model *model, ModelScratch *scratch,
                    const Words *words) {
+    cache->text_seen += words->ends[words->count - 1] - words->starts[0];
     TRY(make_room(context, cache, words->count));
     cache->miss_count = cache->long_count = 0;
     find_short_words(cache, words);

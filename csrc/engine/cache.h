@@ -32,7 +32,7 @@ typedef struct {
     HashSeed seed;
     KeyForm forms[KEY_BYTES + 1]; /* the last, for all longer words, matches no slot */
     Slot *slots; /* one more than the mask covers, which stands for any word too long to cache */
-    size_t mask, used;
+    size_t mask, used, text_seen;
     U32Array pool;
 
     /* For the round in hand. */
@@ -51,7 +51,7 @@ void pb_cache_free(Context *context, Cache *cache);
 /* Sizes the cache for a text of `length`, to spare it some rounds of growing. */
 bool pb_cache_expect(Context *context, Cache *cache, size_t length);
 
-/* Fills cache->found for up to WORDS_PER_ROUND words, asking the model for those that are new. */
+/* Fills cache->found for 1 to WORDS_PER_ROUND words, asking the model for those that are new. */
 bool pb_cache_find(Context *context, Cache *cache, const Model *model, ModelScratch *scratch,
                    const Words *words);
 

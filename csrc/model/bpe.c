@@ -28,13 +28,6 @@ bool pb_bpe_symbols(Context *context, const Model *model, ModelScratch *scratch,
     Tokens *symbols = &scratch->symbols;
     tokens_clear(symbols);
     symbols->wants_places = with_places;
-    if (model->bpe.plain_bytes && !with_places) {
-        TRY(RESET(context, symbols->ids, size));
-        for (size_t at = 0; at < size; at++)
-            symbols->ids.items[at] = model->bpe.symbol_ids[word[at]];
-        return true;
-    }
-
     Origin unknown = {0, 0};
     for (size_t start = 0, end; start < size; start = end) {
         Character unit = spec->flags & PYBPE_BYTE_LEVEL ? (Character){word[start], 1}
@@ -72,13 +65,18 @@ bool pb_bpe_encode(Context *context, const Model *model, ModelScratch *scratch, 
     uint32_t whole = options->dropout > 0 ? PYBPE_NO_ID : bpe_shortcut(model, word, size);
     if (whole != PYBPE_NO_ID) return tokens_push(context, tokens, whole, 0, size);
 
-    TRY(pb_bpe_symbols(context, model, scratch, word, size, tokens->wants_places));
     const Tokens *symbols = &scratch->symbols;
-    size_t count = symbols->ids.count;
-    if (!tokens->wants_places && options->dropout == 0 && !options->watch)
-        return pb_merge_long(context, &model->bpe.pairs, model->level, &scratch->merge,
-                             symbols->ids.items, count, &tokens->ids);
+    bool needs_heap = tokens->wants_places || options->dropout > 0 || options->watch;
+    LongWord plain = {word, size, model->bpe.symbol_ids};
+    if (needs_heap || !model->bpe.plain_bytes) {
+        TRY(pb_bpe_symbols(context, model, scratch, word, size, tokens->wants_places));
+        plain = (LongWord){symbols->ids.items, symbols->ids.count, NULL};
+    }
+    if (!needs_heap)
+        return pb_merge_long(context, &model->bpe.pairs, model->level, &scratch->merge, &plain,
+                             &tokens->ids);
 
+    size_t count = plain.count;
     SymbolChain *chain = &scratch->merge.chain;
     TRY(pb_merge_chain(context, &model->bpe.pairs, chain, symbols->ids.items, count, options));
     for (size_t place = 0, next; place < count; place = next) {

@@ -53,18 +53,45 @@ static bool involves_shortcut(const Model *model, const uint8_t *text, const uin
     return bpe_shortcut(model, text + bounds[0], bounds[count] - bounds[0]) != PYBPE_NO_ID;
 }
 
+/* Appends the cuts in text[start .. end), or every `thinning`th of them. */
+static bool add_cuts(Context *context, const Model *model, Passage text, uint32_t start,
+                     uint32_t end, size_t thinning, U32Array *starts) {
+    TRY(RESERVE(context, *starts, end - start));
+    uint32_t *cuts = starts->items + starts->count;
+    size_t count =
+        pb_junctions_find_cuts(model->junctions, text.bytes + start, end - start, start, cuts);
+    if (has_unknowns(model)) count = keep_between_known(model, text, cuts, count);
+    if (thinning > 1) {
+        count /= thinning;
+        for (size_t i = 0; i < count; i++) cuts[i] = cuts[i * thinning];
+    }
+    starts->count += count;
+    return true;
+}
+
+/* A huge word is searched a slice at a time. If it falls apart into crumbs, as a run of spaces can,
+ * the list of them would be many times its size, so only some cuts are made. */
 static bool cut_word(Context *context, const Model *model, Passage text, uint32_t start,
                      uint32_t end, Spans *fragments) {
-    TRY(RESERVE(context, fragments->starts, end - start + 1));
-    uint32_t *bounds = fragments->starts.items + fragments->starts.count;
-    size_t cuts = pb_junctions_find_cuts(model->junctions, text.bytes + start, end - start, start,
-                                         bounds + 1);
-    if (has_unknowns(model)) cuts = keep_between_known(model, text, bounds + 1, cuts);
-    bounds[0] = start, bounds[cuts + 1] = end;
-    if (model->bpe.shortcuts && involves_shortcut(model, text.bytes, bounds, cuts + 1))
-        cuts = 0, bounds[1] = end;
-    fragments->starts.count += cuts + 1;
-    return APPEND(context, fragments->ends, bounds + 1, cuts + 1);
+    enum { SLICE = 1 << 16, HUGE_WORD = 1 << 20, CRUMB_SIZE = 2, CRUMBS_TOGETHER = 8 };
+    U32Array *starts = &fragments->starts;
+    size_t first = starts->count;
+    bool is_crumbling = false;
+    TRY(PUSH(context, *starts, start));
+    for (uint32_t from = start, to; from < end; from = to) {
+        to = end - from > SLICE ? from + SLICE : end;
+        while (to < end && utf8_is_continuation(text.bytes[to])) to++;
+        is_crumbling |=
+            from - start > HUGE_WORD && (starts->count - first) * CRUMB_SIZE > from - start;
+        TRY(add_cuts(context, model, text, from, to, is_crumbling ? CRUMBS_TOGETHER : 1, starts));
+    }
+    TRY(PUSH(context, *starts, end));
+    uint32_t *bounds = starts->items + first;
+    size_t count = starts->count - first - 1;
+    if (model->bpe.shortcuts && involves_shortcut(model, text.bytes, bounds, count))
+        count = 1, bounds[1] = end;
+    starts->count = first + count;
+    return APPEND(context, fragments->ends, bounds + 1, count);
 }
 
 static bool copy_words(Context *context, const Words *words, size_t from, size_t to, Spans *spans) {

@@ -69,6 +69,13 @@ typedef struct {
 
 void pb_merge_scratch_free(Context *context, MergeScratch *scratch);
 
+/* A word's first symbols: `count` ids or, with `byte_ids`, bytes that index it. */
+typedef struct {
+    const void *items;
+    size_t count;
+    const uint32_t *byte_ids;
+} LongWord;
+
 /* Appends the word's tokens to `ids`. */
 bool pb_merge_long(Context *context, const PairTable *table, CpuLevel level, MergeScratch *scratch,
-                   const uint32_t *symbols, size_t count, U32Array *ids);
+                   const LongWord *word, U32Array *ids);

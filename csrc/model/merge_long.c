@@ -12,15 +12,24 @@
 
 enum { FIRST_MARGIN = 4, WORK_PER_SYMBOL = 8, WINDOWS_BETWEEN_CHECKS = 1 << 10 };
 
+static bool is_same_stretch(const LongWord *word, size_t first, size_t second, size_t count) {
+    size_t width = word->byte_ids ? 1 : sizeof(uint32_t);
+    const char *items = word->items;
+    return memcmp(items + first * width, items + second * width, count * width) == 0;
+}
+
 static bool encode_window(Context *context, const PairTable *table, CpuLevel level,
-                          MergeScratch *scratch, const uint32_t *symbols, size_t count) {
+                          MergeScratch *scratch, const LongWord *word, size_t start, size_t count) {
     Merged *window = &scratch->window;
     TRY(RESET(context, window->ids, count) && RESET(context, window->widths, count));
     Lane *lane = &scratch->window_lane;
     bool fits_lane = count <= LANE_SYMBOLS;
+    const uint8_t *bytes = word->byte_ids ? (const uint8_t *)word->items + start : NULL;
+    uint32_t *symbols = fits_lane ? lane->ids : window->ids.items;
+    for (size_t i = 0; i < count; i++)
+        symbols[i] = bytes ? word->byte_ids[bytes[i]] : ((const uint32_t *)word->items)[start + i];
     if (fits_lane) {
-        memcpy(lane->ids, symbols, count * sizeof *symbols);
-        lane->count = (uint32_t)count, lane->bytes = NULL;
+        lane->count = (uint32_t)count, lane->bytes = bytes;
         pb_merge_lanes(table, level, lane, 1);
     } else {
         TRY(pb_merge_chain(context, table, &scratch->chain, symbols, count, NULL));
@@ -37,7 +46,8 @@ static bool encode_window(Context *context, const PairTable *table, CpuLevel lev
 }
 
 bool pb_merge_long(Context *context, const PairTable *table, CpuLevel level, MergeScratch *scratch,
-                   const uint32_t *symbols, size_t count, U32Array *ids) {
+                   const LongWord *word, U32Array *ids) {
+    size_t count = word->count;
     const Merged *window = &scratch->window;
     size_t first = ids->count, margin = FIRST_MARGIN, work = 0, last_start = 0, last_size = 0;
     scratch->widths.count = 0;
@@ -51,9 +61,8 @@ bool pb_merge_long(Context *context, const PairTable *table, CpuLevel level, Mer
         if (work > WORK_PER_SYMBOL * count) kept = start = 0, size = count;
         size = MIN(size, count - start);
 
-        bool repeats = size == last_size &&
-                       memcmp(symbols + start, symbols + last_start, size * sizeof *symbols) == 0;
-        if (!repeats) TRY(encode_window(context, table, level, scratch, symbols + start, size));
+        if (size != last_size || !is_same_stretch(word, start, last_start, size))
+            TRY(encode_window(context, table, level, scratch, word, start, size));
         last_start = start, last_size = size, work += size;
 
         if (start > 0 && (window->ids.items[0] != ids->items[first + kept] ||

@@ -1,5 +1,7 @@
 #include "split/split.h"
 
+enum { KEPT_BLOCKS = 1 << 15 };
+
 static Scanner *scanner_for(CpuLevel level) {
 #if defined(__x86_64__)
     if (level == CPU_AVX512) return pb_scan_avx512;
@@ -44,6 +46,7 @@ bool pb_splitter_compile(Context *context, const pybpe_spec *spec, CpuLevel leve
             if (given->flags & PYBPE_STEP_FIRST_ONLY && at + spec->normalizer_count > 0)
                 splitter->needs_first_origins = true;
         }
+        splitter->rewrites |= rewrites(given);
         size_t taken = pb_recognize_steps(given, spec->splitter_count - at, &step->rules);
         if (!taken && given->kind == PYBPE_SPLIT_PATTERN)
             TRY(pb_pattern_compile(context, given, &step->pattern));
@@ -79,6 +82,8 @@ static bool scan_pieces(Context *context, const Splitter *splitter, const SplitS
                      splitter->bit_places};
         TRY(splitter->scanner(context, &scan, pieces->starts[i], spans));
     }
+    /* A huge word's masks are over twice its size, and the model will need memory next. */
+    if (scratch->blocks.capacity > KEPT_BLOCKS) RELEASE(context, scratch->blocks);
     return true;
 }
 
@@ -144,7 +149,8 @@ SeamKind pb_split_seam(const Splitter *splitter, uint32_t *left, uint32_t *right
     for (size_t i = 0; i < splitter->seam_step; i++) {
         const pybpe_step *step = splitter->steps[i].spec;
         unsigned traits = traits_of(*left) | traits_of(*right);
-        if (step->kind == PYBPE_SPLIT_DIGITS && traits & TRAIT_NUMERIC) return SEAM_NO;
+        if (step->kind == PYBPE_SPLIT_DIGITS && traits & TRAIT_NUMERIC)
+            return step->flags == 0 && !splitter->rewrites ? SEAM_BETWEEN_WORDS : SEAM_NO;
         if (step->kind == PYBPE_SPLIT_PUNCTUATION && traits & TRAIT_PUNCTUATION) return SEAM_NO;
         if (step->kind == PYBPE_SPLIT_METASPACE && *left == ' ') *left = mark_of(step).code;
         if (step->kind == PYBPE_SPLIT_METASPACE && *right == ' ') *right = mark_of(step).code;

@@ -1,4 +1,4 @@
-"""Worst cases: 10 MB with nothing to split at."""
+"""Worst cases: 10 MB with nothing to split at, and words that never repeat."""
 
 from __future__ import annotations
 
@@ -43,3 +43,21 @@ class Unbroken:
 
     def peakmem_encode(self, name: str, kind: str) -> None:
         self.tokenizer.encode(self.text)
+
+
+class NeverRepeating:
+    """Words that are all new: the cache must level off at its bound."""
+
+    params = [150, 300]
+    param_names = ("megabytes",)
+    number, repeat, warmup_time = 1, 1, 0
+
+    def setup(self, megabytes: int) -> None:
+        self.tokenizer = Tokenizer.from_file(vocabulary("cl100k_base.tiktoken"))
+
+    def peakmem_count(self, megabytes: int) -> None:
+        random = numpy.random.default_rng(0)
+        for _ in range(megabytes):
+            letters = random.integers(ord("a"), ord("z") + 1, size=1_000_000, dtype="u1")
+            letters[::10] = ord(" ")
+            self.tokenizer.count(letters)
