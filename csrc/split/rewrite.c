@@ -55,6 +55,14 @@ ALWAYS_INLINE bool has_mark(Passage text, size_t at, size_t end, Mark mark) {
                                      memcmp(text.bytes + at, mark.bytes, mark.size) == 0);
 }
 
+/* Whether the mark at `at` has one before it, in the word being written, and one after it. */
+static bool is_inside_run(const Writer *writer, size_t word, size_t at, size_t end, Mark mark) {
+    size_t next = at + (writer->text.bytes[at] == ' ' ? 1 : mark.size);
+    return next < end && has_mark(writer->text, next, end, mark) &&
+           writer->size - word >= mark.size &&
+           memcmp(writer->bytes + writer->size - mark.size, mark.bytes, mark.size) == 0;
+}
+
 static bool wants_first_mark(const pybpe_step *step, Passage text, size_t start, Place place) {
     if (start == 0 && place.after_seam) return false;
     if (step->kind != PYBPE_SPLIT_METASPACE) return step->kind == PYBPE_SPLIT_PREFIX_SPACE;
@@ -82,6 +90,7 @@ bool pb_rewrite(Context *context, const pybpe_step *step, const Words *pieces, P
     if (step->kind == PYBPE_SPLIT_METASPACE)
         memcpy(mark.bytes, step->text.data, mark.size = step->text.size);
     bool splits = step->kind == PYBPE_SPLIT_METASPACE && step->flags & PYBPE_STEP_MERGED_WITH_NEXT;
+    bool keeps_runs = step->flags & PYBPE_STEP_CONTIGUOUS;
     draft_clear(draft);
     for (size_t i = 0; i < pieces->count; i++) {
         size_t at = pieces->starts[i], end = pieces->ends[i], word = writer.size;
@@ -95,7 +104,8 @@ bool pb_rewrite(Context *context, const pybpe_step *step, const Words *pieces, P
             put(&writer, mark, at, at + 1);
         }
         while (at < end) {
-            if (splits && has_mark(text, at, end, mark)) {
+            if (splits && has_mark(text, at, end, mark) &&
+                !(keeps_runs && is_inside_run(&writer, word, at, end, mark))) {
                 TRY(spans_push(context, spans, word, writer.size));
                 word = writer.size;
             }
