@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pybpe._core import from_alphabet
 from pybpe.errors import ArgumentTypeError
-from pybpe.spec import SpecFlag, TokenFlag
+from pybpe.spec import Spec, SpecFlag, TokenFlag
 
 if TYPE_CHECKING:
     from pybpe._core import Tokenizer
@@ -20,6 +20,11 @@ _LETTERS = {raw[0]: letter for letter in range(0x200) if (raw := from_alphabet(c
 def to_alphabet(token: bytes) -> str:
     """Writes bytes in GPT-2's printable alphabet."""
     return token.decode("latin-1").translate(_LETTERS)
+
+
+def shown_end_of_word(spec: Spec) -> bytes:
+    """What to write in place of END_OF_WORD, which in other models is a byte like any other."""
+    return spec.suffix if spec.flags & SpecFlag.END_OF_WORD_SYMBOL else END_OF_WORD
 
 
 class WordState(NamedTuple):
@@ -75,9 +80,8 @@ class Spelling:
 
 def list_merges(tokenizer: Tokenizer) -> list[tuple[bytes, bytes]]:
     spec = tokenizer.spec()
-    tokens = spec.tokens
-    if spec.flags & SpecFlag.END_OF_WORD_SYMBOL:
-        tokens = [token.replace(END_OF_WORD, spec.suffix) for token in tokens]
+    shown = shown_end_of_word(spec)
+    tokens = [token.replace(END_OF_WORD, shown) for token in spec.tokens]
     halves = map(tokens.__getitem__, spec.merges)
     return list(zip(halves, halves, strict=True))
 

@@ -6,8 +6,7 @@ import re
 
 from pybpe._core import Tokenizer
 from pybpe.printable import printable
-from pybpe.spec import SpecFlag
-from pybpe.vocabulary import END_OF_WORD
+from pybpe.vocabulary import END_OF_WORD, shown_end_of_word
 
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")  # as "surrogateescape" leaves them
 
@@ -24,7 +23,7 @@ class Labels:
     def __init__(self, tokenizer: Tokenizer) -> None:
         spec = tokenizer.spec()
         self._tokens = spec.tokens
-        self._end_of_word = spec.suffix if spec.flags & SpecFlag.END_OF_WORD_SYMBOL else END_OF_WORD
+        self._end_of_word = shown_end_of_word(spec)
 
     @staticmethod
     def of(tokenizer: Tokenizer) -> Labels:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from pybpe.spec import SpecFlag
-from pybpe.vocabulary import END_OF_WORD
+from pybpe.vocabulary import END_OF_WORD, shown_end_of_word
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -52,7 +51,7 @@ class Trace:
     ) -> None:
         self._merger = merger
         self._words = words
-        self._end_of_word = pipeline.suffix if pipeline.flags & SpecFlag.END_OF_WORD_SYMBOL else END_OF_WORD
+        self._end_of_word = shown_end_of_word(pipeline)
         self._finish = finish
         self.merges: list[Merge] = []  # so far
 

@@ -101,7 +101,7 @@ def test_show(run):
     assert run(*show, stdin="Hello 大\n\x1bx").stdout == "Hello│ ‹e5a4›│‹a7›│\\n\n\\x1b│x\n"
     first, second = terminal.COLOURS[:2]
     assert run(*show, stdin="Hi you", FORCE_COLOR="1").stdout == f"{first}Hi\x1b[0m{second} you\x1b[0m\n"
-    assert "--show or --json" in run(*show, "--json", status=2).stderr
+    assert "Choose one of --show" in run(*show, "--json", status=2).stderr
 
 
 def test_show_keeps_hostile_text_from_the_terminal(gpt2, hostile):

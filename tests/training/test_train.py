@@ -180,6 +180,13 @@ def test_progress_is_reported_for_both_phases(texts, model):
         assert len(shares) > 1 and shares == sorted(shares) and shares[-1] == 1
 
 
+def test_progress_draws_a_bar_for_each_phase(monkeypatch, capsys):
+    monkeypatch.setattr("pybpe.progress.DELAY", 0)
+    Tokenizer.train("hug pug", vocab_size=257, progress=True)
+    drawn = capsys.readouterr().err
+    assert "counting" in drawn and "learning" in drawn
+
+
 @pytest.mark.parametrize("option", ["progress", "token_filter"])
 @pytest.mark.parametrize("model", ["bpe", "unigram"])
 def test_a_callbacks_exception_ends_training(texts, model, option):
