@@ -6,7 +6,7 @@ from pybpe import Tokenizer
 from pybpe.training import Trainer
 
 from .data import CORPORA, documents
-from .unbroken import unbroken_text
+from .worst_cases import unbroken_text
 
 SAMPLE_BYTES = 4_000_000
 VOCAB_SIZE = 16_000

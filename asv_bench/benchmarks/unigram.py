@@ -5,7 +5,7 @@ from __future__ import annotations
 from pybpe import Tokenizer
 
 from .data import CORPORA, documents
-from .unbroken import unbroken_text
+from .worst_cases import unbroken_text
 
 
 class TrainUnigram:
