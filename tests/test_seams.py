@@ -4,6 +4,7 @@ import functools
 import random
 
 import pytest
+from sentencepiece import SentencePieceProcessor
 
 from asv_bench.benchmarks.data import CORPORA, documents, vocabulary
 from pybpe import Tokenizer
@@ -55,3 +56,14 @@ def test_threads_and_encodings_do_not_matter(name):
         assert shared.tolist() == tok.encode_batch(texts, threads=threads).tolist() == alone.tolist()
         assert bytes(shared.offsets) == bytes(alone.offsets)
         assert tok.count_batch(texts, threads=threads) == [len(row) for row in alone]
+
+
+def test_a_trained_unigram_has_seams_that_sentencepiece_agrees_with(tmp_path):
+    text = "\n".join(documents("english", 400_000))  # long enough for its running score to be reset
+    tok = Tokenizer.train(text[:100_000], vocab_size=1000, model="unigram")
+    tok.save(tmp_path / "own.model")
+    expected = SentencePieceProcessor(str(tmp_path / "own.model")).encode(text)
+    parts, cuts = cut_at_every_seam(tok, text)
+    assert len(parts) > 10_000
+    assert tok.encode_batch(parts, cuts=cuts, add_special_tokens=False).ids == expected
+    assert load("t5.model").find_seam(text, 1) == len(text)

@@ -15,5 +15,5 @@ size_t pb_find_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text, si
 
 /* False if each part of a text needs the score of those before it. */
 static inline bool parts_are_independent(const pybpe_tokenizer *tokenizer) {
-    return !(tokenizer->owned.spec.flags & PYBPE_RUNNING_SCORE);
+    return !tokenizer->model.unigram.carries_score;
 }

@@ -316,7 +316,8 @@ typedef struct pybpe_text {
 
 /* A seam is a place where a text can be cut without changing its ids, whatever surrounds the text.
  * Returns one at or soon after `from`, or the text's length. Ordinary text has one every few
- * words, but there is none under a pattern that is not published, or with PYBPE_RUNNING_SCORE. */
+ * words, but there is none under a pattern that is not published, or with PYBPE_RUNNING_SCORE
+ * unless all scores are whole 128ths, as trained ones are. */
 PYBPE_API size_t pybpe_find_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text,
                                  size_t from);
 

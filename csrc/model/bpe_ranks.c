@@ -36,11 +36,16 @@ static int compare_ranked(const void *first, const void *second) {
                                 : (a->id > b->id) - (a->id < b->id);
 }
 
+static bool has_several_symbols(const pybpe_spec *spec, pybpe_bytes token) {
+    return token.size > 1 && (spec->flags & PYBPE_BYTE_LEVEL ||
+                              utf8_read((const uint8_t *)token.data, token.size).size < token.size);
+}
+
 static bool rank_tokens(Context *context, const Model *model, Order *order) {
     const pybpe_spec *spec = model->spec;
     TRY(RESERVE(context, order->ranked, spec->token_count));
     for (uint32_t id = 0; id < spec->token_count; id++)
-        if (model->vocabulary.usable[id] && spec_token(spec, id).size > 1)
+        if (model->vocabulary.usable[id] && has_several_symbols(spec, spec_token(spec, id)))
             order->ranked.items[order->ranked.count++] =
                 (Ranked){spec->scores ? spec->scores[id] : 0, id};
     if (spec->scores)
@@ -106,7 +111,7 @@ static bool derive(Context *context, pybpe_spec *spec, Model *model, ModelScratc
     TRY(pb_pairs_reset(context, model, count));
     for (size_t index = 0; index < count; index++)
         bpe->pairs.merged[index] = order->ranked.items[index].id;
-    TRY(pb_pairs_note_ties(context, model));
+    TRY(pb_pairs_note_order(context, model));
 
     pybpe_merge *merges = bpe->derived_merges = pb_allocate(context, count, sizeof *merges);
     TRY(merges && find_last_steps(context, model, scratch, rehearsal, order, merges));

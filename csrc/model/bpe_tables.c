@@ -50,9 +50,13 @@ void pb_pairs_add(Model *model, pybpe_merge pair, uint32_t index) {
         pairs->byte_pairs[bytes[0] | bytes[1] << 8] = index;
 }
 
-bool pb_pairs_note_ties(Context *context, Model *model) {
+bool pb_pairs_note_order(Context *context, Model *model) {
     const double *scores = model->spec->flags & PYBPE_RANKED ? model->spec->scores : NULL;
     PairTable *pairs = &model->bpe.pairs;
+    bool counts_on = pairs->none > 0;
+    for (uint32_t index = 1; counts_on && index < pairs->none; index++)
+        counts_on = pairs->merged[index] == pairs->merged[0] + index;
+    if (counts_on) pairs->first_merged = pairs->merged[0];
     for (uint32_t index = 1; scores && index < pairs->none; index++) {
         if (scores[pairs->merged[index]] != scores[pairs->merged[index - 1]]) continue;
         if (!pairs->ranks) {
@@ -94,19 +98,16 @@ static bool find_merged(Context *context, const Model *model, size_t index, uint
 static bool table_merges(Context *context, Model *model, ModelScratch *scratch) {
     const pybpe_spec *spec = model->spec;
     PairTable *pairs = &model->bpe.pairs;
-    bool counts_on = spec->merge_count > 0;
     TRY(pb_pairs_reset(context, model, spec->merge_count));
     for (uint32_t index = 0; index < spec->merge_count; index++) {
         pybpe_merge ahead = spec->merges[MIN(index + PREFETCH_DISTANCE, spec->merge_count - 1)];
         __builtin_prefetch(&pairs->buckets[pair_home(pairs, pair_key(ahead.left, ahead.right))]);
         uint32_t guess = index > 0 ? pairs->merged[index - 1] + 1 : 0;
         TRY(find_merged(context, model, index, guess, &scratch->spelling, &pairs->merged[index]));
-        counts_on &= index == 0 || pairs->merged[index] == guess;
         if (model->vocabulary.usable[pairs->merged[index]])
             pb_pairs_add(model, spec->merges[index], index);
     }
-    if (counts_on) pairs->first_merged = pairs->merged[0];
-    return pb_pairs_note_ties(context, model);
+    return pb_pairs_note_order(context, model);
 }
 
 /* In a ranked spec every merge is one that happens. In any other, only trying tells. */
@@ -178,8 +179,10 @@ static bool compile(Context *context, pybpe_spec *spec, Model *model, ModelScrat
     if (spec->flags & PYBPE_RANKED && spec->merge_count == 0 &&
         !(spec->flags & PYBPE_CHARACTERS_ONLY))
         TRY(pb_derive_merges(context, spec, model, scratch, rehearsal));
-    TRY(table_merges(context, model, scratch));
     Bpe *bpe = &model->bpe;
+    /* Deriving leaves a table that is right, unless some token turned out to have no merge. */
+    if (!bpe->derived_merges || bpe->pairs.none != spec->merge_count)
+        TRY(table_merges(context, model, scratch));
     if (bpe->plain_bytes && !bpe->pairs.ranks) {
         TRY(bpe->folding = pb_allocate(context, 1, sizeof(Folding)));
         pb_folding_compile(spec, &bpe->pairs, bpe->symbol_ids, bpe->folding);

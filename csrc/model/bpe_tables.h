@@ -7,7 +7,7 @@
 bool pb_pairs_reset(Context *context, Model *model, size_t merge_count);
 /* These two need pairs.merged filled in. */
 void pb_pairs_add(Model *model, pybpe_merge pair, uint32_t index);
-bool pb_pairs_note_ties(Context *context, Model *model);
+bool pb_pairs_note_order(Context *context, Model *model);
 
 enum { REHEARSAL_TOKENS = 10 * LANE_COUNT };
 

@@ -61,7 +61,7 @@ bool pb_model_encode_many(Context *context, const Model *model, ModelScratch *sc
     for (WordJob *job = jobs; job < jobs + count; job++) {
         bool is_settled = true;
         job->first = (uint32_t)tokens->ids.count;
-        TRY(model->spec->flags & PYBPE_RUNNING_SCORE
+        TRY(model->unigram.carries_score
                 ? pb_unigram_encode(context, model, scratch, job->bytes, job->size, tokens,
                                     &is_settled)
                 : pb_model_encode(context, model, scratch, job->bytes, job->size, tokens));

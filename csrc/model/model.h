@@ -25,6 +25,7 @@ typedef struct {
     double *scores;
     double unknown_score, largest_score; /* the latter by magnitude */
     size_t ring_mask;                    /* covers the longest token */
+    bool carries_score; /* a word's ids can depend on the score of the text before it */
 } Unigram;
 
 typedef struct {
@@ -72,7 +73,7 @@ const Words *pb_model_cut(Context *context, const Model *model, ModelScratch *sc
 /* Whether any word can be cut between these two characters. */
 bool pb_model_seam(const Model *model, uint32_t left, uint32_t right);
 
-/* With PYBPE_RUNNING_SCORE: adds a cached word to the running score, or returns false if it must
+/* With carries_score: adds a cached word to the running score, or returns false if it must
  * be encoded afresh at this point of the text. */
 bool pb_unigram_follow(const Model *model, ModelScratch *scratch, const uint32_t *ids, size_t count,
                        size_t size);

@@ -18,6 +18,8 @@ enum { BYTES_BETWEEN_CHECKS = 1 << 18 };
 static double magnitude(double score) { return score < 0 ? -score : score; }
 static bool is_running(const Model *model) { return model->spec->flags & PYBPE_RUNNING_SCORE; }
 
+static bool is_in_128ths(double score) { return score * 128 == (double)(int32_t)(score * 128); }
+
 static void table_scores(Model *model) {
     const pybpe_spec *spec = model->spec;
     Unigram *unigram = &model->unigram;
@@ -31,13 +33,23 @@ static void table_scores(Model *model) {
         else if (!(flags & (PYBPE_TOKEN_HIDDEN | PYBPE_TOKEN_UNKNOWN))) lowest = MIN(lowest, score);
         unigram->scores[id] = is_running(model) ? (float)score : score;
         if (model->vocabulary.usable[id])
-            unigram->largest_score = MAX(unigram->largest_score, magnitude(score));
+            unigram->largest_score = MAX(unigram->largest_score, magnitude(unigram->scores[id]));
         longest = MAX(longest, size);
     }
     unigram->unknown_score =
         is_running(model) ? (float)(lowest - UNKNOWN_PENALTY) : lowest - UNKNOWN_PENALTY;
     unigram->largest_score = MAX(unigram->largest_score, magnitude(unigram->unknown_score));
     unigram->ring_mask = power_of_two_at_least(longest + 1) - 1;
+}
+
+/* Whole 128ths, as pybpe's own trainer makes, add up exactly in float32 until 2^17. */
+static bool sums_exactly(const Model *model) {
+    const Unigram *unigram = &model->unigram;
+    if (unigram->largest_score * (double)(unigram->ring_mask + 1) > 0x1p17 - REBASE_BEYOND)
+        return false;
+    for (size_t id = 0; id < model->spec->token_count; id++)
+        if (model->vocabulary.usable[id] && !is_in_128ths(unigram->scores[id])) return false;
+    return is_in_128ths(unigram->unknown_score);
 }
 
 /* All paths meet wherever no token spans, so with the score carried on, text can be cut there. */
@@ -55,6 +67,7 @@ bool pb_unigram_compile(Context *context, Model *model) {
     const pybpe_spec *spec = model->spec;
     TRY(model->unigram.scores = pb_allocate(context, spec->token_count, sizeof(double)));
     table_scores(model);
+    model->unigram.carries_score = is_running(model) && !sums_exactly(model);
     TrieKey *keys = pb_allocate(context, spec->token_count, sizeof *keys);
     size_t count = 0;
     for (uint32_t id = 0; keys && id < spec->token_count; id++)
@@ -195,7 +208,8 @@ bool pb_unigram_encode(Context *context, const Model *model, ModelScratch *scrat
     TRY(RESET(context, scratch->best_ids, size + 1));
     TRY(!is_settled || RESET(context, scratch->margins, size + 1));
     Paths paths = {scratch->best_ids.items, scratch->ring.items, ring_mask,
-                   is_settled ? scratch->margins.items : NULL, is_running(model) && !is_settled};
+                   is_settled ? scratch->margins.items : NULL,
+                   model->unigram.carries_score && !is_settled};
     memset(paths.ids, 0xFF, (size + 1) * sizeof *paths.ids);
     paths.ring[0] = paths.in_float32 ? scratch->running_score : 0;
 
