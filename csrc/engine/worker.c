@@ -124,6 +124,8 @@ static bool take_words(Context *context, void *user, const Words *words) {
     const Words *fragments =
         pb_model_cut(context, &worker->tokenizer->model, &worker->model, words);
     TRY(fragments);
+    worker->next_word -= worker->resumes_word;
+    worker->resumes_word = false;
     for (size_t first = 0, word = 0; first < fragments->count; first += WORDS_PER_ROUND) {
         const Words *round =
             fragments->count <= WORDS_PER_ROUND
@@ -141,6 +143,7 @@ static bool take_words(Context *context, void *user, const Words *words) {
 
 static bool take_added(Context *context, void *user, uint32_t id, Passage text) {
     Worker *worker = user;
+    worker->resumes_word = false;
     TRY(PUSH(context, worker->rows->ids, id));
     if (worker->rows->flags & PYBPE_WANT_OFFSETS)
         TRY(pb_write_offsets(context, worker, text, &(Origin){0, (uint32_t)text.size}, 1, true));
@@ -161,15 +164,13 @@ bool pb_encode_stretch(Context *context, Worker *worker, const pybpe_encode_opti
     worker->model.merge_options =
         (MergeOptions){.dropout = options->dropout, .random = &worker->random};
 
-    bool seams_part_words = tokenizer->splitter.seam_step == tokenizer->splitter.count;
     size_t length = MIN(stretch->enough, WINDOW_LENGTH / UNITS_PER_TOKEN) * UNITS_PER_TOKEN + 1;
     uint64_t first = rows_token_count(rows);
     for (size_t start = stretch->start, end;
          start < stretch->end && rows_token_count(rows) - first < stretch->enough; start = end) {
-        if (start > stretch->start) {
-            TRY(pb_keep_going(context));
-            worker->next_word -= seams_part_words;
-        }
+        TRY(start == stretch->start || pb_keep_going(context));
+        worker->resumes_word =
+            start > stretch->start && seams_lie_inside_words(&tokenizer->splitter);
         end = stretch->end - start <= length + length / 2
                   ? stretch->end
                   : pb_find_seam(tokenizer, stretch->text, start + length, BETWEEN_TOKENS);

@@ -19,6 +19,7 @@ typedef struct {
     uint64_t random;
     size_t base; /* the window's place in the text */
     size_t first_token, next_word;
+    bool resumes_word; /* the window starts inside the last word that was counted */
     bool counts_bytes; /* offsets are in bytes, not characters */
 
     Cache cache;

@@ -149,13 +149,15 @@ SeamKind pb_split_seam(const Splitter *splitter, uint32_t *left, uint32_t *right
     for (size_t i = 0; i < splitter->seam_step; i++) {
         const pybpe_step *step = splitter->steps[i].spec;
         unsigned traits = traits_of(*left) | traits_of(*right);
-        if (step->kind == PYBPE_SPLIT_DIGITS && traits & TRAIT_NUMERIC)
-            return step->flags == 0 && !splitter->rewrites ? SEAM_BETWEEN_WORDS : SEAM_NO;
+        if (step->kind == PYBPE_SPLIT_DIGITS && traits & TRAIT_NUMERIC) {
+            bool is_clean_cut = step->flags == 0 && !splitter->rewrites;
+            return is_clean_cut && !seams_lie_inside_words(splitter) ? SEAM_BETWEEN_WORDS : SEAM_NO;
+        }
         if (step->kind == PYBPE_SPLIT_PUNCTUATION && traits & TRAIT_PUNCTUATION) return SEAM_NO;
         if (step->kind == PYBPE_SPLIT_METASPACE && *left == ' ') *left = mark_of(step).code;
         if (step->kind == PYBPE_SPLIT_METASPACE && *right == ' ') *right = mark_of(step).code;
     }
-    if (splitter->seam_step == splitter->count) return SEAM_INSIDE_WORD;
+    if (seams_lie_inside_words(splitter)) return SEAM_INSIDE_WORD;
     const SplitStep *step = &splitter->steps[splitter->seam_step];
     return always_cuts(step, *left, *right) ? SEAM_BETWEEN_WORDS : SEAM_NO;
 }

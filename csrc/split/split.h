@@ -48,6 +48,11 @@ typedef enum {
     SEAM_INSIDE_WORD /* the splitters do not mind; the model, which sees `left` and `right`, may */
 } SeamKind;
 
+/* A splitter's seams are all of one kind, so that words can be counted across them. */
+static inline bool seams_lie_inside_words(const Splitter *splitter) {
+    return splitter->seam_step == splitter->count;
+}
+
 /* Whether any text can be cut between two characters and split part by part. */
 SeamKind pb_split_seam(const Splitter *splitter, uint32_t *left, uint32_t *right);
 

@@ -13,6 +13,7 @@ from tokenizers import pre_tokenizers as splitters
 from asv_bench.benchmarks.data import documents
 from pybpe import Tokenizer
 from pybpe.spec import SpecFlag
+from tests.test_seams import cut_at_every_seam
 
 from .compare import assert_same
 from .pipelines import ADDED_TEXTS, SPECIALS, any_pipeline, trained
@@ -119,6 +120,42 @@ def test_random_components(seed, tmp_path):
         assert (pair, pair.type_ids.tolist()) == (expected.ids, expected.type_ids)
         assert again.encoding(first, True, second).ids == expected.ids
         assert again.decode(expected.ids) == owner.decode(expected.ids)
+
+
+def columns(tokens):
+    return list(zip(tokens, tokens.offsets.tolist(), strict=True))
+
+
+@pytest.mark.parametrize("seed", range(80))
+def test_random_components_in_windows(seed, tmp_path):
+    """A small max_length makes windows a few characters long."""
+    chance = random.Random(seed)
+    tok, _ = load_both(any_pipeline(chance), tmp_path / "tokenizer.json")
+    options = {"allowed_special": "all", "add_special_tokens": False, "offsets": True}
+    for _ in range(40):
+        text = "".join(chance.choices([*chance.sample(FRAGMENTS, 6), *SPECIALS, *" e1."], k=40))
+        whole = tok.encode(text, word_ids=True, **options)
+        parts, cuts = cut_at_every_seam(tok, text)
+        assert tok.encode_batch(parts, cuts=cuts, **options).ids == whole
+        for n in 1, 3, 8, 13:
+            head = tok.encode(text, word_ids=True, max_length=n, **options)
+            tail = tok.encode(text, max_length=n, truncation_side="left", **options)
+            assert (columns(head), columns(tail)) == (columns(whole)[:n], columns(whole)[-n:])
+            assert head.word_ids.tolist() == whole.word_ids.tolist()[:n]
+
+
+@pytest.mark.parametrize(
+    ("normalizer", "splitter", "text"),
+    [
+        (None, splitters.Digits(individual_digits=True), "7" * 40_000),
+        (normalizers.Strip(), None, ("x" * 12_289 + " " * 7000 + "<s>") * 2),
+    ],
+    ids=["digits", "stripped"],
+)
+def test_word_ids_across_windows(normalizer, splitter, text, tmp_path):
+    built = trained("BPE", normalizer, splitter, "7x", unk_token="<unk>")
+    tok, _ = load_both(built, tmp_path / "tokenizer.json")
+    assert tok.encode(text, allowed_special="all", word_ids=True).word_ids.tolist() == built.encode(text).word_ids
 
 
 @pytest.mark.parametrize("model", ["unigram", "bpe", "char"])
