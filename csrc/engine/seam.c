@@ -6,16 +6,23 @@
 /* Where a stretch has no seam, the text is one long word or the like, so the search skips ahead. */
 enum { TRIED_IN_A_ROW = 96, SKIPPED = 4096 };
 
+static bool is_seam_once_normalized(const pybpe_tokenizer *tokenizer, uint32_t left, uint32_t right,
+                                    SeamReach reach) {
+    if (!pb_added_seam(&tokenizer->normalized_added, left, right)) return false;
+    SeamKind kind = pb_split_seam(&tokenizer->splitter, &left, &right);
+    if (kind != SEAM_INSIDE_WORD) return kind == SEAM_BETWEEN_WORDS;
+    return reach == BETWEEN_TOKENS && pb_model_seam(&tokenizer->model, left, right);
+}
+
 static bool is_seam(const pybpe_tokenizer *tokenizer, uint32_t left, uint32_t right,
                     SeamReach reach) {
     if (left >= STRAY_BYTE || right >= STRAY_BYTE ||
         !pb_added_seam(&tokenizer->raw_added, left, right) ||
-        !pb_normalize_seam(&tokenizer->normalizer, &left, &right) ||
-        !pb_added_seam(&tokenizer->normalized_added, left, right))
+        !pb_normalize_seam(&tokenizer->normalizer, &left, &right))
         return false;
-    SeamKind kind = pb_split_seam(&tokenizer->splitter, &left, &right);
-    if (kind != SEAM_INSIDE_WORD) return kind == SEAM_BETWEEN_WORDS;
-    return reach == BETWEEN_TOKENS && pb_model_seam(&tokenizer->model, left, right);
+    uint32_t other = right == ' ' ? pb_normalize_run_start(&tokenizer->normalizer) : right;
+    return is_seam_once_normalized(tokenizer, left, right, reach) &&
+           (other == right || is_seam_once_normalized(tokenizer, left, other, reach));
 }
 
 /* Read from its middle, a character looks like stray bytes or U+FFFD. */

@@ -22,6 +22,7 @@ static const NormalizeMethod *method_of(uint32_t kind) {
 static bool compile_step(Context *context, const pybpe_spec *spec, const pybpe_step *given,
                          NormalizeStep *step) {
     *step = (NormalizeStep){.method = method_of(given->kind), .spec = given};
+    step->is_last = given + 1 == spec->normalizers + spec->normalizer_count;
     if (!step->method)
         return pb_fail(context, PYBPE_UNSUPPORTED, "step kind %u is not a normalizer", given->kind);
     return !step->method->compile || step->method->compile(context, spec, step);
@@ -68,6 +69,11 @@ bool pb_normalize(Context *context, const Normalizer *normalizer, NormalizeScrat
         TRY(normalizer->steps[i].method->apply(&normalizer->steps[i], &rewrite));
     *text = rewrite.text;
     return true;
+}
+
+uint32_t pb_normalize_run_start(const Normalizer *normalizer) {
+    uint32_t start = normalizer->count ? normalizer->steps[normalizer->count - 1].run_start : 0;
+    return start ? start : ' ';
 }
 
 bool pb_normalize_seam(const Normalizer *normalizer, uint32_t *left, uint32_t *right) {

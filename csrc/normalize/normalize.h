@@ -38,3 +38,6 @@ bool pb_normalize(Context *context, const Normalizer *normalizer, NormalizeScrat
  * they become the last character of the first part's normal form and the first of the second's
  * (unless that is stripped to nothing). */
 bool pb_normalize_seam(const Normalizer *normalizer, uint32_t *left, uint32_t *right);
+
+/* Where that leaves a space on the right, this may stand there instead, if more spaces follow. */
+uint32_t pb_normalize_run_start(const Normalizer *normalizer);

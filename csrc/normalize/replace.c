@@ -79,6 +79,7 @@ static bool compile(Context *context, const pybpe_spec *spec, NormalizeStep *ste
         memcmp(pattern.data, repeated_spaces, pattern.size) == 0) {
         TRY(step_new_sieve(context, step));
         step->sieve->repeated_spaces = true;
+        first_character(step->spec->text, &step->run_start);
         return true;
     }
     if (!is_regex && pattern.size == 1 && (uint8_t)*pattern.data < 0x80) return true;
@@ -89,7 +90,9 @@ static bool compile(Context *context, const pybpe_spec *spec, NormalizeStep *ste
 
 static bool seam(const NormalizeStep *step, uint32_t *left, uint32_t *right) {
     pybpe_bytes pattern = step->spec->pattern, text = step->spec->text;
-    if (step->sieve) return *left != ' ' && (*right != ' ' || (text.size && *text.data == ' '));
+    if (step->sieve)
+        return *left != ' ' &&
+               (*right != ' ' || step->run_start == ' ' || (step->run_start && step->is_last));
 
     const uint8_t *bytes = (const uint8_t *)pattern.data;
     Character first = utf8_read(bytes, pattern.size), last = first;

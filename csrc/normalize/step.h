@@ -19,9 +19,10 @@ struct NormalizeStep {
     Sieve *sieve;
     Pattern *pattern;
     CharacterMap map;
-    Trie symbols;      /* that SentencePiece leaves alone */
-    bool folds_blanks; /* pb_fold_ascii stands in for the map's rules on tabs and line ends */
-    bool seamless;
+    Trie symbols;       /* that SentencePiece leaves alone */
+    bool folds_blanks;  /* pb_fold_ascii stands in for the map's rules on tabs and line ends */
+    uint32_t run_start; /* the first character that Replace writes for a run of spaces, or 0 */
+    bool seamless, is_last;
 };
 
 extern const NormalizeMethod pb_by_character, pb_normal_form, pb_strip, pb_prepend, pb_replace,

@@ -10,13 +10,13 @@ from hypothesis import given, settings
 from tokenizers import AddedToken, Regex, decoders, normalizers, processors
 from tokenizers import pre_tokenizers as splitters
 
-from asv_bench.benchmarks.data import documents
+from asv_bench.benchmarks.data import CORPORA, documents
 from pybpe import Tokenizer
 from pybpe.spec import SpecFlag
 from tests.test_seams import cut_at_every_seam
 
 from .compare import assert_same
-from .pipelines import ADDED_TEXTS, SPECIALS, any_pipeline, trained
+from .pipelines import ADDED_TEXTS, SPECIALS, any_pipeline, character_map, trained
 from .references import LLAMA3_PATTERN, SentencePiece, Tokenizers
 from .texts import FRAGMENTS, HARD_TEXTS, mixed_text
 
@@ -52,6 +52,14 @@ def clip():
     return built
 
 
+def converted_sentencepiece():
+    """As transformers writes mT5, NLLB and their like."""
+    steps = [character_map(), normalizers.Strip(left=False), normalizers.Replace(Regex(" {2,}"), "▁")]
+    built = trained("Unigram", normalizers.Sequence(steps), splitters.Metaspace(), unk_id=0)
+    built.decoder = decoders.Metaspace()
+    return built
+
+
 def added_tokens():
     built = qwen()
     built.add_special_tokens([AddedToken("<mask>", rstrip=True), AddedToken("[MASK]", lstrip=True)])
@@ -76,7 +84,8 @@ def repeated_merge():
 
 
 WORDPIECE = {"unk_token": "<unk>", "continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
-BUILDERS = [llama2, qwen, clip, added_tokens, normalized_added_tokens, merges_with_spaces, repeated_merge]
+BUILDERS = [llama2, qwen, clip, converted_sentencepiece, added_tokens, normalized_added_tokens]
+BUILDERS += [merges_with_spaces, repeated_merge]
 
 
 def load_both(built, path):
@@ -92,6 +101,24 @@ def both(request, tmp_path_factory):
 def test_hard_texts(both):
     for text in [*HARD_TEXTS, "aes"]:
         assert_same(*both, text, match_special=True)
+
+
+def test_a_long_text(both):
+    text = "  ".join(text for corpus in CORPORA for text in documents(corpus, 15_000))
+    assert_same(*both, text, match_special=True)
+
+
+@pytest.mark.parametrize(
+    ("splitter", "expected"),
+    [(splitters.Metaspace(), ["one", " two", "   three", " \t"]), (splitters.WhitespaceSplit(), None)],
+)
+def test_seams_before_spaces_that_may_become_a_mark(splitter, expected, tmp_path):
+    built, text = converted_sentencepiece(), "one two   three \t"
+    built.pre_tokenizer = splitter
+    tok, _ = load_both(built, tmp_path / "tokenizer.json")
+    parts, cuts = cut_at_every_seam(tok, text)
+    assert parts == (expected or [text])
+    assert tok.encode_batch(parts, cuts=cuts).ids == built.encode(text).ids
 
 
 @settings(max_examples=40)
