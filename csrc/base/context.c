@@ -26,6 +26,7 @@ pybpe_status pb_report_null(const char *arguments, pybpe_error *error) {
 
 bool pb_keep_going(Context *context) {
     const pybpe_interrupt *interrupt = &context->interrupt;
+    context->unchecked_work = 0;
     if (!interrupt->requested || !interrupt->requested(interrupt->user)) return true;
     return pb_fail(context, PYBPE_INTERRUPTED, "interrupted");
 }

@@ -32,6 +32,7 @@
 typedef struct {
     pybpe_allocator allocator;
     pybpe_interrupt interrupt;
+    size_t unchecked_work; /* since `interrupt` was last asked */
     pybpe_error error;
 } Context;
 
@@ -49,6 +50,14 @@ pybpe_status pb_report_null(const char *arguments, pybpe_error *error);
 
 /* False, with PYBPE_INTERRUPTED recorded, once the caller wants the work to stop. */
 bool pb_keep_going(Context *context);
+
+/* The same, but asks only once enough work has added up, however small its pieces are. A unit is
+ * about a byte of text, and each piece costs some more. */
+static inline bool keep_going_after(Context *context, size_t units) {
+    enum { UNITS_PER_PIECE = 16, UNITS_BETWEEN_CHECKS = 32 << 10 };
+    context->unchecked_work += units + UNITS_PER_PIECE;
+    return LIKELY(context->unchecked_work < UNITS_BETWEEN_CHECKS) || pb_keep_going(context);
+}
 
 /* Copies a caller's struct (NULL for all defaults) over `copy`, which has `size` bytes. */
 bool pb_read_options(Context *context, const void *given, void *copy, size_t size);

@@ -31,12 +31,9 @@ static size_t row_cost(const Request *request, size_t index) {
 
 static bool encode_between(Context *context, Worker *worker, const Request *request, Cursor from,
                            Cursor to, Rows *rows) {
-    for (size_t unchecked = 0; from.index < to.index; from = (Cursor){from.index + 1, 0}) {
+    for (; from.index < to.index; from = (Cursor){from.index + 1, 0}) {
         size_t length = request->texts[from.index].length;
         TRY(pb_encode_row(context, worker, request, from.index, from.position, length, rows));
-        if ((unchecked += row_cost(request, from.index)) < LARGEST_TASK) continue;
-        TRY(pb_keep_going(context));
-        unchecked = 0;
     }
     return from.position == to.position ||
            pb_encode_row(context, worker, request, from.index, from.position, to.position, rows);

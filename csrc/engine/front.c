@@ -68,6 +68,7 @@ ALWAYS_INLINE bool take_out(Context *context, Front *front, const AddedTokens *a
     size_t done = 0;
     for (; pb_added_next(&search); done = search.end) {
         TRY(pass_on(context, front, segment, done, search.start, next));
+        TRY(keep_going_after(context, search.end - done));
         Passage match = passage_slice(*text, search.start, search.end);
         if (sink->added) TRY(sink->added(context, sink->user, search.id, match));
     }
@@ -103,7 +104,7 @@ bool pb_front_window(Context *context, Front *front, const pybpe_text *window, s
     bool succeeded = pb_transcode(context, window, with_origins, &front->utf8, &whole.words.text) &&
                      take_out(context, front, &tokenizer->raw_added, &whole, normalize);
     if (window->length > KEPT_WINDOW_LENGTH) release_scratch(context, front);
-    return succeeded;
+    return succeeded && keep_going_after(context, window->length);
 }
 
 bool pb_front_run(Context *context, Front *front, const pybpe_text *text,
@@ -112,7 +113,6 @@ bool pb_front_run(Context *context, Front *front, const pybpe_text *text,
     TRY(pb_text_check(context, text));
     for (size_t start = 0; start < text->length;) {
         pybpe_text window = pb_text_part(front->tokenizer, text, start, WINDOW_LENGTH);
-        TRY(start == 0 || pb_keep_going(context));
         TRY(pb_front_window(context, front, &window, start, options ? options : &defaults, sink));
         start += window.length;
     }

@@ -44,7 +44,7 @@ bool pb_request_start(Context *context, const pybpe_tokenizer *tokenizer, const 
     const pybpe_spec *spec = &tokenizer->owned.spec;
     pybpe_encode_options *options = &request->options;
     TRY(pb_read_options(context, given, options, sizeof *options));
-    context->interrupt = options->interrupt;
+    context->interrupt = options->interrupt, context->unchecked_work = 0;
     pb_template_choose(spec, request->pairs, !(options->flags & PYBPE_NO_TEMPLATE),
                        &request->template);
     TRY(check_options(context, spec, request));
@@ -113,13 +113,11 @@ bool pb_encode_row(Context *context, Worker *worker, const Request *request, siz
 }
 
 bool pb_encode_word_list(Context *context, Worker *worker, const Request *request, Rows *rows) {
-    enum { WORDS_BETWEEN_CHECKS = 1 << 12 };
     Rows *side = &worker->sides[0];
     TRY(pb_rows_start(context, side, request->columns & DETAILS));
     for (size_t index = 0; index < request->count; index++) {
         const pybpe_text *word = &request->texts[index];
         size_t first = side->word_ids.count;
-        TRY((index + 1) % WORDS_BETWEEN_CHECKS || pb_keep_going(context));
         TRY(pb_encode_stretch(context, worker, &request->options,
                               &(Stretch){word, 0, word->length, SIZE_MAX, index}, side));
         while (first < side->word_ids.count) side->word_ids.items[first++] = (int32_t)index;

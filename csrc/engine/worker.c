@@ -33,6 +33,7 @@ void pb_worker_free(Context *context, Worker *worker) {
 /* Asks the model, which appends to the row's own list. */
 static bool encode_afresh(Context *context, Worker *worker, Passage word) {
     Tokens *tokens = &worker->word;
+    TRY(keep_going_after(context, word.size));
     tokens->ids = worker->rows->ids, tokens->places.count = 0;
     bool succeeded = pb_model_encode(context, &worker->tokenizer->model, &worker->model, word.bytes,
                                      word.size, tokens);
@@ -168,7 +169,6 @@ bool pb_encode_stretch(Context *context, Worker *worker, const pybpe_encode_opti
     uint64_t first = rows_token_count(rows);
     for (size_t start = stretch->start, end;
          start < stretch->end && rows_token_count(rows) - first < stretch->enough; start = end) {
-        TRY(start == stretch->start || pb_keep_going(context));
         worker->resumes_word =
             start > stretch->start && seams_lie_inside_words(&tokenizer->splitter);
         end = stretch->end - start <= length + length / 2
@@ -177,5 +177,5 @@ bool pb_encode_stretch(Context *context, Worker *worker, const pybpe_encode_opti
         pybpe_text window = pb_text_slice(stretch->text, start, MIN(end, stretch->end));
         TRY(pb_front_window(context, worker->front, &window, worker->base = start, options, &sink));
     }
-    return true;
+    return keep_going_after(context, 0); /* even empty texts add up */
 }

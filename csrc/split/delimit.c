@@ -33,14 +33,12 @@ static inline bool add_gap(Context *context, Joiner *joiner, size_t end) {
 
 static bool match_pattern(Context *context, const Pattern *pattern, PatternScratch **scratch,
                           Passage piece, Joiner *joiner) {
-    enum { MATCHES_BETWEEN_CHECKS = 1 << 16 };
     Search search = {.pattern = pattern, .text = piece.bytes, .size = piece.size};
-    for (size_t base = joiner->start, found = 1;; found++) {
+    for (size_t base = joiner->start;;) {
         TRY(pb_search_next(context, scratch, &search));
         if (!search.found) return true;
         TRY(add_gap(context, joiner, base + search.start));
         TRY(add_stretch(context, joiner, base + search.end, true));
-        TRY(found % MATCHES_BETWEEN_CHECKS || pb_keep_going(context));
     }
 }
 

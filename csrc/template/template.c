@@ -62,7 +62,7 @@ static bool write_row(Context *context, const Template *template, bool from_end,
         size_t count = MIN(share->kept, share->length - share->skipped);
         size_t start = from_end ? share->length - share->skipped - count : share->skipped;
         TRY(pb_rows_copy_tokens(context, rows, share->text, start, start + count));
-        TRY(label(context, rows, item.type_id, sequence));
+        TRY(label(context, rows, item.type_id, sequence) && keep_going_after(context, count));
     }
     return rows_close_row(context, rows, source);
 }
@@ -108,7 +108,6 @@ static bool write_overflow(Context *context, const Template *template, bool from
         do TRY(write_row(context, template, from_end, shares, source, rows));
         while (advance(&shares[1], stride));
         shares[1].skipped = 0;
-        TRY(pb_keep_going(context));
     }
     shares[0].skipped = 0;
     while (advance(&shares[1], stride))

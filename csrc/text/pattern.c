@@ -63,7 +63,8 @@ static void find_nothing(Search *search) {
 bool pb_search_next(Context *context, PatternScratch **scratch, Search *search) {
     const Pattern *pattern = search->pattern;
     if (pattern->regex) return pb_regex_next(context, pattern->regex, scratch, search);
+    size_t from = search->end;
     if (pattern->size) find_string(pattern, search);
     else find_nothing(search);
-    return true;
+    return keep_going_after(context, (search->found ? search->end : search->size) - from);
 }
