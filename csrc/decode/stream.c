@@ -65,10 +65,19 @@ static unsigned next_place(const DecodeStream *stream) {
     return !stream->started && stream->table->chain.first_differs ? PLACE_FIRST : PLACE_MIDDLE;
 }
 
+bool pb_stream_check(Context *context, const DecodeStream *stream, const uint32_t *ids,
+                     size_t count) {
+    if (stream->flags & PYBPE_SKIP_UNKNOWN) return true;
+    for (size_t i = 0; i < count; i++)
+        if (UNLIKELY(!table_has(stream->table, ids[i])))
+            return pb_fail(context, PYBPE_UNKNOWN_ID,
+                           "the id %u at position %zu is not in the vocabulary", ids[i],
+                           stream->position + i);
+    return true;
+}
+
 static bool write_token(Context *context, DecodeStream *stream, uint32_t id) {
-    if (!table_has(stream->table, id) && !(stream->flags & PYBPE_SKIP_UNKNOWN))
-        return pb_fail(context, PYBPE_UNKNOWN_ID,
-                       "the id %u at position %zu is not in the vocabulary", id, stream->position);
+    TRY(pb_stream_check(context, stream, &id, 1));
     if (is_decoded(stream, id)) {
         pybpe_bytes text;
         TRY(spell(context, stream, id, next_place(stream), &text));

@@ -20,6 +20,10 @@ typedef struct {
 void pb_stream_start(DecodeStream *stream, const DecodeTable *table, uint32_t flags);
 void pb_stream_free(Context *context, DecodeStream *stream);
 
+/* Fails as feeding these ids would, but changes nothing. */
+bool pb_stream_check(Context *context, const DecodeStream *stream, const uint32_t *ids,
+                     size_t count);
+
 /* Gives the text that is now certain, which lives until the next call. With `is_last` that is all
  * of it, and the stream is ready for another text. */
 bool pb_stream_feed(Context *context, DecodeStream *stream, const uint32_t *ids, size_t count,

@@ -64,8 +64,11 @@ pybpe_status pybpe_decoder_new(const pybpe_tokenizer *tokenizer, uint32_t flags,
 
 static pybpe_status feed(pybpe_decoder *decoder, const uint32_t *ids, size_t count, bool is_last,
                          pybpe_bytes *piece, pybpe_error *error) {
-    if (!decoder || !piece) return pb_report_null("decoder and piece", error);
-    bool fed = pb_stream_feed(&decoder->context, &decoder->stream, ids, count, is_last, piece);
+    if (!decoder || (!ids && count) || !piece)
+        return pb_report_null("decoder, ids and piece", error);
+    /* Feeding would take the ids before an unknown one. */
+    bool fed = (count <= 1 || pb_stream_check(&decoder->context, &decoder->stream, ids, count)) &&
+               pb_stream_feed(&decoder->context, &decoder->stream, ids, count, is_last, piece);
     if (!fed) *piece = LITERAL("");
     return pb_report(&decoder->context, fed, error);
 }

@@ -446,7 +446,7 @@ PYBPE_API pybpe_status pybpe_decoder_new(const pybpe_tokenizer *tokenizer, uint3
                                          pybpe_decoder **decoder, pybpe_error *error);
 PYBPE_API pybpe_status pybpe_decoder_step(pybpe_decoder *decoder, uint32_t id, pybpe_bytes *piece,
                                           pybpe_error *error);
-/* As many steps at once, with their pieces joined. */
+/* As many steps at once, with their pieces joined. One unknown id refuses them all. */
 PYBPE_API pybpe_status pybpe_decoder_steps(pybpe_decoder *decoder, const uint32_t *ids,
                                            size_t count, pybpe_bytes *piece, pybpe_error *error);
 PYBPE_API pybpe_status pybpe_decoder_flush(pybpe_decoder *decoder, pybpe_bytes *piece,

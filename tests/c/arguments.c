@@ -100,6 +100,13 @@ static void check_decoding_calls(const pybpe_tokenizer *tokenizer) {
     FAILS(pybpe_decoder_step(decoder, ids[1], &piece, &error), PYBPE_UNKNOWN_ID, "99999");
     OK(pybpe_decoder_step(decoder, ids[0], &piece, &error));
     CHECK(same_bytes(piece, (pybpe_bytes){"a", 1}));
+    REFUSES_NULL(pybpe_decoder_steps(NULL, ids, 1, &piece, &error));
+    REFUSES_NULL(pybpe_decoder_steps(decoder, NULL, 1, &piece, &error));
+    REFUSES_NULL(pybpe_decoder_steps(decoder, ids, 1, NULL, &error));
+    OK(pybpe_decoder_steps(decoder, NULL, 0, &piece, &error));
+    for (int again = 0; again < 2; again++)
+        FAILS(pybpe_decoder_steps(decoder, ids, 2, &piece, &error), PYBPE_UNKNOWN_ID,
+              "99999 at position 2");
     pybpe_decoder_free(decoder);
 }
 

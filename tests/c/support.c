@@ -137,9 +137,26 @@ pybpe_batch *encoded(const pybpe_tokenizer *tokenizer, const pybpe_text *texts, 
     return batch;
 }
 
+static void check_stream(pybpe_decoder *decoder, const uint32_t *ids, size_t count, size_t at_once,
+                         pybpe_bytes text) {
+    size_t streamed = 0;
+    for (size_t i = 0; i < count + at_once; i += at_once) {
+        pybpe_bytes piece;
+        if (i >= count) OK(pybpe_decoder_flush(decoder, &piece, &error));
+        else if (at_once == 1) OK(pybpe_decoder_step(decoder, ids[i], &piece, &error));
+        else
+            OK(pybpe_decoder_steps(decoder, ids + i, count - i < at_once ? count - i : at_once,
+                                   &piece, &error));
+        CHECK(streamed + piece.size <= text.size &&
+              !memcmp(text.data + streamed, piece.data, piece.size));
+        streamed += piece.size;
+    }
+    CHECK(streamed == text.size);
+}
+
 pybpe_bytes decoded(const pybpe_tokenizer *tokenizer, const uint32_t *ids, size_t count,
                     uint32_t flags) {
-    size_t needed, size, streamed = 0;
+    size_t needed, size;
     pybpe_status status = pybpe_decode(tokenizer, ids, count, flags, NULL, 0, &needed, &error);
     CHECK(status == (needed ? PYBPE_BUFFER_TOO_SMALL : PYBPE_OK));
     char *text = allocate(needed);
@@ -148,14 +165,8 @@ pybpe_bytes decoded(const pybpe_tokenizer *tokenizer, const uint32_t *ids, size_
 
     pybpe_decoder *decoder;
     OK(pybpe_decoder_new(tokenizer, flags, &decoder, &error));
-    for (size_t i = 0; i <= count; i++) {
-        pybpe_bytes piece;
-        OK(i < count ? pybpe_decoder_step(decoder, ids[i], &piece, &error)
-                     : pybpe_decoder_flush(decoder, &piece, &error));
-        CHECK(streamed + piece.size <= size && !memcmp(text + streamed, piece.data, piece.size));
-        streamed += piece.size;
-    }
-    CHECK(streamed == size);
+    check_stream(decoder, ids, count, 1, (pybpe_bytes){text, size});
+    check_stream(decoder, ids, count, 5, (pybpe_bytes){text, size});
     pybpe_decoder_free(decoder);
     return (pybpe_bytes){text, size};
 }
