@@ -8,7 +8,7 @@ import pytest
 from tests.embedding.toolchain import ROOT, cmake_build, need, need_pcre2, need_to_build, run
 
 C_TESTS = ROOT / "tests" / "c"
-PROGRAMS = ["allocation", "arguments", "encoding", "files", "interruption", "training"]
+PROGRAMS = ["allocation", "arguments", "encoding", "files", "hashing", "interruption", "training"]
 FUZZ_SECONDS = 5
 
 
