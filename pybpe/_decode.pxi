@@ -2,6 +2,7 @@
 
 from cpython.buffer cimport PyObject_CheckBuffer
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.number cimport PyNumber_Index
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 
@@ -64,13 +65,10 @@ cdef Array read_id_list(list ids, uint32_t flags):
 
 
 cdef inline uint32_t read_id(id, Py_ssize_t position, uint32_t flags) except? 0xFFFFFFFFU:
-    cdef long long number
+    cdef int overflow
     if type(id) is not int:
         id = as_integer(id, position)
-    try:
-        number = id
-    except OverflowError:
-        number = -1
+    cdef long long number = PyLong_AsLongLongAndOverflow(id, &overflow)  # -1 if it overflows
     return <uint32_t>number if 0 <= number < UINT32_MAX else impossible_id(id, position, flags)
 
 

@@ -103,7 +103,8 @@ cdef pybpe_added_token *read_added(list tokens, size_t *count, list keep) except
     cdef pybpe_added_token *added = <pybpe_added_token *>allocate_in(keep, count[0] * sizeof(added[0]))
     for index in range(count[0]):
         token = tokens[index]
-        added[index] = pybpe_added_token(read_bytes(token.text.encode(), keep), token.id, token.flags)
+        added[index].text = read_bytes(token.text.encode(), keep)
+        added[index].id, added[index].flags = token.id, token.flags
     return added
 
 
@@ -112,9 +113,9 @@ cdef pybpe_step *read_steps(list steps, size_t *count, list keep) except NULL:
     cdef pybpe_step *plain = <pybpe_step *>allocate_in(keep, count[0] * sizeof(pybpe_step))
     for index in range(count[0]):
         step = steps[index]
-        plain[index] = pybpe_step(
-            step.kind, step.flags, read_bytes(step.pattern, keep), read_bytes(step.text, keep)
-        )
+        plain[index].kind, plain[index].flags = step.kind, step.flags
+        plain[index].pattern = read_bytes(step.pattern, keep)
+        plain[index].text = read_bytes(step.text, keep)
     return plain
 
 
