@@ -66,7 +66,8 @@ bool pb_normalize(Context *context, const Normalizer *normalizer, NormalizeScrat
     Rewrite rewrite = {context, scratch, *text, cuts, .draft = scratch->drafts};
     draft_clear(rewrite.draft);
     for (size_t i = 0; i < normalizer->count && rewrite.text.size; i++)
-        TRY(normalizer->steps[i].method->apply(&normalizer->steps[i], &rewrite));
+        TRY(normalizer->steps[i].method->apply(&normalizer->steps[i], &rewrite) &&
+            keep_going_after(context, rewrite.text.size));
     *text = rewrite.text;
     return true;
 }

@@ -113,6 +113,7 @@ bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch,
             TRY(pb_delimit(context, step, &scratch->pattern, words, spans));
         }
         words_point_at(words, spans);
+        TRY(keep_going_after(context, words->text.size));
     }
     return true;
 }

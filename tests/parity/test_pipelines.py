@@ -182,7 +182,10 @@ def test_random_components_in_windows(seed, tmp_path):
 def test_word_ids_across_windows(normalizer, splitter, text, tmp_path):
     built = trained("BPE", normalizer, splitter, "7x", unk_token="<unk>")
     tok, _ = load_both(built, tmp_path / "tokenizer.json")
-    assert tok.encode(text, allowed_special="all", word_ids=True).word_ids.tolist() == built.encode(text).word_ids
+    assert (
+        tok.encode(text, allowed_special="all", word_ids=True).word_ids.tolist()
+        == built.encode(text).word_ids
+    )
 
 
 @pytest.mark.parametrize("model", ["unigram", "bpe", "char"])
