@@ -18,10 +18,21 @@ static bool rewrites(const pybpe_step *step) {
            step->kind == PYBPE_SPLIT_BYTE_ALPHABET;
 }
 
+static Character delimiter_of(const pybpe_step *step) {
+    return utf8_read((const uint8_t *)step->pattern.data, step->pattern.size);
+}
+
+/* Whether the step splits at one plain character, and keeps the text between. */
+static bool has_delimiter(const pybpe_step *step) {
+    enum { OTHERS = PYBPE_STEP_REGEX_TIKTOKEN | PYBPE_STEP_REGEX_TOKENIZERS | PYBPE_STEP_INVERT };
+    return step->kind == PYBPE_SPLIT_PATTERN && !(step->flags & OTHERS) && step->pattern.size > 0 &&
+           delimiter_of(step).size == step->pattern.size && delimiter_of(step).code < STRAY_BYTE;
+}
+
 /* These leave ordinary words joined, so seams must come from a later step. */
 static bool seldom_cuts(const pybpe_step *step) {
     return step->kind == PYBPE_SPLIT_PREFIX_SPACE || step->kind == PYBPE_SPLIT_DIGITS ||
-           step->kind == PYBPE_SPLIT_PUNCTUATION ||
+           step->kind == PYBPE_SPLIT_PUNCTUATION || has_delimiter(step) ||
            (step->kind == PYBPE_SPLIT_METASPACE && !(step->flags & PYBPE_STEP_MERGED_WITH_NEXT));
 }
 
@@ -155,6 +166,9 @@ SeamKind pb_split_seam(const Splitter *splitter, uint32_t *left, uint32_t *right
             return is_clean_cut && !seams_lie_inside_words(splitter) ? SEAM_BETWEEN_WORDS : SEAM_NO;
         }
         if (step->kind == PYBPE_SPLIT_PUNCTUATION && traits & TRAIT_PUNCTUATION) return SEAM_NO;
+        if (has_delimiter(step) &&
+            (*left == delimiter_of(step).code || *right == delimiter_of(step).code))
+            return SEAM_NO;
         if (step->kind == PYBPE_SPLIT_METASPACE && *left == ' ') *left = mark_of(step).code;
         if (step->kind == PYBPE_SPLIT_METASPACE && *right == ' ') *right = mark_of(step).code;
     }

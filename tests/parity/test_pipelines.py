@@ -33,6 +33,14 @@ def llama2():
     return built
 
 
+def gemma():
+    """Splits at spaces, though its normalizer has left none."""
+    steps = normalizers.Replace(" ", "▁"), splitters.Split(" ", "merged_with_previous")
+    built = trained("BPE", *steps, unk_token="<unk>", fuse_unk=True, byte_fallback=True)
+    built.add_tokens([AddedToken(text, normalized=False) for text in ("\n", "\n\n", "▁▁", "<b>")])
+    return built
+
+
 def qwen():
     split = splitters.Split(Regex(LLAMA3_PATTERN.replace("{1,3}", "")), "isolated")
     steps = splitters.Sequence([split, splitters.ByteLevel(add_prefix_space=False, use_regex=False)])
@@ -84,7 +92,7 @@ def repeated_merge():
 
 
 WORDPIECE = {"unk_token": "<unk>", "continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
-BUILDERS = [llama2, qwen, clip, converted_sentencepiece, added_tokens, normalized_added_tokens]
+BUILDERS = [llama2, gemma, qwen, clip, converted_sentencepiece, added_tokens, normalized_added_tokens]
 BUILDERS += [merges_with_spaces, repeated_merge]
 
 
@@ -106,6 +114,12 @@ def test_hard_texts(both):
 def test_a_long_text(both):
     text = "  ".join(text for corpus in CORPORA for text in documents(corpus, 15_000))
     assert_same(*both, text, match_special=True)
+
+
+@pytest.mark.parametrize("build", [llama2, gemma, qwen, converted_sentencepiece])
+def test_well_known_pipelines_have_seams(build, tmp_path):
+    tok, _ = load_both(build(), tmp_path / "tokenizer.json")
+    assert tok.find_seam(documents("english", 3000)[0], 100) < 200
 
 
 @pytest.mark.parametrize(
