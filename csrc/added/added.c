@@ -58,8 +58,7 @@ bool pb_added_may_be_in(const AddedTokens *added, const Passage *text) {
     return false;
 }
 
-/* The next place that has a token's first byte, if those are few enough to search for one by one.
- */
+/* The next place that has a token's first byte, if those are few enough to search for singly. */
 static size_t next_first_byte(AddedSearch *search, size_t at) {
     const AddedTokens *added = search->added;
     Passage text = search->text;

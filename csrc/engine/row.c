@@ -85,8 +85,7 @@ static bool encode_shaped(Context *context, Worker *worker, const Request *reque
     const pybpe_encode_options *options = &request->options;
     const Rows *first = &worker->sides[0], *second = request->pairs ? &worker->sides[1] : NULL;
     bool needs_all = !options->max_length || options->flags & PYBPE_KEEP_OVERFLOW;
-    /* The longer of two texts gets the odd token of a budget, so then one must be read to its end.
-     */
+    /* The longer of two texts gets a budget's odd token, so one must be read to its end. */
     bool compares = second && options->truncation == PYBPE_LONGEST_FIRST &&
                     (options->max_length - request->template.token_count) % 2;
     for (size_t enough = needs_all ? SIZE_MAX : MIN(options->max_length, SIZE_MAX - 1) + 1;;

@@ -100,8 +100,7 @@ static bool write_in_detail(Context *context, Worker *worker, Passage word, cons
                                                      rows->ids.count - first, false);
 }
 
-/* `fragments` are some of those that `words` were cut into. `*word` is the one that they start in.
- */
+/* `fragments` are some of those that `words` were cut into. They start in word `*word`. */
 static bool write_round(Context *context, Worker *worker, const Words *fragments,
                         const Words *words, size_t *word) {
     Cache *cache = &worker->cache;

@@ -2,6 +2,7 @@
 #include "model/model.h"
 
 enum { AT_START, INSIDE }; /* the trie's two roots */
+
 bool pb_wordpiece_compile(Context *context, Model *model) {
     const pybpe_spec *spec = model->spec;
     TrieKey *keys = pb_allocate(context, 2 * spec->token_count, sizeof *keys);

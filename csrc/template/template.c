@@ -42,8 +42,7 @@ bool pb_template_write_side(Context *context, const Template *template, bool aft
     return true;
 }
 
-/* One text's share of a row: `kept` of its tokens, from the `skipped`th on the side that is kept.
- */
+/* One text's share of a row: `kept` of its tokens, after `skipped` on the side that is kept. */
 typedef struct {
     const Rows *text;
     size_t length, kept, skipped;

@@ -32,24 +32,6 @@ static inline void draft_free(Context *context, Draft *draft) {
     RELEASE(context, draft->origins);
 }
 
-/* Appends source[start .. end) as it is. */
-static inline bool draft_copy(Context *context, Draft *draft, Passage source, size_t start,
-                              size_t end) {
-    return APPEND(context, draft->bytes, source.bytes + start, end - start) &&
-           (!source.origins ||
-            APPEND(context, draft->origins, source.origins + start, end - start));
-}
-
-/* Appends `size` new bytes that stand for source[start .. end), which is not empty. */
-static inline bool draft_put(Context *context, Draft *draft, const void *bytes, size_t size,
-                             Passage source, size_t start, size_t end) {
-    TRY(APPEND(context, draft->bytes, bytes, size));
-    for (size_t i = 0; source.origins && i < size; i++)
-        TRY(PUSH(context, draft->origins,
-                 (Origin){source.origins[start].start, source.origins[end - 1].end}));
-    return true;
-}
-
 static inline Passage draft_passage(const Draft *draft) {
     return (Passage){draft->bytes.count ? draft->bytes.items : (const uint8_t *)"",
                      draft->bytes.count, draft->origins.count ? draft->origins.items : NULL};
