@@ -50,10 +50,13 @@ static bool pass_on(Context *context, Front *front, const Segment *whole, size_t
                     Stage *next) {
     Passage text = whole->words.text;
     unsigned kept = (start == 0 ? PYBPE_CUT_BEFORE : 0) | (end == text.size ? PYBPE_CUT_AFTER : 0);
-    return start >= end || next(context, front,
-                                &(Segment){{.text = passage_slice(text, start, end)},
-                                           whole->cuts & kept,
-                                           whole->starts_text && start == 0});
+    if (start >= end) return true;
+    /* An added token may have taken only part of what the first character was normalized to. */
+    bool is_first = start == 0 || (text.origins && text.origins[start].start == 0);
+    return next(context, front,
+                &(Segment){{.text = passage_slice(text, start, end)},
+                           whole->cuts & kept,
+                           whole->starts_text && is_first});
 }
 
 /* Sends the added tokens to the sink, and the text between them to `next`. */

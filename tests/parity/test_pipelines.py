@@ -163,6 +163,13 @@ def test_random_components(seed, tmp_path):
         assert again.decode(expected.ids) == owner.decode(expected.ids)
 
 
+def test_first_mark_after_an_added_token_inside_the_first_character(tmp_path):
+    built = trained("BPE", normalizers.NFKC(), splitters.Metaspace(prepend_scheme="first"), unk_token="<unk>")
+    built.add_tokens(["f"])
+    for text in "\ufb01t", "fit", "a\ufb01t":
+        assert_same(*load_both(built, tmp_path / "tokenizer.json"), text)
+
+
 def columns(tokens):
     return list(zip(tokens, tokens.offsets.tolist(), strict=True))
 
