@@ -53,7 +53,7 @@ static bool resize(Context *context, Cache *cache, size_t slot_count) {
     return true;
 }
 
-static bool has_room(size_t slot_count, size_t words) { return words <= slot_count / 4 * 3; }
+static bool has_room(size_t slot_count, size_t words) { return words <= slot_count / 2; }
 
 /* A table is worth growing large only for at least as much text as it has bytes. */
 static size_t useful_table(const Cache *cache) {

@@ -14,20 +14,26 @@ TARGET ALWAYS_INLINE uint64_t equal_to(Bytes bytes, uint8_t value) {
     return in_range(bytes, value, value);
 }
 
-TARGET ALWAYS_INLINE void classify_ascii(Bytes bytes, uint64_t in_text, uint64_t *mask) {
-    uint64_t upper = in_range(bytes, 'A', 'Z'), lower = in_range(bytes, 'a', 'z');
+TARGET ALWAYS_INLINE void classify_ascii(Family family, Bytes bytes, uint64_t in_text,
+                                         uint64_t *mask) {
+    /* Masks that the family's rules never read are not worked out. */
+    bool has_symbols = family == FAMILY_DEEPSEEK || family == FAMILY_BERT;
+    bool has_newlines = family >= FAMILY_CL100K && family <= FAMILY_DEEPSEEK;
+    bool has_cases = family == FAMILY_O200K;
+    uint64_t upper = bits_in_range(bytes, has_cases ? 0xFF : (uint8_t)~0x20, 'A', 'Z');
+    uint64_t lower = has_cases ? in_range(bytes, 'a', 'z') : 0;
     uint64_t digit = in_range(bytes, '0', '9'), blank = equal_to(bytes, ' ');
     uint64_t space = blank | in_range(bytes, '\t', '\r');
     mask[CLASS_UPPER] = upper;
     mask[CLASS_LOWER] = lower;
     mask[CLASS_NUMBER] = digit;
     mask[CLASS_SPACE] = space;
-    mask[CLASS_SYMBOL] = in_range(bytes, '!', '~') & ~(upper | lower | digit);
+    mask[CLASS_SYMBOL] = has_symbols ? in_range(bytes, '!', '~') & ~(upper | lower | digit) : 0;
     mask[MASK_SOLID] = in_text & ~space;
     mask[MASK_BLANK] = blank;
-    mask[MASK_NEWLINE] = equal_to(bytes, '\n') | equal_to(bytes, '\r');
-    mask[MASK_APOSTROPHE] = equal_to(bytes, '\'');
-    mask[MASK_SLASH] = equal_to(bytes, '/');
+    mask[MASK_NEWLINE] = has_newlines ? equal_to(bytes, '\n') | equal_to(bytes, '\r') : 0;
+    mask[MASK_APOSTROPHE] = family <= FAMILY_O200K ? equal_to(bytes, '\'') : 0;
+    mask[MASK_SLASH] = family == FAMILY_O200K ? equal_to(bytes, '/') : 0;
     mask[MASK_NON_ASCII] = in_range(bytes, 0x80, 0xFF);
     mask[CLASS_MARK] = mask[CLASS_CASELESS] = 0;
     mask[MASK_CONTINUATION] = mask[MASK_TRAIT] = mask[MASK_STARTS] = mask[MASK_GLUED] = 0;
@@ -78,11 +84,12 @@ TARGET ALWAYS_INLINE void classify_others(const uint8_t *text, Family family, Ca
         mask[kind] |=
             (kind & 1 ? ones : ~ones) & (kind & 2 ? twos : ~twos) & (kind & 4 ? fours : ~fours);
     mask[MASK_SOLID] &= ~mask[CLASS_SPACE];
-    mask[MASK_TRAIT] = with_trait(
-        c, traits, family == FAMILY_BERT ? TRAIT_PUNCTUATION : TRAIT_HAN_OR_KANA, continuation);
+    if (family == FAMILY_DEEPSEEK || family == FAMILY_BERT)
+        mask[MASK_TRAIT] = with_trait(
+            c, traits, family == FAMILY_BERT ? TRAIT_PUNCTUATION : TRAIT_HAN_OR_KANA, continuation);
 }
 
-TARGET ALWAYS_INLINE void classify(const Scan *scan) {
+TARGET ALWAYS_INLINE void classify(Family family, const Scan *scan) {
     Carries carries = {{0}, 0};
     size_t count = scan->size / BLOCK_BYTES + 1;
     uint8_t padded[BLOCK_BYTES + LOOKAHEAD];
@@ -94,12 +101,13 @@ TARGET ALWAYS_INLINE void classify(const Scan *scan) {
             text = memcpy(memset(padded, 0, sizeof padded), text, left);
             if (left < BLOCK_BYTES) in_text = (UINT64_C(1) << left) - 1;
         }
-        classify_ascii(load_bytes(text), in_text, mask);
-        if (mask[MASK_NON_ASCII]) classify_others(text, scan->rules.family, &carries, mask);
+        classify_ascii(family, load_bytes(text), in_text, mask);
+        if (mask[MASK_NON_ASCII]) classify_others(text, family, &carries, mask);
     }
 }
 
-TARGET ALWAYS_INLINE void find_starts(Family family, const Scan *scan) {
+TARGET ALWAYS_INLINE void scan_blocks(Family family, const Scan *scan) {
+    classify(family, scan);
     Carries carries = {{0}, 0};
     for (size_t index = 0; index <= scan->size / BLOCK_BYTES; index++) {
         uint64_t starts = starts_of(family, scan, index, &carries);
@@ -110,42 +118,41 @@ TARGET ALWAYS_INLINE void find_starts(Family family, const Scan *scan) {
 typedef uint32_t EightPlaces __attribute__((vector_size(8 * sizeof(uint32_t))));
 
 /* For each eight bits, writes eight positions from a table and steps on by the true number. */
-TARGET ALWAYS_INLINE void list_positions(const Scan *scan, U32Array *list, uint64_t bits,
-                                         uint32_t base) {
+TARGET ALWAYS_INLINE void list_positions(const Scan *scan, size_t which, uint32_t first,
+                                         U32Array *list) {
     uint32_t *out = list->items + list->count;
-    EightPlaces offset = (EightPlaces){0} + base, places;
+    EightPlaces offset = (EightPlaces){0} + first, places;
+    for (size_t index = 0; index <= scan->size / BLOCK_BYTES; index++) {
+        const uint64_t *mask = scan->blocks[index].mask;
+        uint64_t bits = which == MASK_STARTS ? mask[which] & ~mask[MASK_GLUED] : mask[which];
 #pragma GCC unroll 8
-    for (size_t i = 0; i < 8; i++, bits >>= 8, offset += 8) {
-        memcpy(&places, scan->bit_places[bits & 0xFF], sizeof places);
-        places += offset;
-        memcpy(out, &places, sizeof places);
-        out += __builtin_popcountll(bits & 0xFF);
+        for (size_t i = 0; i < 8; i++, bits >>= 8, offset += 8) {
+            memcpy(&places, scan->bit_places[bits & 0xFF], sizeof places);
+            places += offset;
+            memcpy(out, &places, sizeof places);
+            out += __builtin_popcountll(bits & 0xFF);
+        }
     }
     list->count = (size_t)(out - list->items);
 }
 
 TARGET bool SCANNER(Context *context, const Scan *given, uint32_t offset, Spans *spans) {
     const Scan copy = *given, *scan = &copy; /* local, so that no store to a mask can alias it */
-    classify(scan);
-    switch (scan->rules.family) { /* a loop of its own for each */
-    case FAMILY_GPT2: find_starts(FAMILY_GPT2, scan); break;
-    case FAMILY_CL100K: find_starts(FAMILY_CL100K, scan); break;
-    case FAMILY_O200K: find_starts(FAMILY_O200K, scan); break;
-    case FAMILY_DEEPSEEK: find_starts(FAMILY_DEEPSEEK, scan); break;
-    case FAMILY_BERT: find_starts(FAMILY_BERT, scan); break;
-    default: find_starts(FAMILY_WHITESPACE, scan);
+    switch (scan->rules.family) {            /* a loop of its own for each */
+    case FAMILY_GPT2: scan_blocks(FAMILY_GPT2, scan); break;
+    case FAMILY_CL100K: scan_blocks(FAMILY_CL100K, scan); break;
+    case FAMILY_O200K: scan_blocks(FAMILY_O200K, scan); break;
+    case FAMILY_DEEPSEEK: scan_blocks(FAMILY_DEEPSEEK, scan); break;
+    case FAMILY_BERT: scan_blocks(FAMILY_BERT, scan); break;
+    default: scan_blocks(FAMILY_WHITESPACE, scan);
     }
 
     bool drops_space = scan->rules.family >= FAMILY_WHITESPACE;
     size_t first = spans->starts.count;
     set_bit(scan, MASK_GLUED, scan->size);
-    for (size_t index = 0; index <= scan->size / BLOCK_BYTES; index++) {
-        const uint64_t *mask = scan->blocks[index].mask;
-        uint32_t base = offset + (uint32_t)index * BLOCK_BYTES;
-        TRY(spans_reserve(context, spans, 2 * BLOCK_BYTES));
-        list_positions(scan, &spans->starts, mask[MASK_STARTS] & ~mask[MASK_GLUED], base);
-        if (drops_space) list_positions(scan, &spans->ends, mask[MASK_ENDS], base);
-    }
+    TRY(spans_reserve(context, spans, scan->size + BLOCK_BYTES));
+    list_positions(scan, MASK_STARTS, offset, &spans->starts);
+    if (drops_space) list_positions(scan, MASK_ENDS, offset, &spans->ends);
     if (drops_space) return true;
     TRY(APPEND(context, spans->ends, spans->starts.items + first + 1,
                spans->starts.count - first - 1));
