@@ -4,7 +4,7 @@ cdef enum:
     SHORT_WORK = 2048  # code units; for less, handing the GIL over costs more than the work
     THREADED_WORK = 16384  # code units; for less, it is not worth asking how many cores there are
     SMALL_RESULT = 64 << 10  # bytes; a smaller result is copied out of its batch
-    MOST_SLACK = 8  # so is one that fills less than this fraction of the batch
+    MOST_SLACK = 16  # so is one that fills less than this fraction of the batch
 
 CUT_BEFORE, CUT_AFTER = <int>PYBPE_CUT_BEFORE, <int>PYBPE_CUT_AFTER
 

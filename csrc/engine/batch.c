@@ -8,8 +8,7 @@ enum {
     LARGEST_TASK = 128 << 10,
     TASKS_PER_THREAD = 8,
     LEAST_PER_THREAD = 24 << 10, /* starting a thread takes as long as encoding about this much */
-    UNITS_PER_ID = 2,            /* a generous guess: pages that stay untouched cost nothing */
-    LARGEST_GUESS = 256 << 20
+    LARGEST_GUESS = 64 << 20 /* of ids. One a code unit is generous, but untouched pages are free */
 };
 
 typedef struct {
@@ -104,7 +103,7 @@ bool pb_encode_request(pybpe_encoder *encoder, const Request *request, Rows *row
     for (size_t index = 0; index < request->count; index++) total += row_cost(request, index);
     TRY(pb_rows_start(context, rows, request->columns));
     if (!(request->columns & PYBPE_COUNT_ONLY))
-        TRY(RESERVE(context, rows->ids, MIN(total / UNITS_PER_ID, LARGEST_GUESS)));
+        TRY(RESERVE(context, rows->ids, MIN(total, LARGEST_GUESS)));
 
     size_t threads = MIN(MIN(request->options.threads, MAX_THREADS), total / LEAST_PER_THREAD);
     if (threads > 1) {

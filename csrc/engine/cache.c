@@ -8,7 +8,7 @@ enum {
     GROWTH = 4,
     WORDS_PER_RUN = 512,
     MOST_LAST_WORDS = 48,
-    TEXT_PER_SLOT = 32,
+    TEXT_PER_SLOT = 16,
     LARGEST_GUESS = 1 << 18, /* beyond this, fresh pages cost more than growing by small steps */
     TAG_SHIFT = 56
 };
