@@ -8,17 +8,19 @@ from __future__ import annotations
 import argparse
 import functools
 import json
-import multiprocessing
+import pickle
 import random
 import re
 import statistics
+import subprocess
+import sys
 from collections.abc import Iterator
 from fnmatch import fnmatch
 from itertools import product
 from pathlib import Path
 
 from ..benchmarks.data import CORPORA, documents, vocabulary
-from .jobs import measure
+from .jobs import Timing, measure
 from .tools import TRAINERS, VOCABULARIES
 
 MOST_BYTES = 100_000_000
@@ -55,11 +57,13 @@ def compare(row: str, runs: int) -> dict[str, float]:
     """Each tool's best rate. Only pybpe and the peers that come near the best are run again."""
     job, subject, source, cores = row.split("/")
     file, peers = (None, TRAINERS[subject]) if job == "train" else VOCABULARIES[subject]
-    work = (vocabulary(file) if file else subject, texts_for(job, source), int(cores))
+    work = pickle.dumps((vocabulary(file) if file else subject, texts_for(job, source), int(cores)))
 
-    def run(name: str):
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            return pool.apply(measure, (job, name, *work))
+    def run(name: str) -> Timing:
+        # Not multiprocessing: some tools keep to one thread in its workers.
+        command = [sys.executable, "-m", measure.__module__, job, name]
+        output = subprocess.run(command, input=work, stdout=subprocess.PIPE, check=True).stdout
+        return Timing(**json.loads(output.splitlines()[-1]))
 
     first = {name: run(name) for name in ["pybpe", *peers]}
     rates = {name: timing.rate for name, timing in first.items() if timing.agrees_with(first["pybpe"])}

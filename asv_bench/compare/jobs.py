@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import json
 import os
+import pickle
+import sys
 import tempfile
 import time
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from .tools import Tool, open_tool, train
 
 TEXTS_A_STEP = 1000
-PATIENCE = 1.5  # seconds; a tool that is still at work then is rated on what it has done
+PATIENCE = 1.0  # seconds; a tool that is still at work then is rated on what it has done
 
 
 @dataclass
@@ -69,10 +73,14 @@ def measure(job: str, name: str, subject: Path | str, texts: list[str], threads:
         timing.note_ids(tool.ids(timing.add(tool.encode, "The first call.")))
     else:
         tool = open_tool(name, Path(subject), threads)
-        if job == "batch":
-            tool.encode_batch(["Some tools import more on their first batch."])
+        if job == "batch" and name == "gigatoken":
+            import_module("awkward")  # its results need it, and importing is not encoding
         for start in range(0, len(texts), TEXTS_A_STEP):
             step(job, tool, texts[start : start + TEXTS_A_STEP], timing)
             if timing.seconds > PATIENCE and name != "pybpe":
                 break
     return timing
+
+
+if __name__ == "__main__":
+    print(json.dumps(vars(measure(sys.argv[1], sys.argv[2], *pickle.load(sys.stdin.buffer)))))
