@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import functools
 import json
+import os
 import pickle
 import random
 import re
@@ -26,6 +27,8 @@ from .tools import TRAINERS, VOCABULARIES
 MOST_BYTES = 100_000_000
 MOST_LINES = 200_000
 WORD_ALPHABETS = {"one-letter": "a", "dna": "ACGT", "letters": "abcdefghijklmnopqrstuvwxyz"}
+# The checksums import numpy, whose idle BLAS threads would spin on a core for a while.
+ENVIRONMENT = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
 # Some peers cannot be told to take these as plain text.
 SPECIAL_SPELLINGS = re.compile(r"</?s>|<pad>|<unk>|<mask>|<\|endoftext\|>|\[(?:CLS|SEP|MASK|PAD|UNK)\]")
 
@@ -62,7 +65,9 @@ def compare(row: str, runs: int) -> dict[str, float]:
     def run(name: str) -> Timing:
         # Not multiprocessing: some tools keep to one thread in its workers.
         command = [sys.executable, "-m", measure.__module__, job, name]
-        output = subprocess.run(command, input=work, stdout=subprocess.PIPE, check=True).stdout
+        output = subprocess.run(
+            command, input=work, stdout=subprocess.PIPE, env=ENVIRONMENT, check=True
+        ).stdout
         return Timing(**json.loads(output.splitlines()[-1]))
 
     first = {name: run(name) for name in ["pybpe", *peers]}

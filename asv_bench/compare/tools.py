@@ -38,10 +38,12 @@ def ids_field(result: Any) -> Any:
     return result.ids
 
 
-def without_template(tokenizer: Any, **options: bool) -> tuple[Any, Any]:
-    calls = tokenizer.encode, tokenizer.encode_batch
-    encode, encode_batch = (partial(call, add_special_tokens=False, **options) for call in calls)
-    return encode, encode_batch
+def without_template(tokenizer: Any) -> tuple[Any, Any]:
+    """Not `partial`, whose way of passing keywords takes a quarter as long as a line does."""
+    return (
+        lambda text: tokenizer.encode(text, add_special_tokens=False),
+        partial(tokenizer.encode_batch, add_special_tokens=False),
+    )
 
 
 def open_tiktoken(tiktoken: Any, path: Path) -> Any:
@@ -63,7 +65,8 @@ def open_tool(name: str, path: Path, threads: int) -> Tool:
         case "tokenizers", _:
             tok = library.Tokenizer.from_file(file).compile()
             return Tool(
-                *without_template(tok, encode_special_tokens=True),
+                lambda text: tok.encode(text, add_special_tokens=False, encode_special_tokens=True),
+                partial(tok.encode_batch, add_special_tokens=False, encode_special_tokens=True),
                 partial(tok.decode, skip_special_tokens=False),
                 lambda rows: chain.from_iterable(map(ids_field, rows)),
                 ids_field,
@@ -97,8 +100,13 @@ def open_tool(name: str, path: Path, threads: int) -> Tool:
             )
         case "tokie", _:
             tok = library.Tokenizer.from_json(file)
-            calls = (partial(call, add_special_tokens=False) for call in (tok.encode, tok.encode_batch_flat))
-            return Tool(*calls, tok.decode, lambda flat: flat[0], ids_field)
+            return Tool(
+                lambda text: tok.encode(text, False),
+                lambda texts: tok.encode_batch_flat(texts, False),
+                tok.decode,
+                lambda flat: flat[0],
+                ids_field,
+            )
         case "quicktok", _:
             tok = library.get_encoding(path.stem)
             return Tool(
