@@ -91,7 +91,7 @@ import numpy, psutil
 def growth(cache_bytes):
     tok, random = Tokenizer.from_file(path, cache_bytes=cache_bytes), numpy.random.default_rng(0)
     before = psutil.Process().memory_info().rss
-    for _ in range(60):
+    for _ in range(200):  # a cache grows no larger than the text that it has seen
         letters = random.integers(97, 123, (10_000, 10), "uint8")
         letters[:, 0] = 32
         tok.count(letters.reshape(-1), threads=1)
