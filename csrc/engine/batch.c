@@ -83,7 +83,7 @@ static bool run_task(Context *context, void *user, size_t thread, size_t task) {
     Rows *rows = &encoder->task_rows.items[task % batch->ring_size];
     const Cursor *starts = encoder->task_starts.items + task;
     return (*worker || pb_worker_new(context, encoder->tokenizer, encoder->cache_bytes, worker)) &&
-           pb_cache_expect(context, &(*worker)->cache, batch->share) &&
+           pb_slots_expect(context, &(*worker)->cache.table, batch->share) &&
            pb_rows_start(context, rows, batch->request->columns) &&
            encode_between(context, *worker, batch->request, starts[0], starts[1], rows);
 }
@@ -115,7 +115,7 @@ bool pb_encode_request(pybpe_encoder *encoder, const Request *request, Rows *row
     }
     if (threads <= 1)
         return (total < LEAST_PER_THREAD ||
-                pb_cache_expect(context, &encoder->workers[0]->cache, total)) &&
+                pb_slots_expect(context, &encoder->workers[0]->cache.table, total)) &&
                encode_between(context, encoder->workers[0], request, (Cursor){0, 0},
                               (Cursor){request->count, 0}, rows);
 

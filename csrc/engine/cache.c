@@ -1,82 +1,14 @@
-/* Words are looked up in short runs: one pass makes their keys and asks for their slots, and by the
- * time a second pass compares them, the slots have arrived. New words go to the model together. */
+/* One loop copies the ids of the words that the table has, while it asks memory for the slots of
+ * those to come. Long words and new ones are latecomers: they are dealt with together afterwards,
+ * and their ids are put in between. */
 #include "engine/cache.h"
 
-enum {
-    LONGEST_CACHED = 255,
-    SMALLEST_TABLE = 512,
-    GROWTH = 4,
-    WORDS_PER_RUN = 512,
-    MOST_LAST_WORDS = 48,
-    TEXT_PER_SLOT = 16,
-    LARGEST_GUESS = 1 << 18, /* beyond this, fresh pages cost more than growing by small steps */
-    TAG_SHIFT = 56
-};
+enum { LONGEST_CACHED = 255, WORDS_AHEAD = 64 };
 
-#define LONG_TAG (UINT64_C(0xFF) << TAG_SHIFT)
-
-/* ---- The table ------------------------------------------------------------------------------- */
-
-static bool is_empty(const Slot *slot) { return slot->key[1] == 0; }
-
-static Slot *next_slot(const Cache *cache, const Slot *slot) {
-    return &cache->slots[(size_t)(slot + 1 - cache->slots) & cache->mask];
-}
-
-/* The mask is scaled to bytes beforehand, which saves the hot loop a shift. */
-ALWAYS_INLINE Slot *slot_at(Slot *slots, size_t byte_mask, uint64_t hash) {
-    return (Slot *)((char *)slots + (hash & byte_mask));
-}
-
-static Slot *home_of(const Cache *cache, Key key) {
-    uint64_t hash = key[1] >= LONG_TAG ? key[0] : hash_mix(key[0], key[1]);
-    return slot_at(cache->slots, cache->mask * sizeof(Slot), hash);
-}
-
-static size_t largest_table(const Cache *cache) {
-    return MAX(power_of_two_at_least(cache->bound / 2 / sizeof(Slot) + 1) / 2, 4 * WORDS_PER_ROUND);
-}
-
-static bool resize(Context *context, Cache *cache, size_t slot_count) {
-    Slot *old = cache->slots, *slots = pb_allocate_table(context, slot_count + 1, sizeof *slots, 0);
-    TRY(slots);
-    size_t old_count = old ? cache->mask + 1 : 0;
-    cache->slots = slots, cache->mask = slot_count - 1;
-    slots[slot_count].count = NOT_CACHEABLE;
-    for (size_t i = 0; i < old_count; i++) {
-        if (is_empty(&old[i])) continue;
-        Slot *slot = home_of(cache, old[i].key);
-        while (!is_empty(slot)) slot = next_slot(cache, slot);
-        *slot = old[i];
-    }
-    pb_free_table(context, old);
-    return true;
-}
-
-static bool has_room(size_t slot_count, size_t words) { return words <= slot_count / 2; }
-
-/* A table is worth growing large only for at least as much text as it has bytes. */
-static size_t useful_table(const Cache *cache) {
-    size_t earned = power_of_two_at_least(cache->text_seen / sizeof(Slot) + 1) / 2;
-    return MIN(MAX(earned, LARGEST_GUESS), largest_table(cache));
-}
-
-static bool make_room(Context *context, Cache *cache, size_t words) {
-    bool pool_is_full = cache->pool.count * sizeof(uint32_t) > cache->bound / 2;
-    size_t slot_count = cache->slots ? cache->mask + 1 : 0;
-    if (LIKELY(has_room(slot_count, cache->used + words) && !pool_is_full)) return true;
-    if (pool_is_full || !has_room(useful_table(cache), cache->used + words)) {
-        memset(cache->slots, 0, slot_count * sizeof(Slot));
-        cache->used = cache->pool.count = 0;
-    }
-    size_t grown = MAX(slot_count, SMALLEST_TABLE);
-    while (!has_room(grown, cache->used + words))
-        grown *= grown * GROWTH <= LARGEST_GUESS ? GROWTH : 2;
-    return grown == slot_count || resize(context, cache, MIN(grown, useful_table(cache)));
-}
+static const Slot too_long = {.count = NOT_CACHEABLE};
 
 void pb_cache_start(Cache *cache, size_t bound) {
-    cache->bound = MIN(bound, UINT32_MAX);
+    cache->table.bound = MIN(bound, UINT32_MAX);
     cache->seed = pb_hash_seed();
     for (size_t size = 0; size <= KEY_BYTES; size++) {
         KeyForm *form = &cache->forms[size];
@@ -87,147 +19,161 @@ void pb_cache_start(Cache *cache, size_t bound) {
 }
 
 void pb_cache_free(Context *context, Cache *cache) {
-    pb_free_table(context, cache->slots);
-    RELEASE(context, cache->pool);
+    pb_slots_free(context, &cache->table);
     tokens_free(context, &cache->fresh);
-}
-
-bool pb_cache_expect(Context *context, Cache *cache, size_t length) {
-    size_t wanted = MIN(MIN(length / TEXT_PER_SLOT, LARGEST_GUESS), largest_table(cache));
-    return wanted <= GROWTH * MAX(cache->mask, SMALLEST_TABLE) ||
-           resize(context, cache, power_of_two_at_least(wanted));
 }
 
 /* Until the model has answered, the slot says that the word is not cached, which is never wrong. */
 static void claim(Cache *cache, Slot *slot, Key key, Passage word) {
     *slot = (Slot){.count = NOT_CACHEABLE, .key = key};
-    cache->used++;
+    cache->table.used++;
     cache->misses[cache->miss_count] = (WordJob){word.bytes, (uint32_t)word.size, 0, 0};
     cache->claimed[cache->miss_count++] = slot;
 }
 
-static bool add_to_pool(Context *context, Cache *cache, const void *bytes, size_t size,
-                        uint32_t *place) {
-    size_t cells = (size + sizeof(uint32_t) - 1) / sizeof(uint32_t);
-    TRY(RESERVE(context, cache->pool, cells + IDS_PER_COPY));
-    *place = (uint32_t)cache->pool.count;
-    memcpy(cache->pool.items + *place, bytes, size);
-    cache->pool.count += cells;
-    return true;
-}
-
 /* ---- Short words ----------------------------------------------------------------------------- */
 
-ALWAYS_INLINE bool holds(const Slot *slot, Key key) {
-    return vectors_equal((Vector)slot->key, (Vector)key);
+typedef struct {
+    Key keys[WORDS_AHEAD];
+    Slot *homes[WORDS_AHEAD];
+} Asked;
+
+ALWAYS_INLINE uint32_t form_offset(const Words *words, size_t word) {
+    return MIN(words->ends[word] - words->starts[word], KEY_BYTES) * sizeof(KeyForm);
 }
 
-NEVER_INLINE void find_away_from_home(Cache *cache, const Words *words, size_t index, Key key) {
-    if (key[1] == cache->forms[KEY_BYTES].flip[1]) {
-        cache->long_words[cache->long_count++] = (uint32_t)index;
-        return;
-    }
-    Slot *slot = cache->found[index];
-    while (!is_empty(slot) && !holds(slot, key)) slot = next_slot(cache, slot);
-    if (is_empty(slot)) claim(cache, slot, key, word_at(words, index));
-    cache->found[index] = slot;
-}
-
-ALWAYS_INLINE uint32_t form_offset(uint32_t size) { return MIN(size, KEY_BYTES) * sizeof(KeyForm); }
-
-/* Reads KEY_BYTES at `word`, whatever its size. */
-ALWAYS_INLINE Key make_key(const Cache *cache, const uint8_t *word, size_t form_offset) {
+/* Reads KEY_BYTES at `bytes`, whatever the word's size. */
+ALWAYS_INLINE void ask(const Cache *cache, const SlotTable *table, const uint8_t *bytes,
+                       size_t form_offset, Asked *asked, size_t turn) {
     const KeyForm *form = (const KeyForm *)((const char *)cache->forms + form_offset);
-    return ((Key)vector_load(word) & form->keep) ^ form->flip;
+    Key key = asked->keys[turn] = ((Key)vector_load(bytes) & form->keep) ^ form->flip;
+    __builtin_prefetch(asked->homes[turn] = slot_of_hash(table, hash_mix(key[0], key[1])));
+}
+
+static Latecomer *add_latecomer(Cache *cache, size_t word, const Slot *slot, const uint32_t *out) {
+    Latecomer *latecomer = &cache->latecomers[cache->late_count++];
+    *latecomer = (Latecomer){(uint32_t)word, (uint32_t)(out - cache->ready), slot};
+    return latecomer;
+}
+
+/* Copies a fixed number of ids, and steps on by the true one. */
+ALWAYS_INLINE uint32_t *copy_ids(Cache *cache, size_t word, const Slot *slot, uint32_t *out) {
+    size_t count = cache->counts[word] = slot->count;
+    if (LIKELY(count <= INLINE_IDS)) memcpy(out, slot, offsetof(Slot, key));
+    else if (count > IDS_PER_COPY) return add_latecomer(cache, word, slot, out), out;
+    else memcpy(out, slot_ids(&cache->table, slot), IDS_PER_COPY * sizeof *out);
+    return out + count;
+}
+
+NEVER_INLINE uint32_t *take_away_from_home(Cache *cache, size_t word, Key key, Slot *home,
+                                           uint32_t *out) {
+    if (key[1] == cache->forms[KEY_BYTES].flip[1]) {
+        cache->long_words[cache->long_count++] = add_latecomer(cache, word, &too_long, out);
+        return out;
+    }
+    Slot *slot = home;
+    for (size_t tries = 1; !slot_holds(slot, key); tries++) {
+        if (slot_is_empty(slot)) {
+            claim(cache, slot, key, word_at(cache->words, word));
+            return add_latecomer(cache, word, slot, out), out;
+        }
+        slot = slot_after(&cache->table, home, tries);
+    }
+    out = copy_ids(cache, word, slot, out);
+    /* Words come in bursts, so this one moves home, unless a latecomer may point at either slot.
+     * At worst the word that makes way is lost, and is encoded again. */
+    if (MAX(home->count, slot->count) <= IDS_PER_COPY) {
+        Slot displaced = *home;
+        *home = *slot, *slot = displaced;
+    }
+    return out;
+}
+
+ALWAYS_INLINE uint32_t *take(Cache *cache, size_t word, const Asked *asked, size_t turn,
+                             uint32_t *out) {
+    Slot *home = asked->homes[turn];
+    return LIKELY(slot_holds(home, asked->keys[turn]))
+               ? copy_ids(cache, word, home, out)
+               : take_away_from_home(cache, word, asked->keys[turn], home, out);
 }
 
 /* Half of all encoding time is spent here. */
-NEVER_INLINE void find_run(Cache *cache, const Words *words, size_t first, size_t count) {
-    const uint32_t *starts = words->starts + first, *ends = words->ends + first;
-    const uint8_t *text = words->text.bytes;
-    Slot *slots = cache->slots, **found = cache->found + first;
-    size_t byte_mask = cache->mask * sizeof(Slot);
-    uint32_t forms[WORDS_PER_RUN];
-    Key keys[WORDS_PER_RUN];
-    for (size_t i = 0; i < count; i++) forms[i] = form_offset(ends[i] - starts[i]);
+NEVER_INLINE uint32_t *take_run(Cache *cache, const uint8_t *text, size_t first, size_t end,
+                                uint32_t *out) {
+    const Words words = *cache->words; /* copies, so that no store can alias them */
+    const SlotTable table = cache->table;
+    Asked asked;
+    for (size_t word = first; word < MIN(first + WORDS_AHEAD, end); word++)
+        ask(cache, &table, text + words.starts[word], form_offset(&words, word), &asked,
+            word - first);
+    for (size_t next; (next = first + WORDS_AHEAD) + WORDS_AHEAD <= end; first = next) {
+        uint32_t forms[WORDS_AHEAD];
+        for (size_t i = 0; i < WORDS_AHEAD; i++) forms[i] = form_offset(&words, next + i);
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        Key key = keys[i] = make_key(cache, text + starts[i], forms[i]);
-        __builtin_prefetch(found[i] = slot_at(slots, byte_mask, hash_mix(key[0], key[1])));
+        for (size_t i = 0; i < WORDS_AHEAD; i++) {
+            out = take(cache, first + i, &asked, i, out);
+            ask(cache, &table, text + words.starts[next + i], forms[i], &asked, i);
+        }
     }
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
-        if (UNLIKELY(!holds(found[i], keys[i])))
-            find_away_from_home(cache, words, first + i, keys[i]);
-}
-
-/* The same in fewer loops, for a short text or the last words of a long one, which may be too near
- * the end to read a key. */
-static void find_last(Cache *cache, const Words *words, size_t first) {
-    const uint8_t *text = words->text.bytes;
-    size_t size = words->text.size, tail_start = size - MIN(size, KEY_BYTES),
-           count = words->count - first;
-    uint8_t tail[2 * KEY_BYTES] = {0};
-    if (LIKELY(size >= KEY_BYTES)) memcpy(tail, text + tail_start, KEY_BYTES);
-    else memcpy(tail, text, size);
-    uintptr_t bases[2] = {(uintptr_t)text, (uintptr_t)tail - tail_start};
-    Slot **found = cache->found + first;
-    Key keys[MOST_LAST_WORDS];
-    for (size_t i = 0; i < count; i++) {
-        uint32_t start = words->starts[first + i];
-        const uint8_t *word = (const uint8_t *)(bases[start >= tail_start] + start);
-        keys[i] = make_key(cache, word, form_offset(words->ends[first + i] - start));
-        __builtin_prefetch(found[i] = home_of(cache, keys[i]));
+    for (size_t i = 0, next = first + WORDS_AHEAD; first + i < end; i++, next++) {
+        out = take(cache, first + i, &asked, i % WORDS_AHEAD, out);
+        if (next < end)
+            ask(cache, &table, text + words.starts[next], form_offset(&words, next), &asked, i);
     }
-    for (size_t i = 0; i < count; i++)
-        if (!holds(found[i], keys[i])) find_away_from_home(cache, words, first + i, keys[i]);
+    return out;
 }
 
-static void find_short_words(Cache *cache, const Words *words) {
-    size_t in_runs = words->count > MOST_LAST_WORDS ? words->count - KEY_BYTES : 0;
-    for (size_t first = 0; first < in_runs; first += WORDS_PER_RUN)
-        find_run(cache, words, first, MIN(WORDS_PER_RUN, in_runs - first));
-    find_last(cache, words, in_runs);
+/* Words too near the text's end to read a key from are read from a copy. Returns the ids' count. */
+static size_t take_ready(Cache *cache, const Words *words) {
+    Passage text = words->text;
+    size_t tail_start = text.size <= SHORT_TEXT ? 0 : text.size - KEY_BYTES;
+    size_t first_in_tail = tail_start ? words->count : 0;
+    while (first_in_tail > 0 && words->starts[first_in_tail - 1] >= tail_start) first_in_tail--;
+    memcpy(cache->tail, text.bytes + tail_start, text.size - tail_start);
+    uint32_t *out = cache->ready;
+    if (first_in_tail > 0) out = take_run(cache, text.bytes, 0, first_in_tail, out);
+    const uint8_t *as_text = (const uint8_t *)((uintptr_t)cache->tail - tail_start);
+    return (size_t)(take_run(cache, as_text, first_in_tail, words->count, out) - cache->ready);
 }
 
-/* ---- Long words ------------------------------------------------------------------------------ */
+/* ---- Latecomers ------------------------------------------------------------------------------ */
 
 static bool find_long_word(Context *context, Cache *cache, Passage word, uint64_t hash,
-                           Slot **found) {
+                           const Slot **found) {
+    SlotTable *table = &cache->table;
     Key key = {hash, LONG_TAG | (uint64_t)word.size << 32};
-    Slot *slot = home_of(cache, key);
-    for (; !is_empty(*found = slot); slot = next_slot(cache, slot))
+    Slot *home = slot_of_hash(table, hash), *slot = home;
+    for (size_t tries = 1; !slot_is_empty(*found = slot); slot = slot_after(table, home, tries++))
         if (slot->key[0] == hash && slot->key[1] >> 32 == key[1] >> 32 &&
-            memcmp(cache->pool.items + (uint32_t)slot->key[1], word.bytes, word.size) == 0)
+            memcmp(table->pool.items + (uint32_t)slot->key[1], word.bytes, word.size) == 0)
             return true;
     uint32_t place;
-    TRY(add_to_pool(context, cache, word.bytes, word.size, &place));
+    TRY(pb_slots_add_to_pool(context, table, word.bytes, word.size, &place));
     claim(cache, slot, (Key){hash, key[1] | place}, word);
     return true;
 }
 
 /* In three passes, so that slots and then texts are on their way before they are needed. */
-static bool find_long_words(Context *context, Cache *cache, const Words *words) {
+static bool find_long_words(Context *context, Cache *cache) {
+    const SlotTable *table = &cache->table;
     size_t count = cache->long_count;
     for (size_t i = 0; i < count; i++) {
-        Passage word = word_at(words, cache->long_words[i]);
+        Passage word = word_at(cache->words, cache->long_words[i]->word);
         cache->hashes[i] = hash_bytes(cache->seed, word.bytes, MIN(word.size, LONGEST_CACHED));
-        __builtin_prefetch(home_of(cache, (Key){cache->hashes[i], LONG_TAG}));
+        __builtin_prefetch(slot_of_hash(table, cache->hashes[i]));
     }
     for (size_t i = 0; i < count; i++) {
-        uint32_t place = (uint32_t)home_of(cache, (Key){cache->hashes[i], LONG_TAG})->key[1];
-        __builtin_prefetch((const void *)((uintptr_t)cache->pool.items + place * sizeof(uint32_t)));
+        uint32_t place = (uint32_t)slot_of_hash(table, cache->hashes[i])->key[1];
+        __builtin_prefetch((const void *)((uintptr_t)table->pool.items + place * sizeof(uint32_t)));
     }
     for (size_t i = 0; i < count; i++) {
-        Passage word = word_at(words, cache->long_words[i]);
-        Slot **found = &cache->found[cache->long_words[i]];
-        if (word.size > LONGEST_CACHED) *found = &cache->slots[cache->mask + 1];
-        else TRY(find_long_word(context, cache, word, cache->hashes[i], found));
+        Latecomer *latecomer = cache->long_words[i];
+        Passage word = word_at(cache->words, latecomer->word);
+        TRY(word.size > LONGEST_CACHED ||
+            find_long_word(context, cache, word, cache->hashes[i], &latecomer->slot));
     }
     return true;
 }
-
-/* ---- New words ------------------------------------------------------------------------------- */
 
 static bool fill_claimed(Context *context, Cache *cache, const Model *model,
                          ModelScratch *scratch) {
@@ -241,18 +187,59 @@ static bool fill_claimed(Context *context, Cache *cache, const Model *model,
         Slot *slot = cache->claimed[i];
         memcpy(slot->ids, ids, sizeof slot->ids);
         if (miss->count > INLINE_IDS && miss->count != NOT_CACHEABLE)
-            TRY(add_to_pool(context, cache, ids, miss->count * sizeof *ids, &slot->ids[0]));
+            TRY(pb_slots_add_to_pool(context, &cache->table, ids, miss->count * sizeof *ids,
+                                     &slot->ids[0]));
         slot->count = miss->count;
     }
     return true;
 }
 
-bool pb_cache_find(Context *context, Cache *cache, const Model *model, ModelScratch *scratch,
-                   const Words *words) {
-    cache->text_seen += words->ends[words->count - 1] - words->starts[0];
-    TRY(make_room(context, cache, words->count));
-    cache->miss_count = cache->long_count = 0;
-    find_short_words(cache, words);
-    TRY(find_long_words(context, cache, words));
-    return cache->miss_count == 0 || fill_claimed(context, cache, model, scratch);
+/* Sets the latecomers' counts, and returns their sum. */
+static size_t count_late_ids(Cache *cache) {
+    size_t total = 0;
+    for (size_t i = 0; i < cache->late_count; i++) {
+        const Slot *slot = cache->latecomers[i].slot;
+        cache->counts[cache->latecomers[i].word] = slot->count;
+        if (slot->count == NOT_CACHEABLE) cache->left_some_out = true;
+        else total += slot->count, __builtin_prefetch(slot_ids(&cache->table, slot));
+    }
+    return total;
+}
+
+/* Whole steps take fewer unpredictable branches than an exact copy. */
+ALWAYS_INLINE uint32_t *move_ids(uint32_t *out, const uint32_t *ids, size_t count, size_t step) {
+    size_t done = 0;
+    do memcpy(out + done, ids + done, step * sizeof *ids);
+    while ((done += step) < count);
+    return out + count;
+}
+
+NEVER_INLINE bool write_in_order(Context *context, Cache *cache, size_t ready_count, U32Array *ids) {
+    TRY(RESERVE(context, *ids, ready_count + count_late_ids(cache) + IDS_PER_MOVE));
+    uint32_t *out = ids->items + ids->count;
+    size_t moved = 0;
+    for (size_t i = 0; i < cache->late_count; i++) {
+        const Latecomer *latecomer = &cache->latecomers[i];
+        const Slot *slot = latecomer->slot;
+        if (slot->count == NOT_CACHEABLE) continue;
+        out = move_ids(out, cache->ready + moved, latecomer->place - moved, IDS_PER_MOVE);
+        out = move_ids(out, slot_ids(&cache->table, slot), slot->count, sizeof *slot / sizeof *out);
+        moved = latecomer->place;
+    }
+    out = move_ids(out, cache->ready + moved, ready_count - moved, IDS_PER_MOVE);
+    ids->count = (size_t)(out - ids->items);
+    return true;
+}
+
+bool pb_cache_encode(Context *context, Cache *cache, const Model *model, ModelScratch *scratch,
+                     const Words *words, U32Array *ids) {
+    cache->table.text_seen += words->ends[words->count - 1] - words->starts[0];
+    TRY(pb_slots_make_room(context, &cache->table, words->count));
+    cache->words = words;
+    cache->late_count = cache->long_count = cache->miss_count = 0;
+    cache->left_some_out = false;
+    size_t ready_count = take_ready(cache, words);
+    TRY(find_long_words(context, cache));
+    TRY(cache->miss_count == 0 || fill_claimed(context, cache, model, scratch));
+    return write_in_order(context, cache, ready_count, ids);
 }

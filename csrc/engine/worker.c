@@ -9,8 +9,7 @@ bool pb_worker_new(Context *context, const pybpe_tokenizer *tokenizer, size_t ca
                    Worker **result) {
     Worker *worker = pb_allocate(context, 1, sizeof *worker);
     TRY(worker);
-    memset(worker, 0,
-           offsetof(Worker, cache.found)); /* the rest is large, and need not be touched */
+    memset(worker, 0, offsetof(Worker, cache.counts)); /* the rest is large, and can stay unset */
     worker->tokenizer = tokenizer;
     pb_cache_start(&worker->cache, cache_bytes);
     bool succeeded = pb_front_new(context, tokenizer, &worker->front);
@@ -24,6 +23,7 @@ void pb_worker_free(Context *context, Worker *worker) {
     pb_front_free(context, worker->front);
     pb_model_scratch_free(context, &worker->model);
     tokens_free(context, &worker->word);
+    RELEASE(context, worker->cached_ids);
     pb_rows_free(context, &worker->sides[0]);
     pb_rows_free(context, &worker->sides[1]);
     pb_cache_free(context, &worker->cache);
@@ -42,38 +42,6 @@ static bool encode_afresh(Context *context, Worker *worker, Passage word) {
     return succeeded;
 }
 
-/* Copies a fixed number of ids for each word and steps on by the true one. It stops at a word that
- * has more, or none in the cache. */
-static size_t copy_cached(const Cache *cache, size_t index, size_t count, U32Array *ids) {
-    const uint32_t *pool = cache->pool.items;
-    uint32_t *out = ids->items + ids->count;
-#pragma GCC unroll 4
-    for (; index < count; index++) {
-        const Slot *slot = cache->found[index];
-        size_t step = slot->count;
-        if (LIKELY(step <= INLINE_IDS)) memcpy(out, slot, offsetof(Slot, key));
-        else if (step <= IDS_PER_COPY) memcpy(out, pool + slot->ids[0], IDS_PER_COPY * sizeof *out);
-        else break;
-        out += step;
-    }
-    ids->count = (size_t)(out - ids->items);
-    return index;
-}
-
-static bool write_ids(Context *context, Worker *worker, const Words *words) {
-    const Cache *cache = &worker->cache;
-    U32Array *ids = &worker->rows->ids;
-    for (size_t i = 0; i < words->count; i++) {
-        TRY(RESERVE(context, *ids, (words->count - i) * IDS_PER_COPY));
-        if ((i = copy_cached(cache, i, words->count, ids)) == words->count) break;
-        const Slot *slot = cache->found[i];
-        TRY(slot->count == NOT_CACHEABLE
-                ? encode_afresh(context, worker, word_at(words, i))
-                : APPEND(context, *ids, cached_ids(cache, slot), slot->count));
-    }
-    return true;
-}
-
 static bool write_word_ids(Context *context, Worker *worker, size_t word) {
     Rows *rows = worker->rows;
     while (rows->flags & PYBPE_WANT_WORD_IDS && rows->word_ids.count < rows->ids.count)
@@ -81,13 +49,13 @@ static bool write_word_ids(Context *context, Worker *worker, size_t word) {
     return true;
 }
 
-/* One word with all that write_ids leaves out: offsets, a running score, or no slot at all. */
-static bool write_in_detail(Context *context, Worker *worker, Passage word, const Slot *slot) {
+/* One word with all that the cache leaves out: offsets, a running score, or the ids themselves. */
+static bool write_in_detail(Context *context, Worker *worker, Passage word, const uint32_t *ids,
+                            size_t count) {
     const Model *model = &worker->tokenizer->model;
     Rows *rows = worker->rows;
     Tokens *tokens = &worker->word;
-    size_t first = rows->ids.count, count = slot ? slot->count : NOT_CACHEABLE;
-    const uint32_t *ids = count == NOT_CACHEABLE ? NULL : cached_ids(&worker->cache, slot);
+    size_t first = rows->ids.count;
     if (ids && tokens->wants_places) {
         TRY(RESET(context, tokens->places, count));
         if (!model_places(model, ids, count, word.size, tokens->places.items)) ids = NULL;
@@ -105,14 +73,24 @@ static bool write_round(Context *context, Worker *worker, const Words *fragments
                         const Words *words, size_t *word) {
     Cache *cache = &worker->cache;
     bool is_cached = worker->options->dropout == 0;
-    if (is_cached)
-        TRY(pb_cache_find(context, cache, &worker->tokenizer->model, &worker->model, fragments));
-    if (is_cached && parts_are_independent(worker->tokenizer) &&
-        !(worker->rows->flags & (PYBPE_WANT_OFFSETS | PYBPE_WANT_WORD_IDS)))
-        return write_ids(context, worker, fragments);
-    for (size_t i = 0; i < fragments->count; i++) {
+    U32Array *ids = &worker->rows->ids, *cached = &worker->cached_ids;
+    if (is_cached) {
+        size_t first = ids->count;
+        TRY(pb_cache_encode(context, cache, &worker->tokenizer->model, &worker->model, fragments,
+                            ids));
+        if (!cache->left_some_out && parts_are_independent(worker->tokenizer) &&
+            !(worker->rows->flags & (PYBPE_WANT_OFFSETS | PYBPE_WANT_WORD_IDS)))
+            return true;
+        TRY(RESET(context, *cached, ids->count - first));
+        memcpy(cached->items, ids->items + first, cached->count * sizeof *ids->items);
+        ids->count = first;
+    }
+    for (size_t i = 0, used = 0; i < fragments->count; i++) {
+        bool has_ids = is_cached && cache->counts[i] != NOT_CACHEABLE;
+        size_t count = has_ids ? cache->counts[i] : 0;
         TRY(write_in_detail(context, worker, word_at(fragments, i),
-                            is_cached ? cache->found[i] : NULL));
+                            has_ids ? cached->items + used : NULL, count));
+        used += count;
         *word += fragments->starts[i] >= words->ends[*word];
         TRY(write_word_ids(context, worker, worker->next_word + *word));
     }

@@ -11,6 +11,7 @@ typedef struct {
     Front *front;
     ModelScratch model;
     Tokens word;
+    U32Array cached_ids;
     Rows sides[2]; /* a row's texts, before they are cut to fit */
 
     /* For the text in hand. */
