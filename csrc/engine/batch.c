@@ -5,7 +5,7 @@
 enum {
     ROW_COST = 32, /* what a row costs besides its text, in code units */
     SMALLEST_TASK = 16 << 10,
-    LARGEST_TASK = 128 << 10,
+    LARGEST_TASK = 64 << 10,
     TASKS_PER_THREAD = 8,
     LEAST_PER_THREAD = 24 << 10, /* starting a thread takes as long as encoding about this much */
     LARGEST_GUESS = 64 << 20 /* of ids. One a code unit is generous, but untouched pages are free */
@@ -15,7 +15,7 @@ typedef struct {
     pybpe_encoder *encoder;
     const Request *request;
     Rows *rows;
-    size_t ring_size, share;
+    size_t ring_size, share, task_size;
 } Batch;
 
 static size_t row_cost(const Request *request, size_t index) {
@@ -85,6 +85,7 @@ static bool run_task(Context *context, void *user, size_t thread, size_t task) {
     return (*worker || pb_worker_new(context, encoder->tokenizer, encoder->cache_bytes, worker)) &&
            pb_slots_expect(context, &(*worker)->cache.table, batch->share) &&
            pb_rows_start(context, rows, batch->request->columns) &&
+           RESERVE(context, rows->ids, 2 * batch->task_size) && /* growing touches fresh pages */
            encode_between(context, *worker, batch->request, starts[0], starts[1], rows);
 }
 
@@ -106,9 +107,9 @@ bool pb_encode_request(pybpe_encoder *encoder, const Request *request, Rows *row
         TRY(RESERVE(context, rows->ids, MIN(total, LARGEST_GUESS)));
 
     size_t threads = MIN(MIN(request->options.threads, MAX_THREADS), total / LEAST_PER_THREAD);
+    size_t task_size = 0;
     if (threads > 1) {
-        size_t task_size =
-            MIN(MAX(total / threads / TASKS_PER_THREAD, SMALLEST_TASK), LARGEST_TASK);
+        task_size = MIN(MAX(total / threads / TASKS_PER_THREAD, SMALLEST_TASK), LARGEST_TASK);
         TRY(plan_tasks(encoder, request, task_size));
         threads =
             is_one_task(encoder, request, total) ? 1 : MIN(threads, encoder->task_starts.count - 1);
@@ -119,7 +120,7 @@ bool pb_encode_request(pybpe_encoder *encoder, const Request *request, Rows *row
                encode_between(context, encoder->workers[0], request, (Cursor){0, 0},
                               (Cursor){request->count, 0}, rows);
 
-    Batch batch = {encoder, request, rows, threads * TASKS_AHEAD_PER_THREAD, total / threads};
+    Batch batch = {encoder, request, rows, threads * TASKS_AHEAD_PER_THREAD, total / threads, task_size};
     while (encoder->task_rows.count < batch.ring_size)
         TRY(PUSH(context, encoder->task_rows, (Rows){0}));
     return pb_run_job(

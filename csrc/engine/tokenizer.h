@@ -6,10 +6,12 @@
 #include "model/model.h"
 #include "normalize/normalize.h"
 #include "split/split.h"
+#include "text/transcode.h"
 
 struct pybpe_tokenizer {
     pybpe_allocator allocator;
     OwnedSpec owned;
+    Transcoder transcoder;
     AddedTokens raw_added;
     Normalizer normalizer;
     AddedTokens normalized_added;

@@ -160,7 +160,7 @@ static bool can_cut_words(const Model *model) {
 
 static bool table_junctions(Context *context, Model *model) {
     const pybpe_spec *spec = model->spec;
-    Junctions *junctions = model->junctions = pb_allocate_zeroed(context, 1, sizeof(Junctions));
+    Junctions *junctions = model->junctions = pb_junctions_new(context);
     TRY(junctions);
     for (const pybpe_merge *pair = spec->merges; pair < spec->merges + spec->merge_count; pair++)
         pb_junctions_add(junctions, spec_token(spec, pair->left), spec_token(spec, pair->right));

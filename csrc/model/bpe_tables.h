@@ -9,7 +9,7 @@ bool pb_pairs_reset(Context *context, Model *model, size_t merge_count);
 void pb_pairs_add(Model *model, pybpe_merge pair, uint32_t index);
 bool pb_pairs_note_order(Context *context, Model *model);
 
-enum { REHEARSAL_TOKENS = 10 * LANE_COUNT };
+enum { REHEARSAL_TOKENS = 4 * LANE_COUNT };
 
 /* Encodes the spellings of the tokens `ids` with the merges tabled so far. */
 typedef struct {

@@ -6,7 +6,9 @@ enum {
     SHORT_WORD = 15,    /* the cache's fast size */
     SHORT_CJK_WORD = 7, /* replaces it for the rest of a window that has had a CJK word cut */
     LONG_WORD = 48,
-    FIRST_CJK_LEAD = 0xE3
+    FIRST_CJK_LEAD = 0xE3,
+    CJK_BYTES = 3,
+    GROUP = 32
 };
 
 /* Unknown characters may be dropped, or fused with their neighbours, so none may touch a cut. */
@@ -27,14 +29,11 @@ static bool is_between_known(const Model *model, const uint8_t *text, size_t siz
 
 bool pb_model_seam(const Model *model, uint32_t left, uint32_t right) {
     uint8_t pair[8];
+    uint32_t cuts[sizeof pair];
     size_t at = utf8_write(pair, left), size = at + utf8_write(pair + at, right);
     return model->junctions && !model->bpe.shortcuts &&
-           pb_junctions_allow_cut(model->junctions, pair, size, at) &&
+           pb_junctions_find_cuts(model->junctions, (Passage){pair, size, NULL}, 0, size, cuts) &&
            (!has_unknowns(model) || is_between_known(model, pair, size, at));
-}
-
-static bool ends_in_cjk(const uint8_t *word, size_t size) {
-    return size >= 3 && word[size - 3] >= FIRST_CJK_LEAD;
 }
 
 static size_t keep_between_known(const Model *model, Passage text, uint32_t *cuts, size_t count) {
@@ -59,7 +58,7 @@ static bool add_cuts(Context *context, const Model *model, Passage text, uint32_
     TRY(RESERVE(context, *starts, end - start));
     uint32_t *cuts = starts->items + starts->count;
     size_t count =
-        pb_junctions_find_cuts(model->junctions, text.bytes + start, end - start, start, cuts);
+        pb_junctions_find_cuts(model->junctions, text, start, end, cuts);
     if (has_unknowns(model)) count = keep_between_known(model, text, cuts, count);
     if (thinning > 1) {
         count /= thinning;
@@ -72,7 +71,7 @@ static bool add_cuts(Context *context, const Model *model, Passage text, uint32_
 /* A huge word is searched a slice at a time. If it falls apart into crumbs, as a run of spaces can,
  * the list of them would be many times its size, so only some cuts are made. */
 static bool cut_word(Context *context, const Model *model, Passage text, uint32_t start,
-                     uint32_t end, Spans *fragments) {
+                     uint32_t end, bool with_ends, Spans *fragments) {
     enum { SLICE = 1 << 16, HUGE_WORD = 1 << 20, CRUMB_SIZE = 2, CRUMBS_TOGETHER = 8 };
     U32Array *starts = &fragments->starts;
     size_t first = starts->count;
@@ -91,26 +90,35 @@ static bool cut_word(Context *context, const Model *model, Passage text, uint32_
     if (model->bpe.shortcuts && involves_shortcut(model, text.bytes, bounds, count))
         count = 1, bounds[1] = end;
     starts->count = first + count;
-    return APPEND(context, fragments->ends, bounds + 1, count);
+    return !with_ends || APPEND(context, fragments->ends, bounds + 1, count);
 }
 
 static bool copy_words(Context *context, const Words *words, size_t from, size_t to, Spans *spans) {
     return APPEND(context, spans->starts, words->starts + from, to - from) &&
-           APPEND(context, spans->ends, words->ends + from, to - from);
+           (words_are_tiled(words) || APPEND(context, spans->ends, words->ends + from, to - from));
 }
 
-/* Skips many words at a time, in a loop that compiles to vector code. */
-static size_t next_long_word(const Words *words, size_t index, uint32_t short_size) {
-    enum { GROUP = 32 };
-    const uint32_t *starts = words->starts, *ends = words->ends;
-    for (; index + GROUP <= words->count; index += GROUP) {
-        uint32_t sizes = 0;
+/* Lists which of up to GROUP words from `first` are worth cutting. Words of scripts that have spaces
+ * recur as they are, unless they are very long. */
+static size_t list_worth_cutting(const Words *words, size_t first, uint32_t *short_size,
+                                 uint32_t *list) {
+    const uint32_t *starts = words->starts + first, *ends = words->ends + first;
+    size_t count = MIN(GROUP, words->count - first), long_count = 0, listed = 0;
+    uint32_t sizes = 0;
+    if (count == GROUP) { /* this compiles to vector code */
 #pragma GCC unroll 1
-        for (size_t i = 0; i < GROUP; i++) sizes |= ends[index + i] - starts[index + i];
-        if (sizes > short_size) break;
+        for (size_t i = 0; i < GROUP; i++) sizes |= ends[i] - starts[i];
+        if (LIKELY(sizes <= *short_size)) return 0;
     }
-    while (index < words->count && ends[index] - starts[index] <= short_size) index++;
-    return index;
+    for (uint32_t i = 0; i < count; i++)
+        list[long_count] = i, long_count += ends[i] - starts[i] > *short_size;
+    for (size_t i = 0; i < long_count; i++) {
+        uint32_t word = list[listed] = list[i];
+        bool is_cjk = words->text.bytes[ends[word] - CJK_BYTES] >= FIRST_CJK_LEAD;
+        listed += is_cjk | (ends[word] - starts[word] > LONG_WORD);
+        *short_size = is_cjk ? SHORT_CJK_WORD : *short_size;
+    }
+    return listed;
 }
 
 const Words *pb_model_cut(Context *context, const Model *model, ModelScratch *scratch,
@@ -123,20 +131,22 @@ const Words *pb_model_cut(Context *context, const Model *model, ModelScratch *sc
     spans_clear(spans);
     size_t copied = 0;
     uint32_t short_size = SHORT_WORD;
-    for (size_t i = 0; (i = cuts_all ? i : next_long_word(words, i, short_size)) < words->count;
-         i++) {
-        uint32_t start = words->starts[i], end = words->ends[i];
-        /* Words of scripts that have spaces recur as they are, unless they are very long. */
-        bool is_cjk = ends_in_cjk(words->text.bytes + start, end - start);
-        if (!cuts_all && !is_cjk && end - start <= LONG_WORD) continue;
-        if (!copy_words(context, words, copied, i, spans) ||
-            !cut_word(context, model, words->text, start, end, spans))
-            return NULL;
-        copied = i + 1;
-        if (is_cjk) short_size = SHORT_CJK_WORD;
+    for (size_t first = 0; first < words->count; first += cuts_all ? 1 : GROUP) {
+        uint32_t list[GROUP];
+        list[0] = 0;
+        size_t count = cuts_all ? 1 : list_worth_cutting(words, first, &short_size, list);
+        for (size_t i = 0; i < count; i++) {
+            size_t word = first + list[i];
+            if (!copy_words(context, words, copied, word, spans) ||
+                !cut_word(context, model, words->text, words->starts[word], words->ends[word],
+                          !words_are_tiled(words), spans))
+                return NULL;
+            copied = word + 1;
+        }
     }
     if (copied == 0) return words;
     if (!copy_words(context, words, copied, words->count, spans)) return NULL;
+    spans->starts.items[spans->starts.count] = words->ends[words->count - 1];
     scratch->fragments.text = words->text;
     words_point_at(&scratch->fragments, spans);
     return &scratch->fragments;

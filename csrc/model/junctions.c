@@ -1,63 +1,107 @@
 #include "model/junctions.h"
 
-static uint32_t filter_bit(uint32_t left, uint32_t right) {
-    return (uint32_t)(((uint64_t)left << 32 | right) * GOLDEN_RATIO >> (64 - JUNCTION_FILTER_BITS));
+/* A junction is known by up to this many bytes of the character on each side. */
+enum { SIDE_BYTES = 3 };
+
+/* The four bytes before a junction and the four after it. */
+typedef uint64_t Surroundings;
+
+static Surroundings surroundings_of(pybpe_bytes left, pybpe_bytes right) {
+    uint8_t bytes[8] = {0};
+    for (size_t i = 1; i <= MIN(left.size, SIDE_BYTES); i++) bytes[4 - i] = left.data[left.size - i];
+    for (size_t i = 0; i < MIN(right.size, SIDE_BYTES); i++) bytes[4 + i] = right.data[i];
+    return load64(bytes);
 }
 
-/* Byte-level tokens can start and end inside a character. Such a junction is known by the byte
- * before it and by up to two bytes after it. */
-static uint32_t partial_bit(uint8_t before, const uint8_t *after, bool two_bytes) {
-    return filter_bit(CHARACTER_LIMIT + before, after[0] | after[two_bytes] << 8);
+ALWAYS_INLINE unsigned size_before(Surroundings around) {
+    return 1 + ((around & 0xC0000000) == 0x80000000) + ((around & 0xC0C00000) == 0x80800000);
 }
+
+ALWAYS_INLINE unsigned size_after(Surroundings around) {
+    return 1 + ((uint8_t)(around >> 32) >= 0xC0) + ((uint8_t)(around >> 32) >= 0xE0);
+}
+
+ALWAYS_INLINE uint32_t filter_bit(Surroundings around, unsigned before, unsigned after) {
+    uint64_t kept = (UINT64_C(1) << (32 + 8 * after)) - (UINT64_C(1) << (32 - 8 * before));
+    return (uint32_t)((around & kept) * GOLDEN_RATIO >> (64 - JUNCTION_FILTER_BITS));
+}
+
+/* Byte-level tokens can start and end inside a character. Such a junction is known by less. */
+ALWAYS_INLINE uint32_t partial_bit(Surroundings around) { return filter_bit(around, 1, 2); }
 
 static unsigned is_set(const Junctions *junctions, uint32_t bit) {
-    return junctions->filter[bit / 8] >> bit % 8 & 1;
+    return junctions->filter[bit / 64] >> bit % 64 & 1;
+}
+
+Junctions *pb_junctions_new(Context *context) {
+    Junctions *junctions = pb_allocate_zeroed(context, 1, sizeof *junctions);
+    if (junctions) memset(junctions->by_bytes[0x80], JOINED, 0x40 * sizeof *junctions->by_bytes);
+    return junctions;
 }
 
 void pb_junctions_add(Junctions *junctions, pybpe_bytes left, pybpe_bytes right) {
-    const uint8_t *before = (const uint8_t *)left.data, *after = (const uint8_t *)right.data;
-    uint8_t *state = &junctions->by_bytes[before[left.size - 1]][after[0]];
-    bool is_wide = after[0] >= 0x80;
-    if ((before[left.size - 1] < 0x80 && !is_wide) || (is_wide && right.size == 1)) *state = JOINED;
+    uint8_t last = (uint8_t)left.data[left.size - 1], first = (uint8_t)right.data[0];
+    uint8_t *state = &junctions->by_bytes[first][last];
+    if (first < 0x80 || right.size == 1) *state = JOINED;
     if (*state == JOINED) return;
     *state = MAYBE_JOINED;
-    uint32_t first = utf8_read_last(before, left.size).code;
-    uint32_t second = utf8_read(after, right.size).code;
-    uint32_t bit = first < STRAY_BYTE && second < STRAY_BYTE
-                       ? filter_bit(first, second)
-                       : partial_bit(before[left.size - 1], after, is_wide);
-    junctions->filter[bit / 8] |= (uint8_t)(1 << bit % 8);
+    Surroundings around = surroundings_of(left, right);
+    unsigned before = size_before(around), after = size_after(around);
+    uint32_t bit = before <= left.size && after <= right.size ? filter_bit(around, before, after)
+                                                              : partial_bit(around);
+    junctions->filter[bit / 64] |= UINT64_C(1) << bit % 64;
 }
 
-/* `at` is the start of `right`. No branches: in Chinese, the answer is anyone's guess. */
-ALWAYS_INLINE bool is_apart(const Junctions *junctions, const uint8_t *at, Character left,
-                            Character right) {
-    unsigned state = junctions->by_bytes[at[-1]][at[0]];
-    unsigned in_filter = is_set(junctions, filter_bit(left.code, right.code)) |
-                         is_set(junctions, partial_bit(at[-1], at, right.size > 1));
-    return (state + (state & in_filter) < JOINED) & (right.code < STRAY_BYTE);
+ALWAYS_INLINE unsigned state_at(const Junctions *junctions, const uint8_t *at) {
+    uint16_t pair;
+    memcpy(&pair, at - 1, sizeof pair);
+    return ((const uint8_t *)junctions->by_bytes)[pair];
 }
 
-bool pb_junctions_allow_cut(const Junctions *junctions, const uint8_t *text, size_t size,
-                            size_t at) {
-    return is_apart(junctions, text + at, utf8_read_last(text, at),
-                    utf8_read(text + at, size - at));
+/* No branches: in Chinese, the answer is anyone's guess. */
+ALWAYS_INLINE unsigned is_in_filter(const Junctions *junctions, Surroundings around, unsigned before,
+                                    unsigned after) {
+    return is_set(junctions, filter_bit(around, before, after)) |
+           is_set(junctions, partial_bit(around));
 }
 
-size_t pb_junctions_find_cuts(const Junctions *junctions, const uint8_t *word, size_t size,
-                              uint32_t base, uint32_t *cuts) {
-    size_t count = 0;
-    Character left = utf8_read(word, size);
-    for (size_t at = left.size; at < size; at += left.size) {
-        cuts[count] = base + (uint32_t)at;
-        if ((word[at - 1] | word[at]) < 0x80) {
-            count += junctions->by_bytes[word[at - 1]][word[at]] == APART;
-            left = (Character){word[at], 1};
-        } else {
-            Character right = utf8_read(word + at, size - at);
-            count += is_apart(junctions, word + at, left, right);
-            left = right;
-        }
+ALWAYS_INLINE bool can_read_around(Passage text, size_t at) { return at >= 4 && at + 4 <= text.size; }
+
+ALWAYS_INLINE bool is_between_wide(Surroundings around) {
+    return (around & UINT64_C(0xF0C0C00000)) == UINT64_C(0xE080800000);
+}
+
+static bool filter_has(const Junctions *junctions, Passage text, size_t at) {
+    const char *bytes = (const char *)text.bytes;
+    Surroundings around =
+        LIKELY(can_read_around(text, at))
+            ? load64(bytes + at - 4)
+            : surroundings_of((pybpe_bytes){bytes, at}, (pybpe_bytes){bytes + at, text.size - at});
+    return is_between_wide(around)
+               ? is_in_filter(junctions, around, SIDE_BYTES, SIDE_BYTES)
+               : is_in_filter(junctions, around, size_before(around), size_after(around));
+}
+
+size_t pb_junctions_find_cuts(const Junctions *junctions, Passage text, size_t start, size_t end,
+                              uint32_t *cuts) {
+    /* Most words of Chinese, Japanese and Korean have only characters of three bytes. */
+    size_t count = 0, at = start + 1;
+    size_t next = start + (text.bytes[start] == ' ') + SIDE_BYTES;
+    for (Surroundings around; next < end && can_read_around(text, next) &&
+                              is_between_wide(around = load64(text.bytes + next - 4));
+         next += SIDE_BYTES, at = next) {
+        unsigned state = state_at(junctions, text.bytes + next);
+        cuts[count] = (uint32_t)next;
+        count += state + (state & is_in_filter(junctions, around, SIDE_BYTES, SIDE_BYTES)) < JOINED;
+    }
+    size_t candidates = count;
+    for (; at < end; at++) {
+        cuts[candidates] = (uint32_t)at;
+        candidates += state_at(junctions, text.bytes + at) < JOINED;
+    }
+    for (size_t i = count; i < candidates; i++) {
+        at = cuts[count] = cuts[i];
+        count += state_at(junctions, text.bytes + at) == APART || !filter_has(junctions, text, at);
     }
     return count;
 }

@@ -12,18 +12,17 @@ enum { JUNCTION_FILTER_BITS = 20 };
 enum { APART, MAYBE_JOINED, JOINED };
 
 typedef struct {
-    uint8_t by_bytes[256][256];                      /* by the two bytes that meet */
-    uint8_t filter[(1 << JUNCTION_FILTER_BITS) / 8]; /* settles MAYBE_JOINED */
+    uint8_t by_bytes[256][256];                        /* by the bytes that meet, the later first */
+    uint64_t filter[(1 << JUNCTION_FILTER_BITS) / 64]; /* settles MAYBE_JOINED */
 } Junctions;
+
+/* With only the bytes of a character joined. NULL on failure. */
+Junctions *pb_junctions_new(Context *context);
 
 /* Notes that the end of `left` is joined to the start of `right`. Either may be part of a
  * character. */
 void pb_junctions_add(Junctions *junctions, pybpe_bytes left, pybpe_bytes right);
 
-/* Whether text may be cut before `at`, where 0 < at < size. */
-bool pb_junctions_allow_cut(const Junctions *junctions, const uint8_t *text, size_t size,
-                            size_t at);
-
-/* Writes the places inside a word where it may be cut, plus `base`. Returns how many. */
-size_t pb_junctions_find_cuts(const Junctions *junctions, const uint8_t *word, size_t size,
-                              uint32_t base, uint32_t *cuts);
+/* Writes the places inside text[start .. end) where it may be cut. Returns how many. */
+size_t pb_junctions_find_cuts(const Junctions *junctions, Passage text, size_t start, size_t end,
+                              uint32_t *cuts);

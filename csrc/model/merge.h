@@ -39,7 +39,7 @@ bool pb_merge_chain(Context *context, const PairTable *table, SymbolChain *chain
 
 /* ---- Lanes ----------------------------------------------------------------------------------- */
 
-enum { LANE_PLACE_BITS = 6, LANE_SYMBOLS = 1 << LANE_PLACE_BITS, LANE_COUNT = 24 };
+enum { LANE_PLACE_BITS = 6, LANE_SYMBOLS = 1 << LANE_PLACE_BITS, LANE_COUNT = 64 };
 
 /* The same list for a short word. Place LANE_SYMBOLS stands before the first and after the last. */
 typedef struct {

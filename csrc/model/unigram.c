@@ -54,7 +54,7 @@ static bool sums_exactly(const Model *model) {
 
 /* All paths meet wherever no token spans, so with the score carried on, text can be cut there. */
 static bool table_junctions(Context *context, Model *model, const TrieKey *keys, size_t count) {
-    TRY(model->junctions = pb_allocate_zeroed(context, 1, sizeof(Junctions)));
+    TRY(model->junctions = pb_junctions_new(context));
     for (const TrieKey *key = keys; key < keys + count; key++)
         for (size_t at = 1; at < key->text.size; at++)
             if (!utf8_is_continuation((uint8_t)key->text.data[at]))

@@ -6,7 +6,7 @@
 /* What one block leaves for the next. Each call below uses the next cell, so every block must make
  * the same calls in the same order. */
 typedef struct {
-    uint8_t cells[24];
+    uint8_t cells[28];
     size_t used;
 } Carries;
 
@@ -40,6 +40,23 @@ ALWAYS_INLINE uint64_t spread(Carries *carries, uint64_t seeds, uint64_t runs) {
     uint64_t covered = (~(runs + (seeds & runs) + *carry) | seeds) & runs;
     *carry = (uint8_t)(covered >> 63);
     return covered;
+}
+
+/* From each seed, steps of three for as long as they land on `goes_on`. The stride doubles.
+ *   seeds    1.........
+ *   goes_on  ...11111..
+ *   strides  1..1..1... */
+ALWAYS_INLINE uint64_t strides_of_three(Carries *carries, uint64_t seeds, uint64_t goes_on) {
+    uint8_t *carry = &carries->cells[carries->used++];
+    uint64_t reached = seeds | (*carry & goes_on);
+    if (UNLIKELY(goes_on)) {
+        for (unsigned stride = 3; stride < BLOCK_BYTES; stride *= 2) {
+            reached |= reached << stride & goes_on;
+            goes_on &= goes_on << stride;
+        }
+    }
+    *carry = (uint8_t)(reached >> 61);
+    return reached;
 }
 
 /* Runs the next statement with `at` set to the text position of each bit of block `index`. */

@@ -35,18 +35,25 @@ ALWAYS_INLINE uint64_t start_at_characters(const Scan *scan, size_t index, uint6
     return last_bytes & ~inside;
 }
 
-/* \p{N}{1,3} or \p{N}. Only a run of four bytes or more needs counting. */
+/* Overrules the count by bytes, for the run of numbers around `at`. */
+static inline void count_numbers_by_character(const Scan *scan, size_t at) {
+    while (at > 0 && has_bit(scan, CLASS_NUMBER, at - 1)) at--;
+    for (size_t digits = 0; has_bit(scan, CLASS_NUMBER, at); at++) {
+        bool starts = !has_bit(scan, MASK_CONTINUATION, at) && digits++ % 3 == 0;
+        set_bit(scan, starts ? MASK_STARTS : MASK_GLUED, at);
+    }
+}
+
+/* \p{N}{1,3} or \p{N}. */
 ALWAYS_INLINE uint64_t number_starts(const Scan *scan, size_t index, Carries *c) {
     const uint64_t *mask = scan->blocks[index].mask;
-    uint64_t number = mask[CLASS_NUMBER], first = heads(c, number);
-    uint64_t fourth = number & follows(c, number & follows(c, number & follows(c, first)));
+    uint64_t number = mask[CLASS_NUMBER], after_one = follows(c, number);
+    uint64_t after_three = follows(c, number & follows(c, number & after_one));
+    uint64_t starts = strides_of_three(c, number & ~after_one, number & after_three);
+    uint64_t first_wide = heads(c, spread(c, mask[MASK_NON_ASCII], number));
     if (scan->rules.single_digits) return number & ~mask[MASK_CONTINUATION];
-    FOR_EACH_BIT(at, fourth, index) {
-        for (size_t next = at - 3, digits = 0; has_bit(scan, CLASS_NUMBER, next); next++)
-            if (!has_bit(scan, MASK_CONTINUATION, next) && digits++ % 3 == 0)
-                set_bit(scan, MASK_STARTS, next);
-    }
-    return first;
+    FOR_EACH_BIT(at, first_wide, index) count_numbers_by_character(scan, at);
+    return starts;
 }
 
 /* \s*[\r\n]+|\s+(?!\S)|\s+ on the runs in `space`. A run is cut after its last newline, and before

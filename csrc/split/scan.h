@@ -27,6 +27,8 @@ typedef struct {
     bool contractions;      /* o200k: a word takes in the contraction after it */
 } ScanRules;
 
+static inline bool drops_space(Family family) { return family >= FAMILY_WHITESPACE; }
+
 /* A block has a mask for each CharacterClass, and these. All bytes of a character have its bits. */
 enum {
     MASK_SOLID = CLASS_COUNT, /* in the text, and not white space */
@@ -57,7 +59,8 @@ typedef struct {
     const uint32_t (*bit_places)[8]; /* for each byte value, where its set bits are */
 } Scan;
 
-/* Appends the words of `scan->text` to `spans`, with `offset` added to their positions. */
+/* Appends the words of `scan->text` to `spans`, with `offset` added to their positions. Only
+ * the families that drop white space list their ends. */
 typedef bool Scanner(Context *context, const Scan *scan, uint32_t offset, Spans *spans);
 
 Scanner pb_scan_portable, pb_scan_neon, pb_scan_avx2, pb_scan_avx512;

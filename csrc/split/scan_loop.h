@@ -14,8 +14,7 @@ TARGET ALWAYS_INLINE uint64_t equal_to(Bytes bytes, uint8_t value) {
     return in_range(bytes, value, value);
 }
 
-TARGET ALWAYS_INLINE void classify_ascii(Family family, Bytes bytes, uint64_t in_text,
-                                         uint64_t *mask) {
+TARGET ALWAYS_INLINE void classify_ascii(Family family, Bytes bytes, uint64_t *mask) {
     /* Masks that the family's rules never read are not worked out. */
     bool has_symbols = family == FAMILY_DEEPSEEK || family == FAMILY_BERT;
     bool has_newlines = family >= FAMILY_CL100K && family <= FAMILY_DEEPSEEK;
@@ -29,7 +28,7 @@ TARGET ALWAYS_INLINE void classify_ascii(Family family, Bytes bytes, uint64_t in
     mask[CLASS_NUMBER] = digit;
     mask[CLASS_SPACE] = space;
     mask[CLASS_SYMBOL] = has_symbols ? in_range(bytes, '!', '~') & ~(upper | lower | digit) : 0;
-    mask[MASK_SOLID] = in_text & ~space;
+    mask[MASK_SOLID] = ~space;
     mask[MASK_BLANK] = blank;
     mask[MASK_NEWLINE] = has_newlines ? equal_to(bytes, '\n') | equal_to(bytes, '\r') : 0;
     mask[MASK_APOSTROPHE] = family <= FAMILY_O200K ? equal_to(bytes, '\'') : 0;
@@ -89,20 +88,29 @@ TARGET ALWAYS_INLINE void classify_others(const uint8_t *text, Family family, Ca
             c, traits, family == FAMILY_BERT ? TRAIT_PUNCTUATION : TRAIT_HAN_OR_KANA, continuation);
 }
 
+/* In two loops, so that the first keeps its constants in registers. Blocks from `first_padded` on
+ * are too near the end to be read in place. */
 TARGET ALWAYS_INLINE void classify(Family family, const Scan *scan) {
-    Carries carries = {{0}, 0};
     size_t count = scan->size / BLOCK_BYTES + 1;
-    uint8_t padded[BLOCK_BYTES + LOOKAHEAD];
+    size_t first_padded = (MAX(scan->size, LOOKAHEAD) - LOOKAHEAD) / BLOCK_BYTES;
+    uint8_t padded[3 * BLOCK_BYTES];
+    size_t left = scan->size - first_padded * BLOCK_BYTES;
+    memcpy(padded, scan->text + first_padded * BLOCK_BYTES, left);
+    memset(padded + left, 0, BLOCK_BYTES), memset(padded + left + BLOCK_BYTES, 0, LOOKAHEAD);
+    const uint8_t *bases[] = {scan->text,
+                              (const uint8_t *)((uintptr_t)padded - first_padded * BLOCK_BYTES)};
+    uint64_t non_ascii = 0;
     for (size_t index = 0; index < count; index++) {
-        const uint8_t *text = scan->text + index * BLOCK_BYTES;
-        size_t left = scan->size - index * BLOCK_BYTES;
-        uint64_t *mask = scan->blocks[index].mask, in_text = UINT64_MAX;
-        if (UNLIKELY(left < sizeof padded)) {
-            text = memcpy(memset(padded, 0, sizeof padded), text, left);
-            if (left < BLOCK_BYTES) in_text = (UINT64_C(1) << left) - 1;
-        }
-        classify_ascii(family, load_bytes(text), in_text, mask);
-        if (mask[MASK_NON_ASCII]) classify_others(text, family, &carries, mask);
+        uint64_t *mask = scan->blocks[index].mask;
+        classify_ascii(family, load_bytes(bases[index >= first_padded] + index * BLOCK_BYTES), mask);
+        non_ascii |= mask[MASK_NON_ASCII];
+    }
+    scan->blocks[count - 1].mask[MASK_SOLID] &= (UINT64_C(1) << scan->size % BLOCK_BYTES) - 1;
+    Carries carries = {{0}, 0};
+    for (size_t index = 0; non_ascii && index < count; index++) {
+        uint64_t *mask = scan->blocks[index].mask;
+        if (mask[MASK_NON_ASCII])
+            classify_others(bases[index >= first_padded] + index * BLOCK_BYTES, family, &carries, mask);
     }
 }
 
@@ -147,14 +155,9 @@ TARGET bool SCANNER(Context *context, const Scan *given, uint32_t offset, Spans 
     default: scan_blocks(FAMILY_WHITESPACE, scan);
     }
 
-    bool drops_space = scan->rules.family >= FAMILY_WHITESPACE;
-    size_t first = spans->starts.count;
     set_bit(scan, MASK_GLUED, scan->size);
     TRY(spans_reserve(context, spans, scan->size + BLOCK_BYTES));
     list_positions(scan, MASK_STARTS, offset, &spans->starts);
-    if (drops_space) list_positions(scan, MASK_ENDS, offset, &spans->ends);
-    if (drops_space) return true;
-    TRY(APPEND(context, spans->ends, spans->starts.items + first + 1,
-               spans->starts.count - first - 1));
-    return PUSH(context, spans->ends, offset + (uint32_t)scan->size);
+    if (drops_space(scan->rules.family)) list_positions(scan, MASK_ENDS, offset, &spans->ends);
+    return true;
 }

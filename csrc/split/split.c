@@ -91,7 +91,12 @@ static bool scan_pieces(Context *context, const Splitter *splitter, const SplitS
         TRY(RESET(context, scratch->blocks, piece.size / BLOCK_BYTES + 1));
         Scan scan = {step->rules, piece.bytes, piece.size, scratch->blocks.items,
                      splitter->bit_places};
+        size_t first = spans->starts.count;
         TRY(splitter->scanner(context, &scan, pieces->starts[i], spans));
+        if (drops_space(step->rules.family)) continue;
+        spans->starts.items[spans->starts.count] = pieces->ends[i]; /* the scanner left room */
+        TRY(pieces->count == 1 || APPEND(context, spans->ends, spans->starts.items + first + 1,
+                                         spans->starts.count - first));
     }
     /* A huge word's masks are over twice its size, and the model will need memory next. */
     if (scratch->blocks.capacity > KEPT_BLOCKS) RELEASE(context, scratch->blocks);

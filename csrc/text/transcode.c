@@ -1,5 +1,9 @@
 #include "text/transcode.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 enum { BLOCK = 16, HIGH_SURROGATE = 0xD800, LOW_SURROGATE = 0xDC00, SURROGATE_RANGE = 0x400 };
 
 static size_t unit_size(const pybpe_text *text) {
@@ -39,27 +43,56 @@ Character pb_text_read(const pybpe_text *text, size_t at) {
     return (Character){REPLACEMENT_CHARACTER, 1};
 }
 
-/* Writes a block of characters below U+10000 without branches, since scripts mix sizes
- * unpredictably: vector code spells them all, and each is then stored as four bytes. Returns the
- * size, or 0 if the block has other characters. */
-ALWAYS_INLINE size_t write_plain_block(const void *units, size_t width, size_t at, uint8_t *out) {
-    uint16_t spellings[BLOCK][2], sizes[BLOCK], others = 0;
+/* Characters below U+10000, each spelled in the first bytes of four. */
+typedef struct {
+    uint16_t spellings[BLOCK][2], sizes[BLOCK];
+} Spelled;
+
+typedef size_t Packer(const Transcoder *transcoder, const Spelled *block, uint8_t *out);
+
+ALWAYS_INLINE size_t pack_singly(const Transcoder *transcoder, const Spelled *block, uint8_t *out) {
+    (void)transcoder;
+    size_t size = 0;
+    for (size_t i = 0; i < BLOCK; size += block->sizes[i++])
+        memcpy(out + size, block->spellings[i], sizeof block->spellings[i]);
+    return size;
+}
+
+#ifdef __x86_64__
+/* One shuffle packs four characters. A bit for each byte that is not the first chooses it. */
+TARGET_AVX2 ALWAYS_INLINE size_t pack_in_fours(const Transcoder *transcoder, const Spelled *block,
+                                               uint8_t *out) {
+    __m256i sizes = _mm256_loadu_si256((const void *)block->sizes);
+    sizes = _mm256_mullo_epi16(sizes, _mm256_set1_epi16(0x0101));
+    uint32_t more = (uint32_t)_mm256_movemask_epi8(_mm256_cmpgt_epi8(sizes, _mm256_set1_epi16(0x0201)));
+    size_t size = 0;
+    for (size_t i = 0; i < BLOCK; i += 4, more >>= 8) {
+        __m128i four = _mm_loadu_si128((const void *)block->spellings[i]);
+        __m128i shuffle = _mm_loadu_si128((const void *)transcoder->shuffles[more & 0xFF]);
+        _mm_storeu_si128((void *)(out + size), _mm_shuffle_epi8(four, shuffle));
+        size += 4 + (size_t)__builtin_popcount(more & 0xFF);
+    }
+    return size;
+}
+#endif
+
+/* Writes a block without branches, since scripts mix sizes unpredictably. Returns the size, or 0 if
+ * the block has characters from U+10000 on. */
+ALWAYS_INLINE size_t write_plain_block(const Transcoder *transcoder, Packer *pack, const void *units, size_t width, size_t at, uint8_t *out) {
+    Spelled block;
+    uint16_t others = 0;
 #pragma GCC unroll 1
     for (size_t i = 0; i < BLOCK; i++) {
         uint32_t unit = unit_at(units, width, at + i);
         uint16_t code = (uint16_t)unit, last = 0x80 | (code & 0x3F);
         uint16_t of_two = (uint16_t)(0xC0 | code >> 6 | last << 8);
         uint16_t of_three = 0x80E0 | code >> 12 | (code << 2 & 0x3F00);
-        spellings[i][0] = code < 0x80 ? code : code < 0x800 ? of_two : of_three;
-        spellings[i][1] = last;
-        sizes[i] = 1 + (code >= 0x80) + (code >= 0x800);
+        block.spellings[i][0] = code < 0x80 ? code : code < 0x800 ? of_two : of_three;
+        block.spellings[i][1] = last;
+        block.sizes[i] = 1 + (code >= 0x80) + (code >= 0x800);
         others |= (uint16_t)(unit >> 16) | ((code & 0xF800) == HIGH_SURROGATE);
     }
-    if (others) return 0;
-    size_t size = 0;
-    for (size_t i = 0; i < BLOCK; size += sizes[i++])
-        memcpy(out + size, spellings[i], sizeof spellings[i]);
-    return size;
+    return others ? 0 : pack(transcoder, &block, out);
 }
 
 /* Copies a block as if it were ASCII, and says whether it was. */
@@ -74,14 +107,14 @@ ALWAYS_INLINE bool narrow_block(const void *restrict units, size_t width, size_t
     return (all & ~(each_unit * 0x7F)) == 0;
 }
 
-ALWAYS_INLINE size_t write_utf8(const pybpe_text *text, size_t width, uint8_t *start) {
+ALWAYS_INLINE size_t write_units(const Transcoder *transcoder, Packer *pack, const pybpe_text *text, size_t width, uint8_t *start) {
     const void *units = text->data;
     uint8_t *out = start;
     for (size_t at = 0, length = text->length; at < length;) {
         size_t size = length - at < BLOCK ? 0
                       : narrow_block(units, width, at, out)
                           ? BLOCK
-                          : write_plain_block(units, width, at, out);
+                          : write_plain_block(transcoder, pack, units, width, at, out);
         if (size > 0) {
             at += BLOCK, out += size;
             continue;
@@ -94,6 +127,37 @@ ALWAYS_INLINE size_t write_utf8(const pybpe_text *text, size_t width, uint8_t *s
         }
     }
     return (size_t)(out - start);
+}
+
+ALWAYS_INLINE size_t write_utf8(const Transcoder *transcoder, Packer *pack, const pybpe_text *text,
+                                uint8_t *out) {
+    size_t width = unit_size(text);
+    return width == 1   ? write_units(transcoder, pack, text, 1, out)
+           : width == 2 ? write_units(transcoder, pack, text, 2, out)
+                        : write_units(transcoder, pack, text, 4, out);
+}
+
+static size_t write_portably(const Transcoder *transcoder, const pybpe_text *text, uint8_t *out) {
+    return write_utf8(transcoder, pack_singly, text, out);
+}
+
+#ifdef __x86_64__
+TARGET_AVX2 static size_t write_avx2(const Transcoder *transcoder, const pybpe_text *text,
+                                     uint8_t *out) {
+    return write_utf8(transcoder, pack_in_fours, text, out);
+}
+#endif
+
+void pb_transcoder_start(Transcoder *transcoder, CpuLevel level) {
+    *transcoder = (Transcoder){.write = write_portably};
+#ifdef __x86_64__
+    if (level >= CPU_AVX2) transcoder->write = write_avx2;
+#endif
+    for (unsigned more = 0; level >= CPU_AVX2 && more < 256; more++)
+        for (unsigned i = 0, size = 0; i < 4; i++)
+            for (unsigned byte = 0; byte < 3; byte++)
+                if (byte == 0 || more >> (2 * i + byte - 1) & 1)
+                    transcoder->shuffles[more][size++] = (uint8_t)(4 * i + byte);
 }
 
 static void write_origins(const pybpe_text *text, Passage utf8, Origin *origins) {
@@ -111,17 +175,13 @@ static void write_origins(const pybpe_text *text, Passage utf8, Origin *origins)
     }
 }
 
-bool pb_transcode(Context *context, const pybpe_text *text, bool with_origins, Draft *draft,
+bool pb_transcode(Context *context, const Transcoder *transcoder, const pybpe_text *text, bool with_origins, Draft *draft,
                   Passage *passage) {
     *passage = (Passage){text->data, text->length, NULL};
     if (text->encoding != PYBPE_UTF8) {
-        size_t width = unit_size(text);
-        TRY(RESET(context, draft->bytes, text->length * MIN(width + 1, 4) + BLOCK));
-        uint8_t *out = draft->bytes.items;
-        passage->bytes = out;
-        passage->size = width == 1   ? write_utf8(text, 1, out)
-                        : width == 2 ? write_utf8(text, 2, out)
-                                     : write_utf8(text, 4, out);
+        TRY(RESET(context, draft->bytes, text->length * MIN(unit_size(text) + 1, 4) + BLOCK));
+        passage->bytes = draft->bytes.items;
+        passage->size = transcoder->write(transcoder, text, draft->bytes.items);
     }
     if (with_origins) {
         TRY(RESET(context, draft->origins, passage->size));

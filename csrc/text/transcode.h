@@ -1,6 +1,7 @@
 /* A caller's text, in any of its encodings, as UTF-8. */
 #pragma once
 
+#include "base/cpu.h"
 #include "text/passage.h"
 #include "text/utf8.h"
 
@@ -12,6 +13,13 @@ pybpe_text pb_text_slice(const pybpe_text *text, size_t start, size_t end);
 /* The character at `at`, with its size in code units. */
 Character pb_text_read(const pybpe_text *text, size_t at);
 
+typedef struct Transcoder {
+    size_t (*write)(const struct Transcoder *transcoder, const pybpe_text *text, uint8_t *out);
+    uint8_t shuffles[256][16];
+} Transcoder;
+
+void pb_transcoder_start(Transcoder *transcoder, CpuLevel level);
+
 /* UTF-8 is used in place; anything else is written to `draft`. */
-bool pb_transcode(Context *context, const pybpe_text *text, bool with_origins, Draft *draft,
+bool pb_transcode(Context *context, const Transcoder *transcoder, const pybpe_text *text, bool with_origins, Draft *draft,
                   Passage *passage);

@@ -9,7 +9,8 @@ typedef struct {
     size_t count;
 } Words;
 
-/* Where a stage writes its list of words. */
+/* Where a stage writes its list of words. If each word ends where the next one starts, `ends` may
+ * be left empty, with the last end written just past the starts. */
 typedef struct {
     U32Array starts, ends;
 } Spans;
@@ -32,9 +33,11 @@ static inline bool spans_push(Context *context, Spans *spans, size_t start, size
 }
 
 static inline void words_point_at(Words *words, const Spans *spans) {
-    words->starts = spans->starts.items, words->ends = spans->ends.items;
-    words->count = spans->starts.count;
+    words->starts = spans->starts.items, words->count = spans->starts.count;
+    words->ends = spans->ends.count < words->count ? words->starts + 1 : spans->ends.items;
 }
+
+static inline bool words_are_tiled(const Words *words) { return words->ends == words->starts + 1; }
 
 static inline Passage word_at(const Words *words, size_t index) {
     return passage_slice(words->text, words->starts[index], words->ends[index]);
