@@ -182,6 +182,7 @@ class Tokenizer:
         seed: int | None = None,
         threads: int | None = None,
         cuts: Sequence[int] | None = None,
+        score: Buffer | None = None,
     ) -> TokenBatch: ...
     def encode_words(
         self,
@@ -216,6 +217,7 @@ class Tokenizer:
         allowed_special: _Allowed = (),
         threads: int | None = None,
         cuts: Sequence[int] | None = None,
+        score: Buffer | None = None,
     ) -> list[int]: ...
     def truncate(
         self,
@@ -235,7 +237,9 @@ class Tokenizer:
         add_special_tokens: bool = True,
         allowed_special: _Allowed = (),
     ) -> list[Chunk]: ...
-    def find_seam(self, text: _Text, start: int = 0) -> int: ...
+    @property
+    def carries_score(self) -> bool: ...
+    def find_seam(self, text: _Text, start: int = 0, *, scored: bool = False) -> int: ...
     def trace(self, text: _Text, *, at: int | None = None, allowed_special: _Allowed = ()) -> WordTrace: ...
     def decode(
         self,

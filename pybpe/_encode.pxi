@@ -1,5 +1,8 @@
 # One call to the encoder, from Python's options to Python's results.
 
+from cpython.buffer cimport PyObject_CheckBuffer
+
+
 cdef enum:
     SHORT_WORK = 2048  # code units; for less, handing the GIL over costs more than the work
     THREADED_WORK = 16384  # code units; for less, it is not worth asking how many cores there are
@@ -82,6 +85,15 @@ cdef int set_dropout(Call *call, double dropout, seed) except -1:
     call.options.dropout = dropout
     call.options.seed = int(seed) & 0xFFFF_FFFF_FFFF_FFFF
     return 0
+
+
+cdef object set_score(Call *call, score):
+    """Returns what must be held until the call ends."""
+    view = memoryview(score) if PyObject_CheckBuffer(score) else None
+    if view is None or view.readonly or view.format != "d" or view.shape != (1,):
+        raise ArgumentTypeError('score must be an array of one float, such as array("d", [0])')
+    call.options.score = <double *>address_of(view)
+    return view
 
 
 cdef inline void set_text(Call *call, const pybpe_text *text) noexcept:

@@ -174,12 +174,13 @@ cdef class Tokenizer:
     def encode_batch(self, texts, pairs=None, *, bint add_special_tokens=True, allowed_special=(),
                      bint offsets=False, bint word_ids=False, max_length=None, truncation="longest_first",
                      truncation_side="right", stride=0, bint overflow=False, double dropout=0.0, seed=None,
-                     threads=None, cuts=None):
+                     threads=None, cuts=None, score=None):
         """The TokenBatch of many texts, or of an Arrow string array, with the options of `encode`.
 
         With `overflow` or a `stride`, what `max_length` cuts off makes further rows, each of which
         repeats `stride` tokens. `threads` defaults to the cores that the process may use. For parts
-        of documents that were cut at seams, `cuts` holds each part's CUT_BEFORE | CUT_AFTER.
+        of documents that were cut at seams, `cuts` holds each part's CUT_BEFORE | CUT_AFTER, and
+        `score` takes a running score from call to call.
         """
         cdef Call call
         _allowed = start_call(&call, self, allowed_special, add_special_tokens)
@@ -194,6 +195,7 @@ cdef class Tokenizer:
         if dropout:
             set_dropout(&call, dropout, seed)
         _texts = set_texts(&call, texts, pairs, cuts)
+        _score = None if score is None else set_score(&call, score)
         cdef uint32_t pad_id = padding_id(self)
         return take_rows(&call, run_call(&call, self, threads), pad_id)
 
@@ -235,13 +237,14 @@ cdef class Tokenizer:
         return count
 
     def count_batch(self, texts, pairs=None, *, bint add_special_tokens=True, allowed_special=(),
-                    threads=None, cuts=None):
+                    threads=None, cuts=None, score=None):
         """A list of each text's `count`."""
         cdef Call call
         cdef size_t row
         _allowed = start_call(&call, self, allowed_special, add_special_tokens)
         call.options.flags |= PYBPE_COUNT_ONLY
         _texts = set_texts(&call, texts, pairs, cuts)
+        _score = None if score is None else set_score(&call, score)
         cdef pybpe_batch *batch = run_call(&call, self, threads)
         try:
             return [batch.bounds[row + 1] - batch.bounds[row] for row in range(batch.row_count)]
@@ -256,11 +259,21 @@ cdef class Tokenizer:
         """A list of Chunks that cover `text`, each of at most `n` tokens and repeating up to `overlap`."""
         return module("pybpe.budget").chunk(self, text, n, overlap, add_special_tokens, allowed_special)
 
-    def find_seam(self, text, start=0):
-        """The first place from `start` on where `text` can be cut without changing its ids, or its length."""
+    @property
+    def carries_score(self):
+        """Whether ids can depend on the score of all the text before them, as in SentencePiece's Unigram."""
+        return pybpe_carries_score(self.compiled)
+
+    def find_seam(self, text, start=0, *, bint scored=False):
+        """The first place from `start` on where `text` can be cut without changing its ids, or its length.
+
+        With `scored`, the parts must be encoded in order and with one `score`.
+        """
         cdef pybpe_text plain
         _text = read_text(text, &plain)
         cdef size_t position = min(<size_t>whole_number(start, "start", 0), plain.length)
+        if scored:
+            return pybpe_find_scored_seam(self.compiled, &plain, position)
         return pybpe_find_seam(self.compiled, &plain, position)
 
     def trace(self, text, *, at=None, allowed_special=()):

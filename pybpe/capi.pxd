@@ -148,6 +148,8 @@ cdef extern from "pybpe.h" nogil:
         size_t length
         uint32_t encoding, cuts
 
+    bint pybpe_carries_score(const pybpe_tokenizer *tokenizer)
+    size_t pybpe_find_scored_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text, size_t start)
     size_t pybpe_find_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text, size_t start)
 
     ctypedef struct pybpe_encoder
@@ -178,6 +180,7 @@ cdef extern from "pybpe.h" nogil:
         double dropout
         uint64_t seed
         pybpe_interrupt interrupt
+        double *score
 
     pybpe_status pybpe_encode(pybpe_encoder *encoder, const char *text, size_t size,
                               const pybpe_encode_options *options, uint32_t *ids, size_t capacity,

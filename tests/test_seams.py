@@ -2,14 +2,18 @@
 
 import functools
 import random
+from array import array
 
 import pytest
 from sentencepiece import SentencePieceProcessor
 
 from asv_bench.benchmarks.data import CORPORA, documents, vocabulary
-from pybpe import Tokenizer
+from pybpe import Error, Tokenizer
 from pybpe._core import CUT_AFTER, CUT_BEFORE
+from pybpe.spec import Normalize, Split, Step, StepFlag
+from tests.test_patterns import TIKTOKEN, TOKENIZERS, random_pattern, random_texts
 from tests.test_scanners import PARTS
+from tests.text_tools import byte_tokenizer, normalized, words
 
 WITH_SEAMS = [
     *["gpt2.json", "roberta.json", "smollm2.json", "modernbert.json", "deepseek.json", "llama3.tiktoken"],
@@ -22,10 +26,10 @@ def load(name):
     return Tokenizer.from_file(vocabulary(name))
 
 
-def cut_at_every_seam(tok, text):
+def cut_at_every_seam(tok, text, scored=False):
     bounds = [0]
     while bounds[-1] < len(text):
-        bounds.append(tok.find_seam(text, bounds[-1] + 1))
+        bounds.append(tok.find_seam(text, bounds[-1] + 1, scored=scored))
     parts = [text[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
     return parts, [CUT_BEFORE * (i > 0) | CUT_AFTER * (i < len(parts) - 1) for i in range(len(parts))]
 
@@ -66,4 +70,64 @@ def test_a_trained_unigram_has_seams_that_sentencepiece_agrees_with(tmp_path):
     parts, cuts = cut_at_every_seam(tok, text)
     assert len(parts) > 10_000
     assert tok.encode_batch(parts, cuts=cuts, add_special_tokens=False).ids == expected
-    assert load("t5.model").find_seam(text, 1) == len(text)
+    assert not tok.carries_score
+
+
+@pytest.mark.parametrize("name", ["t5.model", "xlmr.model"])
+def test_a_score_carries_from_part_to_part(name):
+    ties = " ".join(character * length for character in "0-=.az" for length in range(3, 12))
+    tok, text = load(name), ties.join(documents("code", 400_000))
+    expected = SentencePieceProcessor(str(vocabulary(name))).encode(text)
+    assert tok.carries_score
+    assert tok.find_seam(text, 1) == len(text)
+    parts, cuts = cut_at_every_seam(tok, text, scored=True)
+    assert tok.encode_batch(parts, cuts=cuts, add_special_tokens=False).ids != expected
+    score, ids = array("d", [0]), []
+    for part, cut in zip(parts, cuts, strict=True):
+        ids += tok.encode_batch([part], cuts=[cut], score=score, add_special_tokens=False)[0].tolist()
+    assert ids == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"score": 0.0}, "an array of one float"),
+        ({"score": array("f", [0])}, "an array of one float"),
+        ({"score": array("d", [float("nan")])}, "finite"),
+        ({"score": array("d", [0]), "max_length": 5}, "max_length"),
+    ],
+)
+def test_a_wrong_score_is_refused(options, cause):
+    with pytest.raises(Error, match=cause):
+        load("t5.model").encode_batch(["a"], **options)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_random_patterns_match_alike_across_their_seams(seed):
+    rng, seams = random.Random(seed), [0, 0]
+    behaviours = [0, StepFlag.REMOVED, StepFlag.INVERT | StepFlag.REMOVED, StepFlag.MERGED_WITH_NEXT]
+    anywhere = Step(Split.PATTERN, TIKTOKEN, b"(?s).")
+    for _ in range(600):
+        pattern, dialect = random_pattern(rng), rng.choice([TOKENIZERS, TIKTOKEN])
+        step = Step(Split.PATTERN, dialect | rng.choice(behaviours), pattern.encode())
+        try:
+            splitter = byte_tokenizer(splitters=[step])
+            replacer = byte_tokenizer([Step(Normalize.REPLACE, dialect, pattern.encode(), b"~")], [anywhere])
+        except Error:
+            continue
+        for text in random_texts(rng):
+            parts, _ = cut_at_every_seam(splitter, text)
+            assert [word for part in parts for word in words(splitter, part)] == words(splitter, text), pattern
+            seams[0] += len(parts) - 1
+            parts, _ = cut_at_every_seam(replacer, text)
+            assert "".join(normalized(replacer, part) for part in parts) == normalized(replacer, text), pattern
+            seams[1] += len(parts) - 1
+    assert min(seams) > 1000
+
+
+@pytest.mark.parametrize(
+    "pattern", [r" ?\w+| ?[^\s\w]+|\s+(?!\S)|\s+", r" ?[^(\s|[.,!?…。，、।۔،])]+", r"\s++$|\S+|\s", r"[\r\n]"]
+)
+def test_usual_patterns_have_seams(pattern):
+    tok = byte_tokenizer(splitters=[Step(Split.PATTERN, TOKENIZERS, pattern.encode())])
+    assert 0 < tok.find_seam("Some words,\nand some more.", 1) <= 12

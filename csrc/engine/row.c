@@ -1,4 +1,6 @@
 /* From a call's options to its rows: checking them, and encoding no more than max_length needs. */
+#include <math.h>
+
 #include "engine/worker.h"
 #include "text/transcode.h"
 
@@ -28,6 +30,9 @@ static bool check_options(Context *context, const pybpe_spec *spec, const Reques
         return invalid(context, "dropout must be from 0 to 1");
     if (options->dropout > 0 && spec->model != PYBPE_MODEL_BPE)
         return pb_fail(context, PYBPE_UNSUPPORTED, "dropout is for BPE models only");
+    if (options->score && (request->pairs || options->max_length))
+        return invalid(context, "a score cannot be carried with pairs or max_length");
+    if (options->score && !isfinite(*options->score)) return invalid(context, "the score must be a finite number");
     if (options->max_length && options->max_length < request->template.token_count)
         return pb_fail(context, PYBPE_INVALID_ARGUMENT,
                        "max_length %zu is too small for the template's %zu tokens",
@@ -57,7 +62,17 @@ bool pb_request_start(Context *context, const pybpe_tokenizer *tokenizer, const 
     if (only_counts) options->flags &= ~(uint32_t)DETAILS;
     request->columns = options->flags | (has_type_ids ? WANT_TYPE_IDS : 0);
     request->is_plain = !request->pairs && !has_type_ids && !options->max_length;
+    request->first_score = options->score ? *options->score : 0;
     return true;
+}
+
+static double score_before(const Request *request, size_t index) {
+    return index == 0 && request->texts->cuts & PYBPE_CUT_BEFORE ? request->first_score : 0;
+}
+
+static void keep_score(const Worker *worker, const Request *request, size_t index) {
+    if (request->options.score && index + 1 == request->count)
+        *request->options.score = worker->model.running_score;
 }
 
 /* Encodes at least `enough` tokens of a text, if it has them, on the side that truncation keeps. */
@@ -69,7 +84,7 @@ static bool encode_side(Context *context, Worker *worker, const Request *request
     bool from_end = options->flags & PYBPE_TRUNCATE_LEFT;
     bool can_skip = from_end && enough < text->length && parts_are_independent(worker->tokenizer) &&
                     !(options->flags & PYBPE_WANT_WORD_IDS) && options->dropout == 0;
-    Stretch stretch = {text, 0, text->length, from_end ? SIZE_MAX : enough, 2 * index + is_second};
+    Stretch stretch = {text, 0, text->length, from_end ? SIZE_MAX : enough, 2 * index + is_second, score_before(request, index)};
     for (size_t tail = can_skip ? enough * FIRST_TAIL_UNITS_PER_TOKEN : SIZE_MAX;; tail *= 2) {
         stretch.start = tail < text->length ? pb_find_seam(worker->tokenizer, text,
                                                            text->length - tail, BETWEEN_TOKENS)
@@ -94,6 +109,7 @@ static bool encode_shaped(Context *context, Worker *worker, const Request *reque
         TRY(!second || encode_side(context, worker, request, index, true, enough));
         if (!compares || MIN(first->ids.count, second->ids.count) < enough) break;
     }
+    keep_score(worker, request, index);
     return pb_template_write_rows(context, &request->template, options, first, second, index, rows);
 }
 
@@ -104,8 +120,9 @@ bool pb_encode_row(Context *context, Worker *worker, const Request *request, siz
     if (start == 0 && !(text->cuts & PYBPE_CUT_BEFORE))
         TRY(pb_template_write_side(context, &request->template, false, rows));
     TRY(pb_encode_stretch(context, worker, &request->options,
-                          &(Stretch){text, start, end, SIZE_MAX, 2 * index}, rows));
+                          &(Stretch){text, start, end, SIZE_MAX, 2 * index, score_before(request, index)}, rows));
     if (end < text->length) return rows_forget_if_counting(rows), true;
+    keep_score(worker, request, index);
     if (!(text->cuts & PYBPE_CUT_AFTER))
         TRY(pb_template_write_side(context, &request->template, true, rows));
     return rows_close_row(context, rows, index);
@@ -118,7 +135,7 @@ bool pb_encode_word_list(Context *context, Worker *worker, const Request *reques
         const pybpe_text *word = &request->texts[index];
         size_t first = side->word_ids.count;
         TRY(pb_encode_stretch(context, worker, &request->options,
-                              &(Stretch){word, 0, word->length, SIZE_MAX, index}, side));
+                              &(Stretch){word, 0, word->length, SIZE_MAX, index, 0}, side));
         while (first < side->word_ids.count) side->word_ids.items[first++] = (int32_t)index;
     }
     return pb_template_write_rows(context, &request->template, &request->options, side, NULL, 0,

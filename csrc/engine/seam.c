@@ -49,10 +49,18 @@ pybpe_text pb_text_part(const pybpe_tokenizer *tokenizer, const pybpe_text *text
     return pb_text_slice(text, start, pb_find_seam(tokenizer, text, start + length, BETWEEN_WORDS));
 }
 
-size_t pybpe_find_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text, size_t from) {
+int pybpe_carries_score(const pybpe_tokenizer *tokenizer) {
+    return tokenizer && !parts_are_independent(tokenizer);
+}
+
+size_t pybpe_find_scored_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text,
+                              size_t from) {
     if (!text) return 0;
     Context context = pb_context(NULL);
-    if (!tokenizer || !pb_text_check(&context, text) || !parts_are_independent(tokenizer))
-        return text->length;
+    if (!tokenizer || !pb_text_check(&context, text)) return text->length;
     return pb_find_seam(tokenizer, text, from, BETWEEN_TOKENS);
+}
+
+size_t pybpe_find_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text, size_t from) {
+    return pybpe_find_scored_seam(tokenizer, text, pybpe_carries_score(tokenizer) ? SIZE_MAX : from);
 }

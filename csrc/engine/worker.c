@@ -138,7 +138,7 @@ bool pb_encode_stretch(Context *context, Worker *worker, const pybpe_encode_opti
     worker->counts_bytes = stretch->text->encoding == PYBPE_UTF8;
     worker->word.wants_places = rows->flags & PYBPE_WANT_OFFSETS;
     worker->random = options->seed + hash_mix(stretch->number, GOLDEN_RATIO);
-    worker->model.running_score = 0;
+    worker->model.running_score = stretch->score;
     worker->model.merge_options =
         (MergeOptions){.dropout = options->dropout, .random = &worker->random};
 

@@ -36,6 +36,7 @@ typedef struct {
     size_t start, end; /* seams, or the text's ends */
     size_t enough;     /* encoding may stop after this many tokens */
     size_t number;     /* tells the texts of one call apart, for dropout */
+    double score;      /* of the text before it */
 } Stretch;
 
 /* Appends the stretch's tokens to `rows`, with no template. */
@@ -53,6 +54,7 @@ typedef struct {
     pybpe_encode_options options;
     Template template;
     uint32_t columns;
+    double first_score; /* a copy, since the last text may be done before the first is begun */
     bool is_plain; /* no pairs, truncation or type ids, so tokens go straight to their row */
 } Request;
 

@@ -316,10 +316,16 @@ typedef struct pybpe_text {
 
 /* A seam is a place where a text can be cut without changing its ids, whatever surrounds the text.
  * Returns one at or soon after `from`, or the text's length. Ordinary text has one every few
- * words, but there is none under a pattern that is not published, or with PYBPE_RUNNING_SCORE
- * unless all scores are whole 128ths, as trained ones are. */
+ * words, but there is none under a pattern that looks behind, or if pybpe_carries_score. */
 PYBPE_API size_t pybpe_find_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text,
                                  size_t from);
+
+/* Whether ids can depend on the score of all the text before them: with PYBPE_RUNNING_SCORE, unless
+ * all scores are whole 128ths, as trained ones are. */
+PYBPE_API int pybpe_carries_score(const pybpe_tokenizer *tokenizer);
+/* As pybpe_find_seam, for parts that are encoded in order, with one `score` among their options. */
+PYBPE_API size_t pybpe_find_scored_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text,
+                                        size_t from);
 
 typedef struct pybpe_encoder pybpe_encoder;
 
@@ -368,6 +374,10 @@ typedef struct pybpe_encode_options {
     double dropout; /* BPE-dropout: the chance that a merge is passed over */
     uint64_t seed;
     pybpe_interrupt interrupt;
+
+    /* Optional, but not with pairs or max_length. A first text with PYBPE_CUT_BEFORE goes on from
+     * this score, and the last text leaves its own there. */
+    double *score;
 } pybpe_encode_options;
 
 /* Encodes UTF-8 or raw bytes into the caller's buffer. */

@@ -70,11 +70,15 @@ static bool apply(const NormalizeStep *step, Rewrite *rewrite) {
     }
 }
 
+static bool has_regex(const NormalizeStep *step) {
+    return step->spec->flags & (PYBPE_STEP_REGEX_TIKTOKEN | PYBPE_STEP_REGEX_TOKENIZERS);
+}
+
 static bool compile(Context *context, const pybpe_spec *spec, NormalizeStep *step) {
     static const char repeated_spaces[] = " {2,}";
     (void)spec;
     pybpe_bytes pattern = step->spec->pattern;
-    bool is_regex = step->spec->flags & (PYBPE_STEP_REGEX_TIKTOKEN | PYBPE_STEP_REGEX_TOKENIZERS);
+    bool is_regex = has_regex(step);
     if (is_regex && pattern.size == strlen(repeated_spaces) &&
         memcmp(pattern.data, repeated_spaces, pattern.size) == 0) {
         TRY(step_new_sieve(context, step));
@@ -84,7 +88,7 @@ static bool compile(Context *context, const pybpe_spec *spec, NormalizeStep *ste
     }
     if (!is_regex && pattern.size == 1 && (uint8_t)*pattern.data < 0x80) return true;
     step->seamless =
-        is_regex || !pattern.size || !pb_is_utf8((const uint8_t *)pattern.data, pattern.size);
+        !is_regex && (!pattern.size || !pb_is_utf8((const uint8_t *)pattern.data, pattern.size));
     return pb_pattern_compile(context, step->spec, &step->pattern);
 }
 
@@ -93,6 +97,7 @@ static bool seam(const NormalizeStep *step, uint32_t *left, uint32_t *right) {
     if (step->sieve)
         return *left != ' ' &&
                (*right != ' ' || step->run_start == ' ' || (step->run_start && step->is_last));
+    if (has_regex(step)) return pb_pattern_crossing(step->pattern, *left, *right) == NEITHER_MATCHES;
 
     const uint8_t *bytes = (const uint8_t *)pattern.data;
     Character first = utf8_read(bytes, pattern.size), last = first;

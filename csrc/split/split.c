@@ -150,7 +150,10 @@ static bool always_cuts(const SplitStep *step, uint32_t left, uint32_t right) {
     bool at_space = is_space(left) || is_space(right);
     switch (step->spec->kind) {
     case PYBPE_SPLIT_PATTERN:
-        return step->rules.family != FAMILY_NONE && ends_any_patterns_word(left, right);
+        if (step->rules.family != FAMILY_NONE) return ends_any_patterns_word(left, right);
+        return !(step->spec->flags & (PYBPE_STEP_CONTIGUOUS | PYBPE_STEP_MERGED_WITH_NEXT |
+                                      PYBPE_STEP_MERGED_WITH_PREVIOUS)) &&
+               pb_pattern_crossing(step->pattern, left, right) == MATCH_ENDS;
     case PYBPE_SPLIT_BERT:
         return at_space || (traits_of(left) | traits_of(right)) & TRAIT_PUNCTUATION;
     case PYBPE_SPLIT_WHITESPACE:

@@ -33,10 +33,16 @@ static bool has_symbol(const SymbolMap *map, const CharacterSet *set, size_t sym
 static bool emit_set(Parser *parser, const CharacterSet *set) {
     if (!parser->symbols->blocks)
         return pb_symbols_tell_apart(parser->context, parser->symbols, set);
+    SymbolSet symbols = {{0}};
+    for (size_t symbol = 0; symbol < SYMBOL_LIMIT; symbol++)
+        if (has_symbol(parser->symbols, set, symbol)) symbols_add(&symbols, symbol);
+    reach_join(parser->reach, parser->latest, symbols);
+    symbols_add_all(&parser->reach->used, parser->latest = symbols);
+
     TRY(emit(parser, "["));
     size_t start = parser->out->count;
     for (unsigned first = 0, end; first < SYMBOL_LIMIT; first = end + 1) {
-        for (end = first; has_symbol(parser->symbols, set, end);) end++;
+        for (end = first; end < SYMBOL_LIMIT && symbols_have(&symbols, end);) end++;
         if (end == first) continue;
         char range[24];
         snprintf(range, sizeof range, end - first > 1 ? "\\x%02x-\\x%02x" : "\\x%02x", first,
@@ -137,10 +143,12 @@ static bool parse_group(Parser *parser, Width *width) {
         parser->at++;
         restores_modes = true;
     }
+    SymbolSet before = parser->latest;
     TRY(parse_inside(parser, opener, width));
     if (!parser_takes(parser, ")")) return pb_parser_refuse(parser, "a ( that is not closed");
     if (restores_modes) parser->modes = outer_modes;
-    if (kind > 0 && kind < COUNT_OF(special)) *width = ASSERTION;
+    if (kind > 0 && kind < COUNT_OF(special)) *width = ASSERTION, parser->latest = before;
+    parser->reach->sees_start |= opener[2] == '<';
     return true;
 }
 
@@ -174,6 +182,15 @@ static bool take_repeat(Parser *parser, Repeat *repeat) {
     return false;
 }
 
+/* The end of the text can be told from any symbol, and \Z looks for it beyond line ends. */
+static void note_assertion(Parser *parser, bool is_about_the_end) {
+    SymbolSet before = parser->latest, all;
+    memset(&all, 0xFF, sizeof all);
+    if (parser->at[-1] == 'Z') symbols_add(&before, '\n');
+    reach_join(parser->reach, before, all);
+    parser->reach->sees_start |= !is_about_the_end;
+}
+
 static bool parse_atom(Parser *parser, Width *width) {
     Repeat repeat;
     if (take_repeat(parser, &repeat)) return pb_parser_refuse(parser, "a repeat of nothing");
@@ -182,8 +199,15 @@ static bool parse_atom(Parser *parser, Width *width) {
     *width = assertion ? ASSERTION : NEVER_EMPTY;
     if (assertion && !parser->oniguruma && parser_sees(parser, "{"))
         return pb_parser_refuse(parser, "a brace after an assertion");
-    if (assertion) return emit_formula(parser, assertion);
-    if (parser_takes(parser, "\\R")) return emit_formula(parser, "(?>\\r\\n|V)");
+    if (assertion) {
+        note_assertion(parser, strchr("$zZ", parser->at[-1]));
+        return emit_formula(parser, assertion);
+    }
+    if (parser_takes(parser, "\\R")) {
+        TRY(emit_formula(parser, "(?>\\r\\n|V)"));
+        reach_join(parser->reach, parser->latest, parser->latest);
+        return true;
+    }
     CharacterSet set = {0};
     bool succeeded = pb_parse_character(parser, &set) && emit_set(parser, &set);
     RELEASE(parser->context, set);
@@ -217,6 +241,9 @@ static bool emit_repeat(Parser *parser, Repeat repeat, size_t start) {
 
 static bool parse_repeated(Parser *parser, Width *width) {
     size_t start = parser->out->count;
+    Reach *reach = parser->reach;
+    SymbolSet before = parser->latest, used_before = reach->used;
+    reach->used = (SymbolSet){{0}};
     TRY(parse_atom(parser, width));
     Repeat repeat;
     for (unsigned count = 0; skip_comments(parser), take_repeat(parser, &repeat); count++) {
@@ -229,13 +256,16 @@ static bool parse_repeated(Parser *parser, Width *width) {
             return pb_parser_refuse(parser, "a repeat of a repeat");
         if (count) TRY(wrap(parser, start, "(?:"));
         TRY(emit_repeat(parser, repeat, start));
-        if (repeat.least == 0) *width = MAYBE_EMPTY;
+        if (repeat.most > 1) reach_join(reach, parser->latest, reach->used);
+        if (repeat.least == 0) *width = MAYBE_EMPTY, symbols_add_all(&parser->latest, before);
     }
+    symbols_add_all(&reach->used, used_before);
     return true;
 }
 
 static bool parse_alternatives(Parser *parser, Width *width) {
-    for (*width = NEVER_EMPTY;;) {
+    SymbolSet before = parser->latest, after = {{0}};
+    for (*width = NEVER_EMPTY;; parser->latest = before) {
         Width sequence = MAYBE_EMPTY, piece;
         while (skip_comments(parser),
                parser->at < parser->end && !parser_sees(parser, "|") && !parser_sees(parser, ")")) {
@@ -243,6 +273,8 @@ static bool parse_alternatives(Parser *parser, Width *width) {
             sequence = MAX(sequence, piece);
         }
         *width = MIN(*width, sequence);
+        symbols_add_all(&after, parser->latest);
+        parser->latest = after;
         if (!parser_takes(parser, "|")) return true;
         parser->last_literal = NO_CHARACTER;
         TRY(emit(parser, "|"));
@@ -253,11 +285,12 @@ static bool read_through(Parser parser) {
     Width width;
     parser.out->count = 0;
     TRY(parse_alternatives(&parser, &width));
+    parser.reach->sees_start |= width != NEVER_EMPTY;
     return !parser_takes(&parser, ")") || pb_parser_refuse(&parser, "a ) that closes nothing");
 }
 
 bool pb_dialect_translate(Context *context, const pybpe_step *step, SymbolMap *symbols,
-                          ByteArray *translation) {
+                          Reach *reach, ByteArray *translation) {
     if (step->pattern.size > LONGEST_PATTERN)
         return pb_fail(context, PYBPE_LIMIT_EXCEEDED,
                        "a regular expression may have at most %d bytes", LONGEST_PATTERN);
@@ -269,7 +302,8 @@ bool pb_dialect_translate(Context *context, const pybpe_step *step, SymbolMap *s
                      .oniguruma = (step->flags & PYBPE_STEP_REGEX_TOKENIZERS) != 0,
                      .last_literal = NO_CHARACTER,
                      .symbols = symbols,
-                     .out = translation};
+                     .out = translation,
+                     .reach = reach};
     return RESERVE(context, *translation, 0) && read_through(parser) &&
            pb_symbols_finish(context, symbols) && read_through(parser);
 }

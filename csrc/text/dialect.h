@@ -6,11 +6,11 @@
  * same after translation is refused. */
 #pragma once
 
-#include "text/character_set.h"
+#include "text/reach.h"
 
-/* Fills in a zeroed map and an empty array, which the caller frees even on failure. */
+/* Fills in a zeroed map and reach, and an empty array. The caller frees them even on failure. */
 bool pb_dialect_translate(Context *context, const pybpe_step *step, SymbolMap *symbols,
-                          ByteArray *translation);
+                          Reach *reach, ByteArray *translation);
 
 /* ---- Between dialect.c and dialect_class.c --------------------------------------------------- */
 
@@ -26,6 +26,8 @@ typedef struct {
     uint32_t last_literal; /* if case is ignored, and no class has come since */
     SymbolMap *symbols;
     ByteArray *out;
+    Reach *reach;
+    SymbolSet latest; /* what may have been matched just before this point */
 } Parser;
 
 /* Names the `construct` that ends where the parser stands. */

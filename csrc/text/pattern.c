@@ -37,6 +37,10 @@ void pb_pattern_free(Context *context, Pattern *pattern) {
     pb_free(context, pattern);
 }
 
+Crossing pb_pattern_crossing(const Pattern *pattern, uint32_t left, uint32_t right) {
+    return pattern->regex ? pb_regex_crossing(pattern->regex, left, right) : MAY_CROSS;
+}
+
 static void find_string(const Pattern *pattern, Search *search) {
     size_t at = search->end, matched = 0;
     while (at < search->size && matched < pattern->size) {

@@ -11,6 +11,16 @@ bool pb_pattern_compile(Context *context, const pybpe_step *step, Pattern **patt
 void pb_pattern_free(Context *context, Pattern *pattern);
 void pb_pattern_scratch_free(Context *context, PatternScratch *scratch);
 
+typedef enum {
+    MAY_CROSS,
+    MATCH_ENDS,     /* a match always ends there */
+    NEITHER_MATCHES /* neither character is ever part of a match */
+} Crossing;
+
+/* What holds between two characters, whatever surrounds them. Unless it is MAY_CROSS, the text's two
+ * parts have the matches that the whole has. */
+Crossing pb_pattern_crossing(const Pattern *pattern, uint32_t left, uint32_t right);
+
 /* A search through one text, which may hold any bytes. Set the first three and zero the rest. A
  * scratch serves one search at a time. */
 typedef struct {

@@ -26,6 +26,8 @@ typedef struct {
 struct Regex {
     Memory memory;
     SymbolMap map;
+    Reach reach;
+    SymbolSet whole_matches; /* the symbols that match on their own */
     pcre2_code *code;
     bool has_machine_code;
 };
@@ -57,6 +59,10 @@ static bool open_memory(const Context *context, Memory *memory) {
     return memory->general != NULL;
 }
 
+static uint8_t any_symbol_of(const SymbolMap *map, uint32_t code) {
+    return code < ASCII_END ? (uint8_t)code : symbol_of(map, code);
+}
+
 static bool out_of_memory(Context *context) {
     return pb_fail(context, PYBPE_OUT_OF_MEMORY, "out of memory for a regular expression");
 }
@@ -86,11 +92,20 @@ static bool compile_translation(Context *context, Regex *regex, ByteArray transl
                    (const char *)cause);
 }
 
+static bool try_single_symbols(Context *context, Regex *regex) {
+    pcre2_match_data *match = pcre2_match_data_create(1, regex->memory.general);
+    for (size_t symbol = 0; match && symbol < SYMBOL_LIMIT; symbol++)
+        if (pcre2_match(regex->code, &(uint8_t){(uint8_t)symbol}, 1, 0, 0, match, NULL) >= 0)
+            symbols_add(&regex->whole_matches, symbol);
+    pcre2_match_data_free(match);
+    return !regex->memory.context.error.status || out_of_memory(context);
+}
+
 bool pb_regex_compile(Context *context, const pybpe_step *step, Regex **regex) {
     TRY(*regex = pb_allocate_zeroed(context, 1, sizeof **regex));
     ByteArray translation = {0};
-    bool succeeded = pb_dialect_translate(context, step, &(*regex)->map, &translation) &&
-                     compile_translation(context, *regex, translation);
+    bool succeeded = pb_dialect_translate(context, step, &(*regex)->map, &(*regex)->reach, &translation) &&
+                     compile_translation(context, *regex, translation) && ((*regex)->reach.sees_start || try_single_symbols(context, *regex));
     RELEASE(context, translation);
     return succeeded;
 }
@@ -101,6 +116,15 @@ void pb_regex_free(Context *context, Regex *regex) {
     pcre2_general_context_free(regex->memory.general);
     pb_symbols_free(context, &regex->map);
     pb_free(context, regex);
+}
+
+Crossing pb_regex_crossing(const Regex *regex, uint32_t left, uint32_t right) {
+    const Reach *reach = &regex->reach;
+    uint8_t before = any_symbol_of(&regex->map, left), after = any_symbol_of(&regex->map, right);
+    if (reach->sees_start || symbols_have(&reach->next[before], after)) return MAY_CROSS;
+    if (symbols_have(&regex->whole_matches, before)) return MATCH_ENDS;
+    return symbols_have(&reach->used, before) || symbols_have(&reach->used, after) ? MAY_CROSS
+                                                                                   : NEITHER_MATCHES;
 }
 
 void pb_pattern_scratch_free(Context *context, PatternScratch *scratch) {
@@ -150,8 +174,7 @@ static bool write_symbols(Context *context, PatternScratch *scratch, SymbolMap m
                 return true;
             }
             Character next = utf8_read(text + at, size - at);
-            symbols[count++] =
-                next.code < ASCII_END ? (uint8_t)next.code : symbol_of(&map, next.code);
+            symbols[count++] = any_symbol_of(&map, next.code);
             at += next.size;
         } while (count % GROUP);
     }
@@ -259,6 +282,12 @@ bool pb_regex_compile(Context *context, const pybpe_step *step, Regex **regex) {
 }
 
 void pb_regex_free(Context *context, Regex *regex) { pb_free(context, regex); }
+
+Crossing pb_regex_crossing(const Regex *regex, uint32_t left, uint32_t right) {
+    (void)regex, (void)left, (void)right;
+    return MAY_CROSS;
+}
+
 void pb_pattern_scratch_free(Context *context, PatternScratch *scratch) {
     pb_free(context, scratch);
 }

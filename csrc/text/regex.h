@@ -7,4 +7,5 @@ typedef struct Regex Regex;
 
 bool pb_regex_compile(Context *context, const pybpe_step *step, Regex **regex);
 void pb_regex_free(Context *context, Regex *regex);
+Crossing pb_regex_crossing(const Regex *regex, uint32_t left, uint32_t right);
 bool pb_regex_next(Context *context, const Regex *regex, PatternScratch **scratch, Search *search);

@@ -78,8 +78,8 @@ def prune(
 
 def _count_uses(tokenizer: Tokenizer, corpus: Corpus) -> Uses:
     uses = numpy.zeros(tokenizer.vocab_size)
-    for batch in corpus.batches(tokenizer.find_seam):
-        encoded = tokenizer.encode_batch(batch.texts, cuts=batch.cuts_of_texts(), add_special_tokens=False)
+    for batch in corpus.batches_for(tokenizer):
+        encoded = batch.encode(tokenizer, threads=None, add_special_tokens=False)
         uses += numpy.bincount(numpy.asarray(encoded.ids), minlength=len(uses))
     return uses
 

@@ -69,7 +69,7 @@ class Subject:
     def measure(self, name: str, corpus: Corpus, size: TextSize) -> Measure:
         uses = numpy.zeros(self.tokenizer.vocab_size, numpy.int64)
         round_trip = RoundTrip(self.tokenizer)
-        for batch in corpus.batches(self.tokenizer.find_seam):
+        for batch in corpus.batches_for(self.tokenizer):
             rows = batch.encode(self.tokenizer, add_special_tokens=False)
             uses += numpy.bincount(numpy.asarray(rows.ids), minlength=len(uses))
             round_trip.check(batch, rows)

@@ -49,7 +49,7 @@ def command(
         with (
             Bar("counting", corpus.size, progress) as bar,
             closing(
-                map_in_order(count, corpus.batches(tokenizer.find_seam), thread_count(threads))
+                map_in_order(count, corpus.batches_for(tokenizer), thread_count(threads))
             ) as results,
         ):
             for batch, counts in results:

@@ -72,7 +72,7 @@ def command(
         )
         return printer.lines(rows, batch.cuts), batch
 
-    batches = enumerate(corpus.batches(_find_line_start if segment else tokenizer.find_seam))
+    batches = enumerate(corpus.batches(_find_line_start) if segment else corpus.batches_for(tokenizer))
     with (
         options.open_output(output) as out,
         Bar("encoding", corpus.size, progress and not out.isatty()) as bar,

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable
+    from typing import Any, TypeVar
 
     from pybpe import TokenBatch, Tokenizer
+    from pybpe.corpus.relay import Relay
+
+    Result = TypeVar("Result")
 
 BATCH_BYTES = 1 << 20  # small enough to stay in a core's cache between parsing and encoding
 MAX_RECORD_BYTES = 1 << 30  # of a JSON line, and of text without a seam
@@ -19,7 +23,7 @@ class Batch:
     text of the next batch, which has `cut_before`. `size` is how much stored input they took.
     """
 
-    __slots__ = ("cut_after", "cut_before", "ends_of_sources", "size", "texts")
+    __slots__ = ("cut_after", "cut_before", "ends_of_sources", "relay", "size", "texts")
 
     def __init__(
         self, texts: list[str | bytes], size: int = 0, cut_before: bool = False, cut_after: bool = False
@@ -29,6 +33,7 @@ class Batch:
         self.cut_before = cut_before
         self.cut_after = cut_after
         self.ends_of_sources: list[tuple[int, int]] = []  # a file's index, and where its texts end
+        self.relay: Relay | None = None
 
     @property
     def cuts(self) -> int:
@@ -43,9 +48,15 @@ class Batch:
         cuts[-1] |= self.cuts & 2
         return cuts
 
-    def encode(self, tokenizer: Tokenizer, **options: Any) -> TokenBatch:
-        """On this thread alone. The parts of a document give the ids that it would give whole."""
-        return tokenizer.encode_batch(self.texts, cuts=self.cuts_of_texts(), threads=1, **options)
+    def encode(self, tokenizer: Tokenizer, threads: int | None = 1, **options: Any) -> TokenBatch:
+        """The parts of a document give the ids that it would give whole."""
+        return self._call(tokenizer.encode_batch, threads=threads, **options)
 
     def count(self, tokenizer: Tokenizer, **options: Any) -> list[int]:
-        return tokenizer.count_batch(self.texts, cuts=self.cuts_of_texts(), threads=1, **options)
+        return self._call(tokenizer.count_batch, threads=1, **options)
+
+    def _call(self, method: Callable[..., Result], **options: Any) -> Result:
+        if self.relay is None:
+            return method(self.texts, cuts=self.cuts_of_texts(), **options)
+        with self.relay as score:
+            return method(self.texts, cuts=self.cuts_of_texts(), score=score, **options)

@@ -1,7 +1,7 @@
 """The one reader of corpora, for training and for every command.
 
 corpus = Corpus(files=["books/", "web.jsonl.gz"])
-for batch in corpus.batches(tok.find_seam):
+for batch in corpus.batches_for(tok):
     ...  # batch.texts and batch.cuts; batch.size adds up to corpus.size
 """
 
@@ -96,6 +96,14 @@ class Corpus:
         yield from _joined(
             (index, batch) for index, source in numbered for batch in self._read(source, find_seam)
         )
+
+    def batches_for(self, tokenizer: Tokenizer) -> Iterator[Batch]:
+        """Batches to be encoded by `tokenizer`, each once and in order."""
+        if not tokenizer.carries_score:
+            return self.batches(tokenizer.find_seam)
+        from pybpe.corpus.relay import relayed
+
+        return relayed(self.batches(lambda text, start: tokenizer.find_seam(text, start, scored=True)))
 
     def __iter__(self) -> Iterator[str | bytes]:
         """Every document, whole."""

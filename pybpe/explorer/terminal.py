@@ -44,6 +44,6 @@ def show(tokenizer: Tokenizer, corpus: Corpus, coloured: bool, **encoding: objec
             line_is_open = False
             yield "\n"
 
-    for batch in corpus.batches(tokenizer.find_seam):
+    for batch in corpus.batches_for(tokenizer):
         for number, ids in enumerate(batch.encode(tokenizer, **encoding), 1):
             yield "".join(draw(ids, number < len(batch.texts) or not batch.cut_after))

@@ -23,6 +23,7 @@ static void check_null_tokenizer_calls(const pybpe_tokenizer *tokenizer) {
     CHECK(pybpe_token_to_id(tokenizer, NULL, 1) == PYBPE_NO_ID);
     CHECK(!pybpe_split_preset(NULL, &size) && !pybpe_split_preset("no such preset", &size));
     CHECK(pybpe_find_seam(tokenizer, NULL, 0) == 0);
+    CHECK(pybpe_find_scored_seam(tokenizer, NULL, 0) == 0 && !pybpe_carries_score(NULL));
     pybpe_split_preset("gpt2", NULL);
     pybpe_cpu_level(NULL);
     pybpe_find_seam(NULL, &(pybpe_text){.data = "a b", .length = 3}, 0);

@@ -46,7 +46,7 @@ def rows(tokenizer, corpora):
     """Each document's ids, from its parts."""
     found = []
     for corpus in corpora:
-        for batch in corpus.batches(tokenizer.find_seam):
+        for batch in corpus.batches_for(tokenizer):
             parts = batch.encode(tokenizer).tolist()
             if batch.cut_before:
                 found[-1] += parts.pop(0)

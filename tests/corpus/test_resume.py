@@ -8,7 +8,9 @@ import sys
 
 import pytest
 
-from pybpe import tokenize_corpus
+from asv_bench.benchmarks.data import vocabulary
+from pybpe import Tokenizer, tokenize_corpus
+from pybpe.spec import Split, Step, StepFlag
 
 SHARD_TOKENS = 100_000
 
@@ -76,9 +78,15 @@ def test_a_job_that_cannot_write_resumes(tmp_path, tok, gpt2_file, jsonl_file):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_memory_does_not_grow_with_one_huge_document(tmp_path, gpt2_file, texts):
+@pytest.mark.parametrize("kind", ["published pattern", "own pattern", "running score"])
+def test_memory_does_not_grow_with_one_huge_document(tmp_path_factory, tmp_path, gpt2_file, texts, kind):
+    tokenizer_file = vocabulary("t5.model") if kind == "running score" else gpt2_file
+    if kind == "own pattern":
+        spec = Tokenizer.from_file(gpt2_file).spec()
+        spec.splitters = [Step(Split.PATTERN, StepFlag.REGEX_TIKTOKEN, rb" ?\w+| ?[^\s\w]+|\s+")]
+        Tokenizer(spec).save(tokenizer_file := tmp_path_factory.mktemp("pattern") / "own.pybpe")
     block = "".join(texts).encode()
-    command = [sys.executable, "-m", "pybpe", *arguments(gpt2_file, "-", tmp_path, shard_tokens=10**8)]
+    command = [sys.executable, "-m", "pybpe", *arguments(tokenizer_file, "-", tmp_path, shard_tokens=10**8)]
     with subprocess.Popen([*command, "--threads", "2"], stdin=subprocess.PIPE) as job:
         for _ in range(300_000_000 // len(block)):
             job.stdin.write(block)

@@ -12,6 +12,7 @@ import pytest
 import xxhash
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sentencepiece import SentencePieceProcessor
 
 from asv_bench.benchmarks.data import vocabulary
 from pybpe import Shards, Tokenizer, errors, tokenize_corpus
@@ -50,6 +51,16 @@ def test_raw_shards_are_full_and_as_nanogpt_reads_them(tmp_path, tok, jsonl_file
     assert {len(shard) for shard in shards[:-1]} == {SHARD_TOKENS}
     assert ids.count(EOS) == len(rows) == manifest.documents
     assert manifest.tokens == len(ids)
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_a_running_score_goes_on_through_a_large_file(tmp_path, texts, threads):
+    text, model = " 000 ----- zzz ".join(texts), vocabulary("t5.model")  # runs tie
+    (tmp_path / "large.txt").write_bytes(text.encode())
+    tokenizer, out = Tokenizer.from_file(model), tmp_path / "shards"
+    tokenize_corpus(tokenizer, [tmp_path / "large.txt"], out, threads=threads)
+    ids = numpy.fromfile(out / "shard-000000.bin", numpy.uint16).tolist()
+    assert ids == [*SentencePieceProcessor(str(model)).encode(text), tokenizer.eos_id]
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,12 @@ def reference_fingerprint(owner, text):
     return fingerprint(array("I", ids), owner.decode(ids), array("I", offsets))
 
 
+def own_fingerprint(tok, text, with_offsets):
+    tokens = tok.encode(text, offsets=with_offsets)
+    offsets = np.asarray(tokens.offsets, np.uint32) if with_offsets else b""
+    return fingerprint(tokens, tok.decode(tokens), offsets)
+
+
 def reference_fingerprints(owner, name, corpus, texts):
     """An array with a row for each of `texts`, which are the start of the corpus."""
     key = hashlib.sha256(repr([*map(version, LIBRARIES), sum(map(len, texts))]).encode())

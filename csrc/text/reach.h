@@ -1,0 +1,32 @@
+/* How far a regular expression can see: for each symbol, those that an attempt to match may look at
+ * next. Between any other two, every attempt fails or ends as it would at the end of the text. */
+#pragma once
+
+#include "text/character_set.h"
+
+typedef struct {
+    uint64_t bits[SYMBOL_LIMIT / 64];
+} SymbolSet;
+
+typedef struct {
+    SymbolSet next[SYMBOL_LIMIT];
+    SymbolSet used;  /* all that it can match */
+    bool sees_start; /* it looks behind or can match nothing, so no cut is safe */
+} Reach;
+
+static inline bool symbols_have(const SymbolSet *set, size_t symbol) {
+    return set->bits[symbol / 64] >> symbol % 64 & 1;
+}
+
+static inline void symbols_add(SymbolSet *set, size_t symbol) {
+    set->bits[symbol / 64] |= UINT64_C(1) << symbol % 64;
+}
+
+static inline void symbols_add_all(SymbolSet *set, SymbolSet more) {
+    for (size_t i = 0; i < COUNT_OF(set->bits); i++) set->bits[i] |= more.bits[i];
+}
+
+static inline void reach_join(Reach *reach, SymbolSet before, SymbolSet after) {
+    for (size_t symbol = 0; symbol < SYMBOL_LIMIT; symbol++)
+        if (symbols_have(&before, symbol)) symbols_add_all(&reach->next[symbol], after);
+}
