@@ -117,10 +117,14 @@ def test_random_patterns_match_alike_across_their_seams(seed):
             continue
         for text in random_texts(rng):
             parts, _ = cut_at_every_seam(splitter, text)
-            assert [word for part in parts for word in words(splitter, part)] == words(splitter, text), pattern
+            assert [word for part in parts for word in words(splitter, part)] == words(splitter, text), (
+                pattern
+            )
             seams[0] += len(parts) - 1
             parts, _ = cut_at_every_seam(replacer, text)
-            assert "".join(normalized(replacer, part) for part in parts) == normalized(replacer, text), pattern
+            assert "".join(normalized(replacer, part) for part in parts) == normalized(replacer, text), (
+                pattern
+            )
             seams[1] += len(parts) - 1
     assert min(seams) > 1000
 

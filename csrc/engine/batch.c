@@ -120,7 +120,8 @@ bool pb_encode_request(pybpe_encoder *encoder, const Request *request, Rows *row
                encode_between(context, encoder->workers[0], request, (Cursor){0, 0},
                               (Cursor){request->count, 0}, rows);
 
-    Batch batch = {encoder, request, rows, threads * TASKS_AHEAD_PER_THREAD, total / threads, task_size};
+    Batch batch = {encoder,         request,  rows, threads * TASKS_AHEAD_PER_THREAD,
+                   total / threads, task_size};
     while (encoder->task_rows.count < batch.ring_size)
         TRY(PUSH(context, encoder->task_rows, (Rows){0}));
     return pb_run_job(

@@ -129,7 +129,7 @@ static size_t take_ready(Cache *cache, const Words *words) {
     size_t tail_start = text.size <= SHORT_TEXT ? 0 : text.size - KEY_BYTES;
     size_t first_in_tail = tail_start ? words->count : 0;
     while (first_in_tail > 0 && words->starts[first_in_tail - 1] >= tail_start) first_in_tail--;
-    memcpy(cache->tail, text.bytes + tail_start, text.size - tail_start);
+    copy_few(cache->tail, text.bytes + tail_start, text.size - tail_start);
     uint32_t *out = cache->ready;
     if (first_in_tail > 0) out = take_run(cache, text.bytes, 0, first_in_tail, out);
     const uint8_t *as_text = (const uint8_t *)((uintptr_t)cache->tail - tail_start);
@@ -214,7 +214,8 @@ ALWAYS_INLINE uint32_t *move_ids(uint32_t *out, const uint32_t *ids, size_t coun
     return out + count;
 }
 
-NEVER_INLINE bool write_in_order(Context *context, Cache *cache, size_t ready_count, U32Array *ids) {
+NEVER_INLINE bool write_in_order(Context *context, Cache *cache, size_t ready_count,
+                                 U32Array *ids) {
     TRY(RESERVE(context, *ids, ready_count + count_late_ids(cache) + IDS_PER_MOVE));
     uint32_t *out = ids->items + ids->count;
     size_t moved = 0;

@@ -104,7 +104,8 @@ bool pb_front_window(Context *context, Front *front, const pybpe_text *window, s
     Segment whole = {.cuts = window->cuts, .starts_text = !(window->cuts & PYBPE_CUT_BEFORE)};
     bool with_origins = options->flags & PYBPE_WANT_OFFSETS || options->trusted_count ||
                         (whole.starts_text && tokenizer->splitter.needs_first_origins);
-    bool succeeded = pb_transcode(context, &tokenizer->transcoder, window, with_origins, &front->utf8, &whole.words.text) &&
+    bool succeeded = pb_transcode(context, &tokenizer->transcoder, window, with_origins,
+                                  &front->utf8, &whole.words.text) &&
                      take_out(context, front, &tokenizer->raw_added, &whole, normalize);
     if (window->length > KEPT_WINDOW_LENGTH) release_scratch(context, front);
     return succeeded && keep_going_after(context, window->length);

@@ -16,30 +16,35 @@ static size_t space_at(const Worker *worker, Passage token, bool at_end, bool on
     return total;
 }
 
-static pybpe_span trim(const Worker *worker, pybpe_span span, Passage token, bool is_added) {
+static pybpe_span trim(const Worker *worker, pybpe_span span, size_t index, Passage token,
+                       bool is_added) {
     uint32_t flags = worker->tokenizer->owned.spec.flags;
     bool only_blanks = flags & PYBPE_BYTE_LEVEL && !is_added;
     size_t leading = space_at(worker, token, false, only_blanks);
     size_t trailing = space_at(worker, token, true, only_blanks);
-    bool is_first = span.start == 0 || worker->rows->offsets.count == worker->first_token;
+    bool is_first = span.start == 0 || index == worker->first_token;
     if (!(is_first && leading == 1 && flags & PYBPE_KEEP_FIRST_SPACE))
         span.start = MIN(span.start + leading, span.end);
     if (span.end >= trailing) span.end = MAX(span.end - trailing, span.start);
     return span;
 }
 
-bool pb_write_offsets(Context *context, Worker *worker, Passage word, const Origin *places,
+bool pb_write_offsets(Context *context, Worker *worker, Passage text, const Origin *places,
                       size_t count, bool is_added) {
     Rows *rows = worker->rows;
     bool trims = worker->tokenizer->owned.spec.flags & PYBPE_TRIM_OFFSETS;
     TRY(RESERVE(context, rows->offsets, count));
-    for (const Origin *place = places; place < places + count; place++) {
-        uint64_t end = worker->base + word.origins[place->end - 1].end;
-        bool is_empty = place->start >= place->end; /* an end-of-word symbol */
-        pybpe_span span = {is_empty ? end : worker->base + word.origins[place->start].start, end};
+    size_t base = worker->base, first = rows->offsets.count;
+    pybpe_span *spans = rows->offsets.items + first;
+    for (size_t i = 0; i < count; i++) {
+        Origin place = places[i];
+        uint64_t end = base + text.origins[place.end - 1].end;
+        bool is_empty = place.start >= place.end; /* an end-of-word symbol */
+        spans[i] = (pybpe_span){is_empty ? end : base + text.origins[place.start].start, end};
         if (trims && !is_empty)
-            span = trim(worker, span, passage_slice(word, place->start, place->end), is_added);
-        rows->offsets.items[rows->offsets.count++] = span;
+            spans[i] = trim(worker, spans[i], first + i,
+                            passage_slice(text, place.start, place.end), is_added);
     }
+    rows->offsets.count += count;
     return true;
 }

@@ -32,7 +32,8 @@ static bool check_options(Context *context, const pybpe_spec *spec, const Reques
         return pb_fail(context, PYBPE_UNSUPPORTED, "dropout is for BPE models only");
     if (options->score && (request->pairs || options->max_length))
         return invalid(context, "a score cannot be carried with pairs or max_length");
-    if (options->score && !isfinite(*options->score)) return invalid(context, "the score must be a finite number");
+    if (options->score && !isfinite(*options->score))
+        return invalid(context, "the score must be a finite number");
     if (options->max_length && options->max_length < request->template.token_count)
         return pb_fail(context, PYBPE_INVALID_ARGUMENT,
                        "max_length %zu is too small for the template's %zu tokens",
@@ -84,7 +85,12 @@ static bool encode_side(Context *context, Worker *worker, const Request *request
     bool from_end = options->flags & PYBPE_TRUNCATE_LEFT;
     bool can_skip = from_end && enough < text->length && parts_are_independent(worker->tokenizer) &&
                     !(options->flags & PYBPE_WANT_WORD_IDS) && options->dropout == 0;
-    Stretch stretch = {text, 0, text->length, from_end ? SIZE_MAX : enough, 2 * index + is_second, score_before(request, index)};
+    Stretch stretch = {text,
+                       0,
+                       text->length,
+                       from_end ? SIZE_MAX : enough,
+                       2 * index + is_second,
+                       score_before(request, index)};
     for (size_t tail = can_skip ? enough * FIRST_TAIL_UNITS_PER_TOKEN : SIZE_MAX;; tail *= 2) {
         stretch.start = tail < text->length ? pb_find_seam(worker->tokenizer, text,
                                                            text->length - tail, BETWEEN_TOKENS)
@@ -119,8 +125,9 @@ bool pb_encode_row(Context *context, Worker *worker, const Request *request, siz
     const pybpe_text *text = &request->texts[index];
     if (start == 0 && !(text->cuts & PYBPE_CUT_BEFORE))
         TRY(pb_template_write_side(context, &request->template, false, rows));
-    TRY(pb_encode_stretch(context, worker, &request->options,
-                          &(Stretch){text, start, end, SIZE_MAX, 2 * index, score_before(request, index)}, rows));
+    TRY(pb_encode_stretch(
+        context, worker, &request->options,
+        &(Stretch){text, start, end, SIZE_MAX, 2 * index, score_before(request, index)}, rows));
     if (end < text->length) return rows_forget_if_counting(rows), true;
     keep_score(worker, request, index);
     if (!(text->cuts & PYBPE_CUT_AFTER))

@@ -62,5 +62,6 @@ size_t pybpe_find_scored_seam(const pybpe_tokenizer *tokenizer, const pybpe_text
 }
 
 size_t pybpe_find_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text, size_t from) {
-    return pybpe_find_scored_seam(tokenizer, text, pybpe_carries_score(tokenizer) ? SIZE_MAX : from);
+    return pybpe_find_scored_seam(tokenizer, text,
+                                  pybpe_carries_score(tokenizer) ? SIZE_MAX : from);
 }

@@ -14,7 +14,8 @@ enum {
 };
 
 /* A word of up to 15 bytes is its own key, with its size in the last byte and the seed mixed in. A
- * longer one is keyed by its hash, then LONG_TAG, its size and the place of its text in the pool. */
+ * longer one is keyed by its hash, then LONG_TAG, its size and the place of its text in the pool.
+ */
 typedef VectorHalves Key;
 
 #define LONG_TAG (UINT64_C(0xFF) << TAG_SHIFT)

@@ -24,6 +24,7 @@ void pb_worker_free(Context *context, Worker *worker) {
     pb_model_scratch_free(context, &worker->model);
     tokens_free(context, &worker->word);
     RELEASE(context, worker->cached_ids);
+    RELEASE(context, worker->cached_places);
     pb_rows_free(context, &worker->sides[0]);
     pb_rows_free(context, &worker->sides[1]);
     pb_cache_free(context, &worker->cache);
@@ -31,70 +32,85 @@ void pb_worker_free(Context *context, Worker *worker) {
 }
 
 /* Asks the model, which appends to the row's own list. */
-static bool encode_afresh(Context *context, Worker *worker, Passage word) {
+static bool encode_afresh(Context *context, Worker *worker, Passage word, size_t *count) {
     Tokens *tokens = &worker->word;
+    size_t first = worker->rows->ids.count;
     TRY(keep_going_after(context, word.size));
     tokens->ids = worker->rows->ids, tokens->places.count = 0;
     bool succeeded = pb_model_encode(context, &worker->tokenizer->model, &worker->model, word.bytes,
                                      word.size, tokens);
     worker->rows->ids = tokens->ids;
     tokens->ids = (U32Array){0};
-    return succeeded;
+    *count = worker->rows->ids.count - first;
+    return succeeded &&
+           (!tokens->wants_places ||
+            pb_write_offsets(context, worker, word, tokens->places.items, *count, false));
 }
 
-static bool write_word_ids(Context *context, Worker *worker, size_t word) {
-    Rows *rows = worker->rows;
-    while (rows->flags & PYBPE_WANT_WORD_IDS && rows->word_ids.count < rows->ids.count)
-        TRY(PUSH(context, rows->word_ids, (int32_t)word));
+/* Says that the next `count` ids are of `word`. */
+ALWAYS_INLINE bool write_word_ids(Context *context, Rows *rows, size_t word, size_t count) {
+    TRY(RESERVE(context, rows->word_ids, count));
+    for (size_t i = 0; i < count; i++) rows->word_ids.items[rows->word_ids.count++] = (int32_t)word;
     return true;
 }
 
-/* One word with all that the cache leaves out: offsets, a running score, or the ids themselves. */
-static bool write_in_detail(Context *context, Worker *worker, Passage word, const uint32_t *ids,
-                            size_t count) {
+/* Whether a word's cached ids will do at this point of the text. If wanted, sets their places. */
+ALWAYS_INLINE bool can_keep(Worker *worker, const Words *words, size_t index, const uint32_t *ids,
+                            size_t count, Origin *places) {
     const Model *model = &worker->tokenizer->model;
-    Rows *rows = worker->rows;
-    Tokens *tokens = &worker->word;
-    size_t first = rows->ids.count;
-    if (ids && tokens->wants_places) {
-        TRY(RESET(context, tokens->places, count));
-        if (!model_places(model, ids, count, word.size, tokens->places.items)) ids = NULL;
-    }
-    if (ids && !parts_are_independent(worker->tokenizer) &&
-        !pb_unigram_follow(model, &worker->model, ids, count, word.size))
-        ids = NULL;
-    TRY(ids ? APPEND(context, rows->ids, ids, count) : encode_afresh(context, worker, word));
-    return !tokens->wants_places || pb_write_offsets(context, worker, word, tokens->places.items,
-                                                     rows->ids.count - first, false);
+    size_t start = words->starts[index], end = words->ends[index];
+    return (!worker->word.wants_places || model_places(model, ids, count, start, end, places)) &&
+           (parts_are_independent(worker->tokenizer) ||
+            pb_unigram_follow(model, &worker->model, ids, count, end - start));
 }
 
-/* `fragments` are some of those that `words` were cut into. They start in word `*word`. */
+static bool write_kept(Context *context, Worker *worker, Passage text, size_t start, size_t end) {
+    return APPEND(context, worker->rows->ids, worker->cached_ids.items + start, end - start) &&
+           (!worker->word.wants_places ||
+            pb_write_offsets(context, worker, text, worker->cached_places.items + start,
+                             end - start, false));
+}
+
+/* Adds all that the cache leaves out: offsets, word ids, a running score, or the ids themselves.
+ * `fragments` are some of those that `words` were cut into. They start in word `*word`. */
+static bool write_in_detail(Context *context, Worker *worker, const Words *fragments,
+                            const Words *words, size_t *word) {
+    Rows *rows = worker->rows;
+    const U32Array *cached = &worker->cached_ids;
+    TRY(RESET(context, worker->cached_places, cached->count));
+    size_t written = 0, used = 0;
+    for (size_t i = 0; i < fragments->count; i++) {
+        size_t count = worker->options->dropout > 0 ? NOT_CACHEABLE : worker->cache.counts[i];
+        if (LIKELY(count != NOT_CACHEABLE && can_keep(worker, fragments, i, cached->items + used,
+                                                      count, worker->cached_places.items + used))) {
+            used += count;
+        } else {
+            TRY(write_kept(context, worker, fragments->text, written, used));
+            written = used += count == NOT_CACHEABLE ? 0 : count;
+            TRY(encode_afresh(context, worker, word_at(fragments, i), &count));
+        }
+        if (!(rows->flags & PYBPE_WANT_WORD_IDS)) continue;
+        *word += fragments->starts[i] >= words->ends[*word];
+        TRY(write_word_ids(context, rows, worker->next_word + *word, count));
+    }
+    return write_kept(context, worker, fragments->text, written, used);
+}
+
 static bool write_round(Context *context, Worker *worker, const Words *fragments,
                         const Words *words, size_t *word) {
-    Cache *cache = &worker->cache;
-    bool is_cached = worker->options->dropout == 0;
-    U32Array *ids = &worker->rows->ids, *cached = &worker->cached_ids;
-    if (is_cached) {
-        size_t first = ids->count;
-        TRY(pb_cache_encode(context, cache, &worker->tokenizer->model, &worker->model, fragments,
-                            ids));
-        if (!cache->left_some_out && parts_are_independent(worker->tokenizer) &&
+    U32Array *ids = &worker->rows->ids;
+    size_t first = ids->count;
+    if (worker->options->dropout == 0) {
+        TRY(pb_cache_encode(context, &worker->cache, &worker->tokenizer->model, &worker->model,
+                            fragments, ids));
+        if (!worker->cache.left_some_out && parts_are_independent(worker->tokenizer) &&
             !(worker->rows->flags & (PYBPE_WANT_OFFSETS | PYBPE_WANT_WORD_IDS)))
             return true;
-        TRY(RESET(context, *cached, ids->count - first));
-        memcpy(cached->items, ids->items + first, cached->count * sizeof *ids->items);
-        ids->count = first;
     }
-    for (size_t i = 0, used = 0; i < fragments->count; i++) {
-        bool has_ids = is_cached && cache->counts[i] != NOT_CACHEABLE;
-        size_t count = has_ids ? cache->counts[i] : 0;
-        TRY(write_in_detail(context, worker, word_at(fragments, i),
-                            has_ids ? cached->items + used : NULL, count));
-        used += count;
-        *word += fragments->starts[i] >= words->ends[*word];
-        TRY(write_word_ids(context, worker, worker->next_word + *word));
-    }
-    return true;
+    TRY(RESET(context, worker->cached_ids, 0));
+    TRY(APPEND(context, worker->cached_ids, ids->items + first, ids->count - first));
+    ids->count = first;
+    return write_in_detail(context, worker, fragments, words, word);
 }
 
 static bool take_words(Context *context, void *user, const Words *words) {
@@ -125,7 +141,8 @@ static bool take_added(Context *context, void *user, uint32_t id, Passage text) 
     TRY(PUSH(context, worker->rows->ids, id));
     if (worker->rows->flags & PYBPE_WANT_OFFSETS)
         TRY(pb_write_offsets(context, worker, text, &(Origin){0, (uint32_t)text.size}, 1, true));
-    return write_word_ids(context, worker, worker->next_word++);
+    return !(worker->rows->flags & PYBPE_WANT_WORD_IDS) ||
+           write_word_ids(context, worker->rows, worker->next_word++, 1);
 }
 
 bool pb_encode_stretch(Context *context, Worker *worker, const pybpe_encode_options *options,

@@ -11,7 +11,8 @@ typedef struct {
     Front *front;
     ModelScratch model;
     Tokens word;
-    U32Array cached_ids;
+    U32Array cached_ids; /* a round's, while details are added */
+    ARRAY(Origin) cached_places;
     Rows sides[2]; /* a row's texts, before they are cut to fit */
 
     /* For the text in hand. */
@@ -43,8 +44,8 @@ typedef struct {
 bool pb_encode_stretch(Context *context, Worker *worker, const pybpe_encode_options *options,
                        const Stretch *stretch, Rows *rows);
 
-/* Writes the offsets of the last `count` ids, which spell these parts of `word` (offsets.c). */
-bool pb_write_offsets(Context *context, Worker *worker, Passage word, const Origin *places,
+/* Writes the offsets of `count` more ids, which spell these parts of `text` (offsets.c). */
+bool pb_write_offsets(Context *context, Worker *worker, Passage text, const Origin *places,
                       size_t count, bool is_added);
 
 /* One call's texts and options (row.c). */
@@ -55,7 +56,7 @@ typedef struct {
     Template template;
     uint32_t columns;
     double first_score; /* a copy, since the last text may be done before the first is begun */
-    bool is_plain; /* no pairs, truncation or type ids, so tokens go straight to their row */
+    bool is_plain;      /* no pairs, truncation or type ids, so tokens go straight to their row */
 } Request;
 
 bool pb_request_start(Context *context, const pybpe_tokenizer *tokenizer, const pybpe_text *texts,

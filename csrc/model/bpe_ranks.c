@@ -15,7 +15,8 @@ typedef struct {
 
 typedef struct {
     ARRAY(Ranked) ranked; /* the tokens that may have a merge, best first */
-    U32Array by_size;     /* indexes into `ranked` */
+    ARRAY(Ranked) strays;
+    U32Array by_size; /* indexes into `ranked` */
     U32Array size_starts;
 } Order;
 
@@ -36,6 +37,21 @@ static int compare_ranked(const void *first, const void *second) {
                                 : (a->id > b->id) - (a->id < b->id);
 }
 
+/* Tokens come in order but for a few, such as Llama's runs of spaces, so only those are sorted. */
+static bool sort_ranked(Context *context, Order *order) {
+    Ranked *ranked = order->ranked.items, *end = ranked + order->ranked.count, *in_order = end;
+    TRY(RESERVE(context, order->strays, 0));
+    for (Ranked *token = end; token > ranked;) {
+        token--;
+        if (in_order == end || compare_ranked(token, in_order) < 0) *--in_order = *token;
+        else TRY(PUSH(context, order->strays, *token));
+    }
+    qsort(order->strays.items, order->strays.count, sizeof(Ranked), compare_ranked);
+    for (const Ranked *stray = order->strays.items; ranked < in_order;)
+        *ranked++ = in_order < end && compare_ranked(in_order, stray) < 0 ? *in_order++ : *stray++;
+    return true;
+}
+
 static bool has_several_symbols(const pybpe_spec *spec, pybpe_bytes token) {
     return token.size > 1 && (spec->flags & PYBPE_BYTE_LEVEL ||
                               utf8_read((const uint8_t *)token.data, token.size).size < token.size);
@@ -48,9 +64,7 @@ static bool rank_tokens(Context *context, const Model *model, Order *order) {
         if (model->vocabulary.usable[id] && has_several_symbols(spec, spec_token(spec, id)))
             order->ranked.items[order->ranked.count++] =
                 (Ranked){spec->scores ? spec->scores[id] : 0, id};
-    if (spec->scores)
-        qsort(order->ranked.items, order->ranked.count, sizeof(Ranked), compare_ranked);
-    return true;
+    return !spec->scores || sort_ranked(context, order);
 }
 
 /* A counting sort. */
@@ -126,6 +140,7 @@ bool pb_derive_merges(Context *context, pybpe_spec *spec, Model *model, ModelScr
     Order order = {0};
     bool succeeded = derive(context, spec, model, scratch, rehearsal, &order);
     RELEASE(context, order.ranked);
+    RELEASE(context, order.strays);
     RELEASE(context, order.by_size);
     RELEASE(context, order.size_starts);
     return succeeded;

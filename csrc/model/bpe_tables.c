@@ -20,6 +20,7 @@ static bool table_symbols(Context *context, Model *model) {
     bool ends_words = spec->flags & PYBPE_END_OF_WORD_SYMBOL;
     bpe->has_affixes = spec->prefix.size > 0 || (spec->suffix.size > 0 && !ends_words);
     bpe->plain_bytes = byte_level && found == 256 && !bpe->has_affixes && !ends_words;
+    model->drops_nothing |= bpe->plain_bytes;
     return true;
 }
 

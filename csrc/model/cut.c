@@ -57,8 +57,7 @@ static bool add_cuts(Context *context, const Model *model, Passage text, uint32_
                      uint32_t end, size_t thinning, U32Array *starts) {
     TRY(RESERVE(context, *starts, end - start));
     uint32_t *cuts = starts->items + starts->count;
-    size_t count =
-        pb_junctions_find_cuts(model->junctions, text, start, end, cuts);
+    size_t count = pb_junctions_find_cuts(model->junctions, text, start, end, cuts);
     if (has_unknowns(model)) count = keep_between_known(model, text, cuts, count);
     if (thinning > 1) {
         count /= thinning;
@@ -98,8 +97,8 @@ static bool copy_words(Context *context, const Words *words, size_t from, size_t
            (words_are_tiled(words) || APPEND(context, spans->ends, words->ends + from, to - from));
 }
 
-/* Lists which of up to GROUP words from `first` are worth cutting. Words of scripts that have spaces
- * recur as they are, unless they are very long. */
+/* Lists which of up to GROUP words from `first` are worth cutting. Words of scripts that have
+ * spaces recur as they are, unless they are very long. */
 static size_t list_worth_cutting(const Words *words, size_t first, uint32_t *short_size,
                                  uint32_t *list) {
     const uint32_t *starts = words->starts + first, *ends = words->ends + first;

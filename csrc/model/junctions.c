@@ -7,10 +7,13 @@ enum { SIDE_BYTES = 3 };
 typedef uint64_t Surroundings;
 
 static Surroundings surroundings_of(pybpe_bytes left, pybpe_bytes right) {
-    uint8_t bytes[8] = {0};
-    for (size_t i = 1; i <= MIN(left.size, SIDE_BYTES); i++) bytes[4 - i] = left.data[left.size - i];
-    for (size_t i = 0; i < MIN(right.size, SIDE_BYTES); i++) bytes[4 + i] = right.data[i];
-    return load64(bytes);
+    Surroundings around = 0;
+    for (size_t i = 0; i < SIDE_BYTES; i++) {
+        if (i < left.size)
+            around |= (uint64_t)(uint8_t)left.data[left.size - 1 - i] << (24 - 8 * i);
+        if (i < right.size) around |= (uint64_t)(uint8_t)right.data[i] << (32 + 8 * i);
+    }
+    return around;
 }
 
 ALWAYS_INLINE unsigned size_before(Surroundings around) {
@@ -59,13 +62,15 @@ ALWAYS_INLINE unsigned state_at(const Junctions *junctions, const uint8_t *at) {
 }
 
 /* No branches: in Chinese, the answer is anyone's guess. */
-ALWAYS_INLINE unsigned is_in_filter(const Junctions *junctions, Surroundings around, unsigned before,
-                                    unsigned after) {
+ALWAYS_INLINE unsigned is_in_filter(const Junctions *junctions, Surroundings around,
+                                    unsigned before, unsigned after) {
     return is_set(junctions, filter_bit(around, before, after)) |
            is_set(junctions, partial_bit(around));
 }
 
-ALWAYS_INLINE bool can_read_around(Passage text, size_t at) { return at >= 4 && at + 4 <= text.size; }
+ALWAYS_INLINE bool can_read_around(Passage text, size_t at) {
+    return at >= 4 && at + 4 <= text.size;
+}
 
 ALWAYS_INLINE bool is_between_wide(Surroundings around) {
     return (around & UINT64_C(0xF0C0C00000)) == UINT64_C(0xE080800000);

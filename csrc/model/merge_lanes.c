@@ -47,7 +47,8 @@ ALWAYS_INLINE uint32_t lowest_key(const Lane *lane, uint32_t width) {
 
 ALWAYS_INLINE void join(const PairTable *table, Turn *turn) {
     Lane *lane = turn->lane;
-    uint32_t place = turn->lowest % LANE_SYMBOLS, right = lane->next[place], after = lane->next[right];
+    uint32_t place = turn->lowest % LANE_SYMBOLS, right = lane->next[place],
+             after = lane->next[right];
     uint32_t merge = table->ranks ? lane->merges[place] : turn->lowest >> LANE_PLACE_BITS;
     uint32_t id = pair_result(table, merge), before = lane->previous[place];
     uint64_t first = pair_key(lane->ids[before], id), second = pair_key(id, lane->ids[after]);
@@ -64,7 +65,8 @@ ALWAYS_INLINE void join(const PairTable *table, Turn *turn) {
     lane->previous[after] = (uint8_t)place;
 }
 
-ALWAYS_INLINE size_t keep_busy(const PairTable *table, Turn *turns, size_t from, size_t to, size_t busy, uint32_t width) {
+ALWAYS_INLINE size_t keep_busy(const PairTable *table, Turn *turns, size_t from, size_t to,
+                               size_t busy, uint32_t width) {
     for (size_t i = from; i < to; i++) {
         Lane *lane = turns[i].lane;
         uint32_t lowest = lowest_key(lane, width);

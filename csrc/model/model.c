@@ -8,6 +8,7 @@ bool pb_model_compile(Context *context, pybpe_spec *spec, CpuLevel level, Model 
     if (spec->flags & PYBPE_RUNNING_SCORE && spec->model != PYBPE_MODEL_UNIGRAM)
         return pb_fail(context, PYBPE_INVALID_DATA, "only Unigram can have a running score");
     TRY(pb_vocabulary_compile(context, spec, &model->vocabulary));
+    model->drops_nothing = spec->model != PYBPE_MODEL_BPE || model->vocabulary.falls_back_always;
     switch (spec->model) {
     case PYBPE_MODEL_BPE: return pb_bpe_compile(context, spec, model);
     case PYBPE_MODEL_WORDPIECE: return pb_wordpiece_compile(context, model);
@@ -32,6 +33,7 @@ void pb_model_scratch_free(Context *context, ModelScratch *scratch) {
     spans_free(context, &scratch->fragment_spans);
     RELEASE(context, scratch->spelling);
     RELEASE(context, scratch->best_ids);
+    RELEASE(context, scratch->best_sizes);
     RELEASE(context, scratch->ring);
     RELEASE(context, scratch->margins);
 }
@@ -58,7 +60,10 @@ bool pb_model_encode_many(Context *context, const Model *model, ModelScratch *sc
                           WordJob *jobs, size_t count, Tokens *tokens) {
     if (model->spec->model == PYBPE_MODEL_BPE)
         return pb_bpe_encode_many(context, model, scratch, jobs, count, tokens);
+    const WordJob *prefetched = model->spec->model == PYBPE_MODEL_UNIGRAM ? jobs : jobs + count;
     for (WordJob *job = jobs; job < jobs + count; job++) {
+        for (; prefetched < jobs + count && prefetched <= job + 1; prefetched++)
+            pb_unigram_prefetch(model, prefetched->bytes, prefetched->size);
         bool is_settled = true;
         job->first = (uint32_t)tokens->ids.count;
         TRY(model->unigram.carries_score

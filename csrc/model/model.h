@@ -33,6 +33,7 @@ typedef struct {
     CpuLevel level;
     Vocabulary vocabulary;
     Junctions *junctions; /* NULL if words must not be cut */
+    bool drops_nothing;   /* a word's tokens always cover all of it */
     Trie trie;            /* WordPiece and Unigram */
     Bpe bpe;
     Unigram unigram;
@@ -44,6 +45,7 @@ typedef struct {
     Tokens symbols;
     ByteArray spelling;
     U32Array best_ids;
+    ARRAY(uint16_t) best_sizes;
     ARRAY(double) ring, margins;
     Spans fragment_spans;
     Words fragments;
@@ -78,22 +80,24 @@ bool pb_model_seam(const Model *model, uint32_t left, uint32_t right);
 bool pb_unigram_follow(const Model *model, ModelScratch *scratch, const uint32_t *ids, size_t count,
                        size_t size);
 
-/* Works out which bytes of a word each of its ids spells. False if their spellings do not tell. */
-static inline bool model_places(const Model *model, const uint32_t *ids, size_t count, size_t size,
-                                Origin *places) {
+/* Works out which bytes of the word at start .. end each of its ids spells. False if their
+ * spellings do not tell. */
+ALWAYS_INLINE bool model_places(const Model *model, const uint32_t *ids, size_t count, size_t start,
+                                size_t end, Origin *places) {
+    if (LIKELY(count == 1 && model->drops_nothing))
+        return *places = (Origin){(uint32_t)start, (uint32_t)end}, true;
     const pybpe_spec *spec = model->spec;
-    size_t suffix = spec->flags & PYBPE_END_OF_WORD_SYMBOL ? 1 : spec->suffix.size, at = 0;
+    size_t suffix = spec->flags & PYBPE_END_OF_WORD_SYMBOL ? 1 : spec->suffix.size, at = start;
     bool is_spelled = true;
     for (size_t i = 0; i < count; i++) {
-        size_t end = at + spec_token(spec, ids[i]).size - (i ? spec->prefix.size : 0);
-        if (i + 1 == count) end -= suffix;
-        is_spelled &=
-            end > at && !(spec->token_flags[ids[i]] & (PYBPE_TOKEN_UNKNOWN | PYBPE_TOKEN_BYTE));
-        is_spelled &= end <= size;
-        places[i] = (Origin){(uint32_t)at, (uint32_t)end};
-        at = end;
+        size_t next = at + spec_token(spec, ids[i]).size - (i ? spec->prefix.size : 0);
+        if (i + 1 == count) next -= suffix;
+        is_spelled &= next > at && next <= end &&
+                      !(spec->token_flags[ids[i]] & (PYBPE_TOKEN_UNKNOWN | PYBPE_TOKEN_BYTE));
+        places[i] = (Origin){(uint32_t)at, (uint32_t)next};
+        at = next;
     }
-    return is_spelled && at == size;
+    return is_spelled && at == end;
 }
 
 /* ---- The kinds of model, for model.c --------------------------------------------------------- */
@@ -112,6 +116,7 @@ bool pb_wordpiece_encode(Context *context, const Model *model, const uint8_t *wo
                          Tokens *tokens);
 
 bool pb_unigram_compile(Context *context, Model *model);
+void pb_unigram_prefetch(const Model *model, const uint8_t *word, size_t size);
 /* With `is_settled`, it encodes the word on its own and says if that holds anywhere in a text. */
 bool pb_unigram_encode(Context *context, const Model *model, ModelScratch *scratch,
                        const uint8_t *word, size_t size, Tokens *tokens, bool *is_settled);

@@ -13,8 +13,6 @@
 #define UNSET UINT32_MAX
 #define UNKNOWN (UINT32_MAX - 1)
 
-enum { BYTES_BETWEEN_CHECKS = 1 << 18 };
-
 static double magnitude(double score) { return score < 0 ? -score : score; }
 static bool is_running(const Model *model) { return model->spec->flags & PYBPE_RUNNING_SCORE; }
 
@@ -78,16 +76,23 @@ bool pb_unigram_compile(Context *context, Model *model) {
     return succeeded;
 }
 
+/* A token that the word has at some place. */
+typedef struct {
+    uint32_t start, size, id;
+} Edge;
+
 /* The best path to each position of a word: its last token and, for nearby positions, its score. */
 typedef struct {
     uint32_t *ids;
+    uint16_t *sizes;
     double *ring;
     size_t ring_mask;
     double *margins; /* optional: by how much it beat the next best */
     bool in_float32;
 } Paths;
 
-ALWAYS_INLINE void offer(const Paths *paths, size_t end, uint32_t id, double score) {
+ALWAYS_INLINE void offer(const Paths *paths, Edge edge, double score) {
+    size_t end = edge.start + edge.size;
     double *best = &paths->ring[end & paths->ring_mask];
     if (paths->in_float32) score = (float)score;
     bool is_first = paths->ids[end] == UNSET, wins = is_first | (score > *best);
@@ -95,8 +100,10 @@ ALWAYS_INLINE void offer(const Paths *paths, size_t end, uint32_t id, double sco
         paths->margins[end] = is_first ? DBL_MAX
                               : wins   ? score - *best
                                        : MIN(paths->margins[end], *best - score);
-    paths->ids[end] = wins ? id : paths->ids[end];
-    *best = wins ? score : *best;
+    /* Choosing by index keeps the compiler from branching on what is a toss-up. */
+    paths->ids[end] = (uint32_t[]){paths->ids[end], edge.id}[wins];
+    paths->sizes[end] = (uint16_t[]){paths->sizes[end], (uint16_t)edge.size}[wins];
+    *best = (double[]){*best, score}[wins];
 }
 
 static void rebase(const Paths *paths, double offset) {
@@ -104,10 +111,23 @@ static void rebase(const Paths *paths, double offset) {
         paths->ring[i] = (float)(paths->ring[i] - offset);
 }
 
+ALWAYS_INLINE const double *score_of(const Model *model, uint32_t id) {
+    return id == UNKNOWN ? &model->unigram.unknown_score : &model->unigram.scores[id];
+}
+
+static void follow_edges(const Model *model, Paths paths, const Edge *edges, size_t count) {
+    for (const Edge *edge = edges; edge < edges + count; edge++) {
+        const double *here = &paths.ring[edge->start & paths.ring_mask];
+        if (paths.in_float32 && magnitude(*here) > REBASE_BEYOND) rebase(&paths, *here);
+        offer(&paths, *edge, *here + *score_of(model, edge->id));
+    }
+}
+
 /* A walk cannot begin until the CPU has seen where the last one ends, so this asks for the nodes
  * that the walks from a short word's characters will most likely visit, all at once. */
-static void prefetch_walks(const Trie *trie, const uint8_t *word, size_t size) {
-    enum { DEPTH = 4, MOST_BYTES = 64 };
+void pb_unigram_prefetch(const Model *model, const uint8_t *word, size_t size) {
+    enum { DEPTH = 4, MOST_BYTES = 96 };
+    const Trie *trie = &model->trie;
     uint64_t hashes[DEPTH] = {0};
     for (size_t at = 0; at < MIN(size, MOST_BYTES);) {
         Character next = utf8_read(word + at, size - at);
@@ -117,51 +137,51 @@ static void prefetch_walks(const Trie *trie, const uint8_t *word, size_t size) {
             if (depth <= at) __builtin_prefetch(&trie->nodes[trie_home(trie, hashes[depth])]);
         }
         at += next.size;
+        __asm__ volatile(""); /* or GCC drops a function that only prefetches */
     }
 }
 
+/* Edges are listed some at a time, so that their scores arrive before they are added up. */
 static bool find_paths(Context *context, const Model *model, const Paths *paths,
                        const uint8_t *word, size_t size) {
-    for (size_t start = 0, next_check = BYTES_BETWEEN_CHECKS; start < size;) {
-        const double *here = &paths->ring[start & paths->ring_mask];
-        if (paths->in_float32 && magnitude(*here) > REBASE_BEYOND) rebase(paths, *here);
-        double score = *here;
+    enum { EDGES_AT_ONCE = 256 };
+    const Trie trie = model->trie;
+    Edge edges[EDGES_AT_ONCE];
+    size_t count = 0;
+    for (uint32_t start = 0, first_end; start < size; start = first_end) {
         Character next = utf8_read(word + start, size - start);
-        size_t first_end = start + next.size;
         TrieWalk walk = trie_root(0);
-        const TrieNode *node = trie_step(&model->trie, &walk, next.code);
-        if (!node || node->value == TRIE_NONE)
-            offer(paths, first_end, UNKNOWN, score + model->unigram.unknown_score);
-        for (size_t end = first_end; node; end += next.size) {
-            if (node->value != TRIE_NONE)
-                offer(paths, end, node->value, score + model->unigram.scores[node->value]);
-            if (end == size || !node->has_children) break;
+        const TrieNode *node = trie_step(&trie, &walk, next.code);
+        uint32_t id = node ? MIN(node->value, UNKNOWN) : UNKNOWN;
+        for (uint32_t end = first_end = start + next.size;; id = node->value, end += next.size) {
+            edges[count] = (Edge){start, end - start, id};
+            __builtin_prefetch(&model->unigram.scores[id < UNKNOWN ? id : 0]);
+            if ((count += id != TRIE_NONE) == EDGES_AT_ONCE) {
+                follow_edges(model, *paths, edges, count);
+                TRY(keep_going_after(context, count));
+                count = 0;
+            }
+            if (!node || end == size || !node->has_children) break;
             next = utf8_read(word + end, size - end);
-            node = trie_step(&model->trie, &walk, next.code);
+            if (!(node = trie_step(&trie, &walk, next.code))) break;
         }
-        if ((start = first_end) < next_check) continue;
-        TRY(pb_keep_going(context));
-        next_check += BYTES_BETWEEN_CHECKS;
     }
+    follow_edges(model, *paths, edges, count);
     return true;
 }
 
-static size_t token_size(const Model *model, uint32_t id, const uint8_t *word, size_t end) {
-    return id == UNKNOWN ? utf8_read_last(word, end).size : spec_token(model->spec, id).size;
-}
-
-/* The path is read from its end. This moves each of its ids to where the token starts, and returns
- * the narrowest margin on the way. */
-static double turn_around(const Model *model, const Paths *paths, const uint8_t *word,
-                          size_t size) {
+/* The path is read from its end. This moves each of its tokens to where it starts, and returns the
+ * narrowest margin on the way. */
+static double turn_around(const Paths *paths, size_t size) {
     double narrowest = DBL_MAX;
-    uint32_t id = paths->ids[size];
+    Edge last = {0, paths->sizes[size], paths->ids[size]};
     for (size_t end = size; end > 0;) {
-        if (paths->margins) narrowest = MIN(narrowest, id == UNKNOWN ? 0 : paths->margins[end]);
-        end -= token_size(model, id, word, end);
-        uint32_t earlier = paths->ids[end];
-        paths->ids[end] = id;
-        id = earlier;
+        if (paths->margins)
+            narrowest = MIN(narrowest, last.id == UNKNOWN ? 0 : paths->margins[end]);
+        end -= last.size;
+        Edge earlier = {0, paths->sizes[end], paths->ids[end]};
+        paths->ids[end] = last.id, paths->sizes[end] = (uint16_t)last.size;
+        last = earlier;
     }
     return narrowest;
 }
@@ -179,19 +199,19 @@ static bool push_unknown_run(Context *context, const Model *model, const uint8_t
     return true;
 }
 
-static bool push_path(Context *context, const Model *model, const uint32_t *ids,
-                      const uint8_t *word, size_t size, Tokens *tokens) {
+static bool push_path(Context *context, const Model *model, const Paths *paths, const uint8_t *word,
+                      size_t size, Tokens *tokens) {
+    const uint32_t *ids = paths->ids;
     for (size_t start = 0, end; start < size; start = end) {
         size_t unknowns = 0;
         for (end = start;
              end < size && (ids[end] == UNKNOWN || ids[end] == model->vocabulary.unknown);
              unknowns++)
-            end += ids[end] == UNKNOWN ? utf8_read(word + end, size - end).size
-                                       : spec_token(model->spec, ids[end]).size;
+            end += paths->sizes[end];
         if (unknowns > 1 || ids[start] == UNKNOWN) {
             TRY(push_unknown_run(context, model, word, start, end, tokens));
         } else {
-            end = start + spec_token(model->spec, ids[start]).size;
+            end = start + paths->sizes[start];
             TRY(tokens_push(context, tokens, ids[start], start, end));
         }
     }
@@ -205,20 +225,24 @@ bool pb_unigram_encode(Context *context, const Model *model, ModelScratch *scrat
         TRY(RESET(context, scratch->ring, ring_mask + 1));
         memset(scratch->ring.items, 0, (ring_mask + 1) * sizeof(double));
     }
-    TRY(RESET(context, scratch->best_ids, size + 1));
+    TRY(RESET(context, scratch->best_ids, size + 1) &&
+        RESET(context, scratch->best_sizes, size + 1));
     TRY(!is_settled || RESET(context, scratch->margins, size + 1));
-    Paths paths = {scratch->best_ids.items, scratch->ring.items, ring_mask,
+    Paths paths = {scratch->best_ids.items,
+                   scratch->best_sizes.items,
+                   scratch->ring.items,
+                   ring_mask,
                    is_settled ? scratch->margins.items : NULL,
                    model->unigram.carries_score && !is_settled};
     memset(paths.ids, 0xFF, (size + 1) * sizeof *paths.ids);
+    memset(paths.sizes, 0, (size + 1) * sizeof *paths.sizes);
     paths.ring[0] = paths.in_float32 ? scratch->running_score : 0;
 
-    prefetch_walks(&model->trie, word, size);
     TRY(find_paths(context, model, &paths, word, size));
     if (paths.in_float32) scratch->running_score = paths.ring[size & ring_mask];
-    double margin = turn_around(model, &paths, word, size);
+    double margin = turn_around(&paths, size);
     if (is_settled) *is_settled = margin > 2 * ROUNDING_ERROR * (double)size;
-    return push_path(context, model, paths.ids, word, size, tokens);
+    return push_path(context, model, &paths, word, size, tokens);
 }
 
 bool pb_unigram_follow(const Model *model, ModelScratch *scratch, const uint32_t *ids, size_t count,

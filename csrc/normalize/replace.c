@@ -97,7 +97,8 @@ static bool seam(const NormalizeStep *step, uint32_t *left, uint32_t *right) {
     if (step->sieve)
         return *left != ' ' &&
                (*right != ' ' || step->run_start == ' ' || (step->run_start && step->is_last));
-    if (has_regex(step)) return pb_pattern_crossing(step->pattern, *left, *right) == NEITHER_MATCHES;
+    if (has_regex(step))
+        return pb_pattern_crossing(step->pattern, *left, *right) == NEITHER_MATCHES;
 
     const uint8_t *bytes = (const uint8_t *)pattern.data;
     Character first = utf8_read(bytes, pattern.size), last = first;

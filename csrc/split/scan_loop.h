@@ -2,6 +2,7 @@
  *   SCANNER, TARGET      the function's name, and its target attribute
  *   Bytes, load_bytes    64 bytes of text
  *   bits_in_range        the mask of those bytes whose `bits` lie in low .. high */
+#include "base/vector.h"
 #include "split/rules.h"
 
 enum { LOOKAHEAD = 3 }; /* a character may reach this far into the next block */
@@ -95,14 +96,15 @@ TARGET ALWAYS_INLINE void classify(Family family, const Scan *scan) {
     size_t first_padded = (MAX(scan->size, LOOKAHEAD) - LOOKAHEAD) / BLOCK_BYTES;
     uint8_t padded[3 * BLOCK_BYTES];
     size_t left = scan->size - first_padded * BLOCK_BYTES;
-    memcpy(padded, scan->text + first_padded * BLOCK_BYTES, left);
+    copy_few(padded, scan->text + first_padded * BLOCK_BYTES, left);
     memset(padded + left, 0, BLOCK_BYTES), memset(padded + left + BLOCK_BYTES, 0, LOOKAHEAD);
     const uint8_t *bases[] = {scan->text,
                               (const uint8_t *)((uintptr_t)padded - first_padded * BLOCK_BYTES)};
     uint64_t non_ascii = 0;
     for (size_t index = 0; index < count; index++) {
         uint64_t *mask = scan->blocks[index].mask;
-        classify_ascii(family, load_bytes(bases[index >= first_padded] + index * BLOCK_BYTES), mask);
+        classify_ascii(family, load_bytes(bases[index >= first_padded] + index * BLOCK_BYTES),
+                       mask);
         non_ascii |= mask[MASK_NON_ASCII];
     }
     scan->blocks[count - 1].mask[MASK_SOLID] &= (UINT64_C(1) << scan->size % BLOCK_BYTES) - 1;
@@ -110,7 +112,8 @@ TARGET ALWAYS_INLINE void classify(Family family, const Scan *scan) {
     for (size_t index = 0; non_ascii && index < count; index++) {
         uint64_t *mask = scan->blocks[index].mask;
         if (mask[MASK_NON_ASCII])
-            classify_others(bases[index >= first_padded] + index * BLOCK_BYTES, family, &carries, mask);
+            classify_others(bases[index >= first_padded] + index * BLOCK_BYTES, family, &carries,
+                            mask);
     }
 }
 

@@ -17,8 +17,8 @@ typedef enum {
     NEITHER_MATCHES /* neither character is ever part of a match */
 } Crossing;
 
-/* What holds between two characters, whatever surrounds them. Unless it is MAY_CROSS, the text's two
- * parts have the matches that the whole has. */
+/* What holds between two characters, whatever surrounds them. Unless it is MAY_CROSS, the text's
+ * two parts have the matches that the whole has. */
 Crossing pb_pattern_crossing(const Pattern *pattern, uint32_t left, uint32_t right);
 
 /* A search through one text, which may hold any bytes. Set the first three and zero the rest. A

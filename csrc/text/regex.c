@@ -104,8 +104,10 @@ static bool try_single_symbols(Context *context, Regex *regex) {
 bool pb_regex_compile(Context *context, const pybpe_step *step, Regex **regex) {
     TRY(*regex = pb_allocate_zeroed(context, 1, sizeof **regex));
     ByteArray translation = {0};
-    bool succeeded = pb_dialect_translate(context, step, &(*regex)->map, &(*regex)->reach, &translation) &&
-                     compile_translation(context, *regex, translation) && ((*regex)->reach.sees_start || try_single_symbols(context, *regex));
+    bool succeeded =
+        pb_dialect_translate(context, step, &(*regex)->map, &(*regex)->reach, &translation) &&
+        compile_translation(context, *regex, translation) &&
+        ((*regex)->reach.sees_start || try_single_symbols(context, *regex));
     RELEASE(context, translation);
     return succeeded;
 }
@@ -123,8 +125,9 @@ Crossing pb_regex_crossing(const Regex *regex, uint32_t left, uint32_t right) {
     uint8_t before = any_symbol_of(&regex->map, left), after = any_symbol_of(&regex->map, right);
     if (reach->sees_start || symbols_have(&reach->next[before], after)) return MAY_CROSS;
     if (symbols_have(&regex->whole_matches, before)) return MATCH_ENDS;
-    return symbols_have(&reach->used, before) || symbols_have(&reach->used, after) ? MAY_CROSS
-                                                                                   : NEITHER_MATCHES;
+    return symbols_have(&reach->used, before) || symbols_have(&reach->used, after)
+               ? MAY_CROSS
+               : NEITHER_MATCHES;
 }
 
 void pb_pattern_scratch_free(Context *context, PatternScratch *scratch) {

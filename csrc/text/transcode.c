@@ -64,7 +64,8 @@ TARGET_AVX2 ALWAYS_INLINE size_t pack_in_fours(const Transcoder *transcoder, con
                                                uint8_t *out) {
     __m256i sizes = _mm256_loadu_si256((const void *)block->sizes);
     sizes = _mm256_mullo_epi16(sizes, _mm256_set1_epi16(0x0101));
-    uint32_t more = (uint32_t)_mm256_movemask_epi8(_mm256_cmpgt_epi8(sizes, _mm256_set1_epi16(0x0201)));
+    uint32_t more =
+        (uint32_t)_mm256_movemask_epi8(_mm256_cmpgt_epi8(sizes, _mm256_set1_epi16(0x0201)));
     size_t size = 0;
     for (size_t i = 0; i < BLOCK; i += 4, more >>= 8) {
         __m128i four = _mm_loadu_si128((const void *)block->spellings[i]);
@@ -78,7 +79,8 @@ TARGET_AVX2 ALWAYS_INLINE size_t pack_in_fours(const Transcoder *transcoder, con
 
 /* Writes a block without branches, since scripts mix sizes unpredictably. Returns the size, or 0 if
  * the block has characters from U+10000 on. */
-ALWAYS_INLINE size_t write_plain_block(const Transcoder *transcoder, Packer *pack, const void *units, size_t width, size_t at, uint8_t *out) {
+ALWAYS_INLINE size_t write_plain_block(const Transcoder *transcoder, Packer *pack,
+                                       const void *units, size_t width, size_t at, uint8_t *out) {
     Spelled block;
     uint16_t others = 0;
 #pragma GCC unroll 1
@@ -107,7 +109,8 @@ ALWAYS_INLINE bool narrow_block(const void *restrict units, size_t width, size_t
     return (all & ~(each_unit * 0x7F)) == 0;
 }
 
-ALWAYS_INLINE size_t write_units(const Transcoder *transcoder, Packer *pack, const pybpe_text *text, size_t width, uint8_t *start) {
+ALWAYS_INLINE size_t write_units(const Transcoder *transcoder, Packer *pack, const pybpe_text *text,
+                                 size_t width, uint8_t *start) {
     const void *units = text->data;
     uint8_t *out = start;
     for (size_t at = 0, length = text->length; at < length;) {
@@ -175,8 +178,8 @@ static void write_origins(const pybpe_text *text, Passage utf8, Origin *origins)
     }
 }
 
-bool pb_transcode(Context *context, const Transcoder *transcoder, const pybpe_text *text, bool with_origins, Draft *draft,
-                  Passage *passage) {
+bool pb_transcode(Context *context, const Transcoder *transcoder, const pybpe_text *text,
+                  bool with_origins, Draft *draft, Passage *passage) {
     *passage = (Passage){text->data, text->length, NULL};
     if (text->encoding != PYBPE_UTF8) {
         TRY(RESET(context, draft->bytes, text->length * MIN(unit_size(text) + 1, 4) + BLOCK));

@@ -21,5 +21,5 @@ typedef struct Transcoder {
 void pb_transcoder_start(Transcoder *transcoder, CpuLevel level);
 
 /* UTF-8 is used in place; anything else is written to `draft`. */
-bool pb_transcode(Context *context, const Transcoder *transcoder, const pybpe_text *text, bool with_origins, Draft *draft,
-                  Passage *passage);
+bool pb_transcode(Context *context, const Transcoder *transcoder, const pybpe_text *text,
+                  bool with_origins, Draft *draft, Passage *passage);

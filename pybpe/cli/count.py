@@ -48,9 +48,7 @@ def command(
     with options.open_output(output) as out:
         with (
             Bar("counting", corpus.size, progress) as bar,
-            closing(
-                map_in_order(count, corpus.batches_for(tokenizer), thread_count(threads))
-            ) as results,
+            closing(map_in_order(count, corpus.batches_for(tokenizer), thread_count(threads))) as results,
         ):
             for batch, counts in results:
                 start = 0

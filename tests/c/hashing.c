@@ -29,7 +29,8 @@ static void fill(Worker *worker, List *list, uint32_t size) {
     table->used = table->pool.count = worker->cached_ids.count = 0;
     for (uint32_t i = 0; i < WORDS; i++) list->starts[i] = i * size, list->ends[i] = (i + 1) * size;
     Words words = {{list->bytes, WORDS * size, NULL}, list->starts, list->ends, WORDS};
-    CHECK(pb_cache_encode(&context, &worker->cache, &tokenizer->model, &worker->model, &words, &worker->cached_ids));
+    CHECK(pb_cache_encode(&context, &worker->cache, &tokenizer->model, &worker->model, &words,
+                          &worker->cached_ids));
 }
 
 /* Keeps random words that land in the table's first slots. */
