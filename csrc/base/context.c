@@ -37,7 +37,7 @@ bool pb_read_options(Context *context, const void *given, void *copy, size_t siz
         return pb_fail(context, PYBPE_INVALID_ARGUMENT,
                        "struct_size is %zu, but this library's struct has %zu bytes", given_size,
                        size);
-    if (given) memcpy(copy, given, given_size);
+    if (given) copy_few(copy, given, given_size);
     if (given_size < size) memset((char *)copy + given_size, 0, size - given_size);
     return true;
 }

@@ -28,6 +28,12 @@
         if (UNLIKELY(!(call))) return false;                                                       \
     } while (0)
 
+/* Where it knows that a size is small, GCC makes of memcpy an instruction that is slow to start. */
+ALWAYS_INLINE void *copy_few(void *target, const void *source, size_t size) {
+    __asm__("" : "+r"(size));
+    return memcpy(target, source, size);
+}
+
 /* Belongs to one thread. */
 typedef struct {
     pybpe_allocator allocator;

@@ -17,12 +17,6 @@ ALWAYS_INLINE Vector vector_load(const uint8_t *bytes) {
     return lanes;
 }
 
-/* Where it knows that a size is small, GCC makes of memcpy an instruction that is slow to start. */
-ALWAYS_INLINE void copy_few(uint8_t *target, const uint8_t *source, size_t size) {
-    __asm__("" : "+r"(size));
-    memcpy(target, source, size);
-}
-
 /* One bit a lane, from a comparison's result. */
 ALWAYS_INLINE uint64_t vector_mask(Vector lanes) {
 #ifdef __SSE2__

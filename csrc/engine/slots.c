@@ -7,9 +7,6 @@ enum {
     POOL_PER_SLOT = 4,
     LARGEST_GUESS = 1 << 18 /* beyond this, fresh pages cost more than growing by small steps */
 };
-#ifndef LOAD
-#define LOAD 6
-#endif
 
 static size_t largest_table(const SlotTable *table) {
     return MAX(power_of_two_at_least(table->bound / 2 / sizeof(Slot) + 1) / 2, 4 * WORDS_PER_ROUND);
@@ -21,10 +18,8 @@ static size_t useful_table(const SlotTable *table) {
     return MIN(MAX(earned, LARGEST_GUESS), largest_table(table));
 }
 
-/* Small tables are cheap, so only large ones are let grow crowded. */
-static bool has_room(size_t slot_count, size_t words) {
-    return words <= (slot_count < LARGEST_GUESS ? slot_count / 2 : slot_count / 8 * LOAD);
-}
+/* Common words move to their home slots, so crowding costs less than fresh pages do. */
+static bool has_room(size_t slot_count, size_t words) { return words <= slot_count / 4 * 3; }
 
 static bool resize(Context *context, SlotTable *table, size_t slot_count) {
     Slot *old = table->slots, *slots = pb_allocate_table(context, slot_count, sizeof *slots, 0);

@@ -110,7 +110,7 @@ static bool load_lane(Context *context, const Model *model, ModelScratch *scratc
         TRY(pb_bpe_symbols(context, model, scratch, bytes, size, false));
     }
     if (ids->count == 0 || ids->count > LANE_SYMBOLS) return true;
-    memcpy(lane->ids, ids->items, ids->count * sizeof *ids->items);
+    copy_few(lane->ids, ids->items, ids->count * sizeof *ids->items);
     lane->count = (uint32_t)ids->count,
     lane->bytes = model->bpe.plain_bytes && ids->count == size ? bytes : NULL;
     return true;

@@ -2,13 +2,16 @@
  * step, one merge a round, and while one waits for the pair table the others work. */
 #include "model/merge.h"
 
-enum { EDGE = LANE_SYMBOLS, NARROW = 16 };
+enum {
+    EDGE = LANE_SYMBOLS,
+    NARROW = 16 /* most words have no more symbols, and their lowest key is quicker to find */
+};
 #define NO_KEY UINT32_MAX
 
 /* A lane's merge of this round, and the two pairs that it leaves to look up. */
 typedef struct {
     Lane *lane;
-    uint32_t lowest, before;
+    uint32_t place, before;
     uint64_t keys[2];
     size_t homes[2];
 } Turn;
@@ -18,7 +21,15 @@ ALWAYS_INLINE void set_pair(const PairTable *table, Lane *lane, uint32_t place, 
     lane->keys[place] = pair_rank(table, merge) << LANE_PLACE_BITS | place;
 }
 
-ALWAYS_INLINE void link(const PairTable *table, Lane *lane, uint32_t width) {
+ALWAYS_INLINE uint32_t merge_at(const PairTable *table, const Lane *lane, uint32_t place) {
+    return table->ranks ? lane->merges[place] : lane->keys[place] >> LANE_PLACE_BITS;
+}
+
+ALWAYS_INLINE void prefetch_pair(const PairTable *table, uint32_t left, uint32_t right) {
+    __builtin_prefetch(&table->buckets[pair_home(table, pair_key(left, right))]);
+}
+
+ALWAYS_INLINE void link_symbols(const PairTable *table, Lane *lane, uint32_t width) {
     uint32_t last = lane->count - 1;
     for (uint32_t place = 0; place < width; place++) lane->keys[place] = NO_KEY;
     for (uint8_t place = 0; place < width; place++)
@@ -26,11 +37,10 @@ ALWAYS_INLINE void link(const PairTable *table, Lane *lane, uint32_t width) {
     lane->previous[0] = lane->next[last] = EDGE;
     lane->ids[EDGE] = NO_SYMBOL;
     const uint8_t *bytes = lane->bytes;
-    for (uint32_t place = 0; bytes && place < last; place++)
-        set_pair(table, lane, place, pair_of_bytes(table, bytes + place));
-    for (uint32_t place = 0; !bytes && place < last; place++)
-        __builtin_prefetch(
-            &table->buckets[pair_home(table, pair_key(lane->ids[place], lane->ids[place + 1]))]);
+    for (uint32_t place = 0; place < last; place++) {
+        if (bytes) set_pair(table, lane, place, pair_of_bytes(table, bytes + place));
+        else prefetch_pair(table, lane->ids[place], lane->ids[place + 1]);
+    }
 }
 
 ALWAYS_INLINE void find_first_pairs(const PairTable *table, Lane *lane) {
@@ -38,64 +48,63 @@ ALWAYS_INLINE void find_first_pairs(const PairTable *table, Lane *lane) {
         set_pair(table, lane, place, pair_find(table, lane->ids[place], lane->ids[place + 1]));
 }
 
-ALWAYS_INLINE uint32_t lowest_key(const Lane *lane, uint32_t width) {
-    uint32_t lowest = NO_KEY;
-#pragma GCC unroll 1
-    for (size_t place = 0; place < width; place++) lowest = MIN(lowest, lane->keys[place]);
-    return lowest;
+/* Finds the next merge of each lane in turns[from .. to), and moves those that have one down to
+ * `busy`. Returns the new `busy`. */
+ALWAYS_INLINE size_t choose_merges(const PairTable *table, Turn *turns, size_t from, size_t to,
+                                   size_t busy, uint32_t width) {
+    for (size_t i = from; i < to; i++) {
+        Lane *lane = turns[i].lane;
+        uint32_t lowest = NO_KEY;
+#pragma GCC unroll 1 /* unrolled first, it would not become vector code */
+        for (size_t place = 0; place < width; place++) lowest = MIN(lowest, lane->keys[place]);
+        turns[busy].lane = lane;
+        turns[busy].place = lowest % LANE_SYMBOLS;
+        busy += lowest >> LANE_PLACE_BITS < table->none;
+    }
+    return busy;
+}
+
+/* Nothing merges with the edge, so any bucket will do for it, and one that is at hand is best. */
+ALWAYS_INLINE void ask(const PairTable *table, Turn *turn, size_t side, uint64_t key,
+                       uint32_t neighbour) {
+    size_t home = pair_home(table, key) & -(size_t)(neighbour != EDGE);
+    __builtin_prefetch(&table->buckets[home]);
+    turn->keys[side] = key, turn->homes[side] = home;
 }
 
 ALWAYS_INLINE void join(const PairTable *table, Turn *turn) {
     Lane *lane = turn->lane;
-    uint32_t place = turn->lowest % LANE_SYMBOLS, right = lane->next[place],
-             after = lane->next[right];
-    uint32_t merge = table->ranks ? lane->merges[place] : turn->lowest >> LANE_PLACE_BITS;
-    uint32_t id = pair_result(table, merge), before = lane->previous[place];
-    uint64_t first = pair_key(lane->ids[before], id), second = pair_key(id, lane->ids[after]);
-    size_t first_home = pair_home(table, first) & -(size_t)(before != EDGE);
-    size_t second_home = pair_home(table, second) & -(size_t)(after != EDGE);
-    __builtin_prefetch(&table->buckets[first_home]);
-    __builtin_prefetch(&table->buckets[second_home]);
+    uint32_t place = turn->place, right = lane->next[place], after = lane->next[right];
+    uint32_t id = pair_result(table, merge_at(table, lane, place)), before = lane->previous[place];
+    ask(table, turn, 0, pair_key(lane->ids[before], id), before);
+    ask(table, turn, 1, pair_key(id, lane->ids[after]), after);
     turn->before = before;
-    turn->keys[0] = first, turn->keys[1] = second;
-    turn->homes[0] = first_home, turn->homes[1] = second_home;
     lane->ids[place] = id;
     lane->keys[right] = NO_KEY;
     lane->next[place] = (uint8_t)after;
     lane->previous[after] = (uint8_t)place;
 }
 
-ALWAYS_INLINE size_t keep_busy(const PairTable *table, Turn *turns, size_t from, size_t to,
-                               size_t busy, uint32_t width) {
-    for (size_t i = from; i < to; i++) {
-        Lane *lane = turns[i].lane;
-        uint32_t lowest = lowest_key(lane, width);
-        turns[busy].lane = lane;
-        turns[busy].lowest = lowest;
-        busy += lowest >> LANE_PLACE_BITS < table->none;
-    }
-    return busy;
+ALWAYS_INLINE void rank_new_pairs(const PairTable *table, const Turn *turn) {
+    Lane *lane = turn->lane;
+    set_pair(table, lane, turn->before, pair_find_from(table, turn->keys[0], turn->homes[0]));
+    set_pair(table, lane, turn->place, pair_find_from(table, turn->keys[1], turn->homes[1]));
 }
 
 ALWAYS_INLINE void merge_lanes(const PairTable *shared, Lane *lanes, size_t count) {
     const PairTable copy = *shared, *table = &copy; /* local, so that no store can alias it */
-    Turn turns[LANE_COUNT];
+    Turn turns[LANE_COUNT];                         /* the narrow lanes first */
     size_t narrow = 0, wide = count;
     for (size_t i = 0; i < count; i++)
         turns[lanes[i].count <= NARROW ? narrow++ : --wide].lane = &lanes[i];
-    for (size_t i = 0; i < narrow; i++) link(table, turns[i].lane, NARROW);
-    for (size_t i = narrow; i < count; i++) link(table, turns[i].lane, LANE_SYMBOLS);
+    for (size_t i = 0; i < narrow; i++) link_symbols(table, turns[i].lane, NARROW);
+    for (size_t i = narrow; i < count; i++) link_symbols(table, turns[i].lane, LANE_SYMBOLS);
     for (size_t i = 0; i < count; i++) find_first_pairs(table, turns[i].lane);
     while (count > 0) {
-        size_t busy = keep_busy(table, turns, 0, narrow, 0, NARROW);
-        count = keep_busy(table, turns, narrow, count, busy, LANE_SYMBOLS), narrow = busy;
-        for (Turn *turn = turns; turn < turns + count; turn++) join(table, turn);
-        for (Turn *turn = turns; turn < turns + count; turn++) {
-            set_pair(table, turn->lane, turn->before,
-                     pair_find_from(table, turn->keys[0], turn->homes[0]));
-            set_pair(table, turn->lane, turn->lowest % LANE_SYMBOLS,
-                     pair_find_from(table, turn->keys[1], turn->homes[1]));
-        }
+        size_t busy = choose_merges(table, turns, 0, narrow, 0, NARROW);
+        count = choose_merges(table, turns, narrow, count, busy, LANE_SYMBOLS), narrow = busy;
+        for (size_t i = 0; i < count; i++) join(table, &turns[i]);
+        for (size_t i = 0; i < count; i++) rank_new_pairs(table, &turns[i]);
     }
 }
 

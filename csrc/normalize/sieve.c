@@ -51,7 +51,7 @@ bool pb_sieve_has(const Sieve *sieve, uint32_t code) {
 }
 
 const uint8_t *pb_pad(uint8_t *padded, size_t padded_size, const uint8_t *bytes, size_t size) {
-    return memcpy(memset(padded, 0, padded_size), bytes, size);
+    return copy_few(memset(padded, 0, padded_size), bytes, size);
 }
 
 /* Tabs and line feeds are common and seldom members, so they are not let in with other controls. As

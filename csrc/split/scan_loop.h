@@ -2,7 +2,6 @@
  *   SCANNER, TARGET      the function's name, and its target attribute
  *   Bytes, load_bytes    64 bytes of text
  *   bits_in_range        the mask of those bytes whose `bits` lie in low .. high */
-#include "base/vector.h"
 #include "split/rules.h"
 
 enum { LOOKAHEAD = 3 }; /* a character may reach this far into the next block */

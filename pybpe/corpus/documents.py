@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Any
 
+    from pybpe import Tokenizer
     from pybpe.corpus.text import FindSeam
 
     Texts = str | bytes | Iterable[str | bytes | list[str]]
