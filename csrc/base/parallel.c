@@ -1,15 +1,17 @@
 #define _POSIX_C_SOURCE 200809L
 #include "base/parallel.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <time.h>
+
+#include "base/thread.h"
 
 enum { POLL_NANOSECONDS = 10 * 1000 * 1000, NANOSECONDS = 1000 * 1000 * 1000 };
 
 /* `lock` guards all that follows it. */
 typedef struct {
     const Job *job;
+    pthread_t caller;
     pybpe_allocator allocator;
     size_t window; /* how many tasks may be started but not collected */
     atomic_bool interrupted;
@@ -18,8 +20,8 @@ typedef struct {
     pthread_cond_t changed;
     size_t started, collected, helpers_done;
     bool collecting;
-    bool finished[MAX_THREADS * TASKS_AHEAD_PER_THREAD]; /* by task % window */
-    size_t failed_task;                                  /* SIZE_MAX while all is well */
+    bool finished[MAX_THREADS * TASKS_AHEAD_PER_THREAD + MORE_TASKS_AHEAD]; /* by task % window */
+    size_t failed_task; /* SIZE_MAX while all is well */
     pybpe_error error;
 } Crew;
 
@@ -90,6 +92,7 @@ static int crew_is_interrupted(void *crew) { return atomic_load(&((Crew *)crew)-
 static void *help(void *argument) {
     Helper *helper = argument;
     Crew *crew = helper->crew;
+    pb_let_thread_roam(crew->caller);
     Context context = {.allocator = crew->allocator, .interrupt = {crew_is_interrupted, crew}};
     pthread_mutex_lock(&crew->lock);
     work(crew, &context, helper->number);
@@ -103,8 +106,9 @@ bool pb_run_job(Context *context, const Job *job) {
     size_t thread_count = MIN(MAX(job->thread_count, 1), MAX_THREADS), helper_count = 0;
     Helper helpers[MAX_THREADS];
     Crew crew = {.job = job,
+                 .caller = pthread_self(),
                  .allocator = context->allocator,
-                 .window = thread_count * TASKS_AHEAD_PER_THREAD,
+                 .window = most_tasks_ahead(thread_count),
                  .lock = PTHREAD_MUTEX_INITIALIZER,
                  .changed = PTHREAD_COND_INITIALIZER,
                  .failed_task = SIZE_MAX};
@@ -112,7 +116,7 @@ bool pb_run_job(Context *context, const Job *job) {
     for (; helper_count + 1 < MIN(thread_count, job->task_count); helper_count++) {
         Helper *helper = &helpers[helper_count];
         *helper = (Helper){.crew = &crew, .number = helper_count + 1};
-        if (pthread_create(&helper->thread, NULL, help, helper) != 0) break;
+        if (!pb_start_thread(&helper->thread, help, helper)) break;
     }
     pthread_mutex_lock(&crew.lock);
     work(&crew, context, 0);

@@ -4,7 +4,15 @@
 
 #include "base/context.h"
 
-enum { MAX_THREADS = 256, TASKS_AHEAD_PER_THREAD = 4 };
+enum {
+    MAX_THREADS = 256,
+    TASKS_AHEAD_PER_THREAD = 4,
+    MORE_TASKS_AHEAD = 96 /* so that the others go on while another program holds one thread up */
+};
+
+static inline size_t most_tasks_ahead(size_t thread_count) {
+    return thread_count * TASKS_AHEAD_PER_THREAD + MORE_TASKS_AHEAD;
+}
 
 typedef struct {
     size_t task_count;
@@ -13,7 +21,7 @@ typedef struct {
     /* Does one task, with a context that belongs to `thread`. */
     bool (*run)(Context *context, void *user, size_t thread, size_t task);
     /* Optional: called for each task after `run`, in order and one at a time. No task starts
-     * while thread_count * TASKS_AHEAD_PER_THREAD earlier ones wait for this. */
+     * while most_tasks_ahead earlier ones wait for this. */
     bool (*collect)(Context *context, void *user, size_t task);
 } Job;
 

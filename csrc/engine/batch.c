@@ -15,7 +15,7 @@ typedef struct {
     pybpe_encoder *encoder;
     const Request *request;
     Rows *rows;
-    size_t ring_size, share, task_size;
+    size_t tray_count, share, task_size;
 } Batch;
 
 static size_t row_cost(const Request *request, size_t index) {
@@ -76,11 +76,19 @@ static bool is_one_task(const pybpe_encoder *encoder, const Request *request, si
     return false;
 }
 
+/* Each thread keeps to a few trays while it can, since its core's cache has those. */
+static Tray *take_tray(const Batch *batch, size_t thread) {
+    for (size_t at = thread * TASKS_AHEAD_PER_THREAD;; at = (at + 1) % batch->tray_count) {
+        Tray *tray = &batch->encoder->trays.items[at];
+        if (!atomic_exchange(&tray->is_taken, true)) return tray;
+    }
+}
+
 static bool run_task(Context *context, void *user, size_t thread, size_t task) {
     const Batch *batch = user;
     pybpe_encoder *encoder = batch->encoder;
     Worker **worker = &encoder->workers[thread];
-    Rows *rows = &encoder->task_rows.items[task % batch->ring_size];
+    Rows *rows = &(encoder->tray_of_task.items[task] = take_tray(batch, thread))->rows;
     const Cursor *starts = encoder->task_starts.items + task;
     return (*worker || pb_worker_new(context, encoder->tokenizer, encoder->cache_bytes, worker)) &&
            pb_slots_expect(context, &(*worker)->cache.table, batch->share) &&
@@ -92,9 +100,10 @@ static bool run_task(Context *context, void *user, size_t thread, size_t task) {
 static bool collect_task(Context *context, void *user, size_t task) {
     enum { KEPT_BYTES = 8 << 20 };
     const Batch *batch = user;
-    Rows *rows = &batch->encoder->task_rows.items[task % batch->ring_size];
-    TRY(pb_rows_append(context, batch->rows, rows));
-    if (pb_rows_held_bytes(rows) > KEPT_BYTES) pb_rows_free(context, rows);
+    Tray *tray = batch->encoder->tray_of_task.items[task];
+    TRY(pb_rows_append(context, batch->rows, &tray->rows));
+    if (pb_rows_held_bytes(&tray->rows) > KEPT_BYTES) pb_rows_free(context, &tray->rows);
+    atomic_store(&tray->is_taken, false);
     return true;
 }
 
@@ -120,10 +129,11 @@ bool pb_encode_request(pybpe_encoder *encoder, const Request *request, Rows *row
                encode_between(context, encoder->workers[0], request, (Cursor){0, 0},
                               (Cursor){request->count, 0}, rows);
 
-    Batch batch = {encoder,         request,  rows, threads * TASKS_AHEAD_PER_THREAD,
-                   total / threads, task_size};
-    while (encoder->task_rows.count < batch.ring_size)
-        TRY(PUSH(context, encoder->task_rows, (Rows){0}));
+    Batch batch = {encoder, request, rows, most_tasks_ahead(threads), total / threads, task_size};
+    while (encoder->trays.count < batch.tray_count) TRY(PUSH(context, encoder->trays, (Tray){0}));
+    for (size_t i = 0; i < batch.tray_count; i++)
+        atomic_store(&encoder->trays.items[i].is_taken, false);
+    TRY(RESET(context, encoder->tray_of_task, encoder->task_starts.count));
     return pb_run_job(
         context, &(Job){encoder->task_starts.count - 1, threads, &batch, run_task, collect_task});
 }

@@ -1,6 +1,8 @@
 /* An encoder: a worker for each thread that it has used, kept so that their caches stay warm. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/parallel.h"
 #include "engine/worker.h"
 
@@ -9,6 +11,12 @@ typedef struct {
     size_t index, position;
 } Cursor;
 
+/* Where a task's tokens wait for their turn. */
+typedef struct {
+    Rows rows;
+    atomic_bool is_taken;
+} Tray;
+
 struct pybpe_encoder {
     const pybpe_tokenizer *tokenizer;
     Context context;
@@ -16,7 +24,8 @@ struct pybpe_encoder {
     Worker *workers[MAX_THREADS]; /* only the first always exists */
     Rows rows;                    /* for pybpe_encode */
     ARRAY(Cursor) task_starts;
-    ARRAY(Rows) task_rows;
+    ARRAY(Tray) trays;
+    ARRAY(Tray *) tray_of_task;
 };
 
 /* Replaces `rows` by those of the request, on as many threads as pay. */
