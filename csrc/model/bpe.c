@@ -34,7 +34,7 @@ bool pb_bpe_symbols(Context *context, const Model *model, ModelScratch *scratch,
                                                         : utf8_read(word + start, size - start);
         end = start + unit.size;
         bool is_tabled = !model->bpe.has_affixes && unit.code < TABLED_CHARACTERS;
-        uint32_t id = is_tabled ? model->bpe.symbol_ids[unit.code] : PYBPE_NO_ID;
+        uint32_t id = is_tabled ? model->symbol_ids[unit.code] : PYBPE_NO_ID;
         if (id == PYBPE_NO_ID) {
             TRY(spell(context, spec, word, size, start, end, &scratch->spelling));
             if (!is_tabled && unit.code < STRAY_BYTE)
@@ -67,7 +67,7 @@ bool pb_bpe_encode(Context *context, const Model *model, ModelScratch *scratch, 
 
     const Tokens *symbols = &scratch->symbols;
     bool needs_heap = tokens->wants_places || options->dropout > 0 || options->watch;
-    LongWord plain = {word, size, model->bpe.symbol_ids};
+    LongWord plain = {word, size, model->symbol_ids};
     if (needs_heap || !model->bpe.plain_bytes) {
         TRY(pb_bpe_symbols(context, model, scratch, word, size, tokens->wants_places));
         plain = (LongWord){symbols->ids.items, symbols->ids.count, NULL};
@@ -99,13 +99,13 @@ static bool load_lane(Context *context, const Model *model, ModelScratch *scratc
     if (model->bpe.plain_bytes && size <= LANE_SYMBOLS) {
         uint8_t all_bits = 0;
         for (size_t at = 0; at < size; at++)
-            all_bits |= bytes[at], lane->ids[at] = model->bpe.symbol_ids[bytes[at]];
+            all_bits |= bytes[at], lane->ids[at] = model->symbol_ids[bytes[at]];
         lane->count = size, lane->bytes = bytes;
         if (all_bits < 0x80 || !model->bpe.folding) return true;
     }
     if (model->bpe.folding) {
         TRY(RESET(context, *ids, size));
-        ids->count = pb_fold(model->bpe.folding, model->bpe.symbol_ids, bytes, size, ids->items);
+        ids->count = pb_fold(model->bpe.folding, model->symbol_ids, bytes, size, ids->items);
     } else {
         TRY(pb_bpe_symbols(context, model, scratch, bytes, size, false));
     }

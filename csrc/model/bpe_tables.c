@@ -3,25 +3,16 @@
 
 enum { PREFETCH_DISTANCE = 16 };
 
-static bool table_symbols(Context *context, Model *model) {
+static void note_symbols(Model *model) {
     const pybpe_spec *spec = model->spec;
     Bpe *bpe = &model->bpe;
-    bool byte_level = spec->flags & PYBPE_BYTE_LEVEL;
-    size_t count = byte_level ? 256 : TABLED_CHARACTERS, found = 0;
-    TRY(bpe->symbol_ids = pb_allocate(context, count, sizeof(uint32_t)));
-    memset(bpe->symbol_ids, 0xFF, count * sizeof(uint32_t));
-    for (uint32_t id = 0; id < spec->token_count; id++) {
-        pybpe_bytes token = spec_token(spec, id);
-        const uint8_t *bytes = (const uint8_t *)token.data;
-        if (token.size == 0 || token.size > 3 || !model->vocabulary.usable[id]) continue;
-        Character unit = byte_level ? (Character){bytes[0], 1} : utf8_read(bytes, token.size);
-        if (unit.size == token.size && unit.code < count) bpe->symbol_ids[unit.code] = id, found++;
-    }
+    bool has_all_bytes = spec->flags & PYBPE_BYTE_LEVEL;
+    for (size_t byte = 0; has_all_bytes && byte < 256; byte++)
+        has_all_bytes = model->symbol_ids[byte] != PYBPE_NO_ID;
     bool ends_words = spec->flags & PYBPE_END_OF_WORD_SYMBOL;
     bpe->has_affixes = spec->prefix.size > 0 || (spec->suffix.size > 0 && !ends_words);
-    bpe->plain_bytes = byte_level && found == 256 && !bpe->has_affixes && !ends_words;
+    bpe->plain_bytes = has_all_bytes && !bpe->has_affixes && !ends_words;
     model->drops_nothing |= bpe->plain_bytes;
-    return true;
 }
 
 bool pb_pairs_reset(Context *context, Model *model, size_t merge_count) {
@@ -46,8 +37,8 @@ void pb_pairs_add(Model *model, pybpe_merge pair, uint32_t index) {
     pair_insert(pairs, pair, index);
     pybpe_bytes token = spec_token(model->spec, pairs->merged[index]);
     const uint8_t *bytes = (const uint8_t *)token.data;
-    if (pairs->byte_pairs && token.size == 2 && model->bpe.symbol_ids[bytes[0]] == pair.left &&
-        model->bpe.symbol_ids[bytes[1]] == pair.right)
+    if (pairs->byte_pairs && token.size == 2 && model->symbol_ids[bytes[0]] == pair.left &&
+        model->symbol_ids[bytes[1]] == pair.right)
         pairs->byte_pairs[bytes[0] | bytes[1] << 8] = index;
 }
 
@@ -118,7 +109,7 @@ static bool find_shortcuts(Context *context, Model *model, ModelScratch *scratch
     const Bpe *bpe = &model->bpe;
     memcpy(shortcuts, model->vocabulary.usable, spec->token_count * sizeof(bool));
     if (spec->flags & PYBPE_RANKED && bpe->plain_bytes) {
-        for (size_t byte = 0; byte < 256; byte++) shortcuts[bpe->symbol_ids[byte]] = false;
+        for (size_t byte = 0; byte < 256; byte++) shortcuts[model->symbol_ids[byte]] = false;
         for (size_t index = 0; index < spec->merge_count; index++)
             shortcuts[bpe->pairs.merged[index]] = false;
         return true;
@@ -167,7 +158,7 @@ static bool table_junctions(Context *context, Model *model) {
         pb_junctions_add(junctions, spec_token(spec, pair->left), spec_token(spec, pair->right));
     /* A byte without a token is dropped, after which its neighbours may merge. */
     for (size_t byte = 0; spec->flags & PYBPE_BYTE_LEVEL && byte < 256; byte++) {
-        if (model->bpe.symbol_ids[byte] != PYBPE_NO_ID) continue;
+        if (model->symbol_ids[byte] != PYBPE_NO_ID) continue;
         for (size_t other = 0; other < 256; other++)
             junctions->by_bytes[byte][other] = junctions->by_bytes[other][byte] = JOINED;
     }
@@ -176,7 +167,7 @@ static bool table_junctions(Context *context, Model *model) {
 
 static bool compile(Context *context, pybpe_spec *spec, Model *model, ModelScratch *scratch,
                     Rehearsal *rehearsal) {
-    TRY(table_symbols(context, model));
+    note_symbols(model);
     if (spec->flags & PYBPE_RANKED && spec->merge_count == 0 &&
         !(spec->flags & PYBPE_CHARACTERS_ONLY))
         TRY(pb_derive_merges(context, spec, model, scratch, rehearsal));
@@ -186,7 +177,7 @@ static bool compile(Context *context, pybpe_spec *spec, Model *model, ModelScrat
         TRY(table_merges(context, model, scratch));
     if (bpe->plain_bytes && !bpe->pairs.ranks) {
         TRY(bpe->folding = pb_allocate(context, 1, sizeof(Folding)));
-        pb_folding_compile(spec, &bpe->pairs, bpe->symbol_ids, bpe->folding);
+        pb_folding_compile(spec, &bpe->pairs, model->symbol_ids, bpe->folding);
     }
     if (spec->flags & PYBPE_IGNORE_MERGES) TRY(table_shortcuts(context, model, scratch, rehearsal));
     return !can_cut_words(model) || table_junctions(context, model);

@@ -12,19 +12,24 @@ enum {
 };
 
 /* Unknown characters may be dropped, or fused with their neighbours, so none may touch a cut. */
-static bool is_known(const Model *model, const uint8_t *character, size_t size) {
-    return vocabulary_find_usable(&model->vocabulary, character, size) != PYBPE_NO_ID;
+ALWAYS_INLINE bool is_known(const Model *model, const uint8_t *bytes, Character character) {
+    return character.code < TABLED_CHARACTERS
+               ? model->symbol_ids[character.code] != PYBPE_NO_ID
+               : vocabulary_find_usable(&model->vocabulary, bytes, character.size) != PYBPE_NO_ID;
 }
 
 static bool has_unknowns(const Model *model) {
     return !(model->spec->flags & PYBPE_BYTE_LEVEL) && !model->vocabulary.falls_back_always;
 }
 
-static bool is_between_known(const Model *model, const uint8_t *text, size_t size, size_t at) {
-    size_t left = utf8_read_last(text, at).size, right = utf8_read(text + at, size - at).size;
+ALWAYS_INLINE bool is_between_known(const Model *model, const uint8_t *text, size_t size,
+                                    size_t at) {
+    if (!is_known(model, text + at, utf8_read(text + at, size - at))) return false;
     bool drops =
         model->vocabulary.unknown == PYBPE_NO_ID || model->spec->flags & PYBPE_BYTE_FALLBACK;
-    return is_known(model, text + at, right) && (!drops || is_known(model, text + at - left, left));
+    if (!drops) return true;
+    Character left = utf8_read_last(text, at);
+    return is_known(model, text + at - left.size, left);
 }
 
 bool pb_model_seam(const Model *model, uint32_t left, uint32_t right) {

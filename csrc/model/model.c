@@ -1,5 +1,21 @@
 #include "model/model.h"
 
+static bool table_symbols(Context *context, Model *model) {
+    const pybpe_spec *spec = model->spec;
+    bool byte_level = spec->flags & PYBPE_BYTE_LEVEL;
+    size_t count = byte_level ? 256 : TABLED_CHARACTERS;
+    TRY(model->symbol_ids = pb_allocate(context, count, sizeof(uint32_t)));
+    memset(model->symbol_ids, 0xFF, count * sizeof(uint32_t));
+    for (uint32_t id = 0; id < spec->token_count; id++) {
+        pybpe_bytes token = spec_token(spec, id);
+        const uint8_t *bytes = (const uint8_t *)token.data;
+        if (token.size == 0 || token.size > 3 || !model->vocabulary.usable[id]) continue;
+        Character unit = byte_level ? (Character){bytes[0], 1} : utf8_read(bytes, token.size);
+        if (unit.size == token.size && unit.code < count) model->symbol_ids[unit.code] = id;
+    }
+    return true;
+}
+
 bool pb_model_compile(Context *context, pybpe_spec *spec, CpuLevel level, Model *model) {
     model->spec = spec;
     model->level = level;
@@ -8,6 +24,8 @@ bool pb_model_compile(Context *context, pybpe_spec *spec, CpuLevel level, Model 
     if (spec->flags & PYBPE_RUNNING_SCORE && spec->model != PYBPE_MODEL_UNIGRAM)
         return pb_fail(context, PYBPE_INVALID_DATA, "only Unigram can have a running score");
     TRY(pb_vocabulary_compile(context, spec, &model->vocabulary));
+    if (spec->model == PYBPE_MODEL_BPE || spec->flags & PYBPE_RUNNING_SCORE)
+        TRY(table_symbols(context, model));
     model->drops_nothing = spec->model != PYBPE_MODEL_BPE || model->vocabulary.falls_back_always;
     switch (spec->model) {
     case PYBPE_MODEL_BPE: return pb_bpe_compile(context, spec, model);
@@ -22,7 +40,7 @@ void pb_model_free(Context *context, Model *model) {
     pb_trie_free(context, &model->trie);
     pb_free_table(context, model->bpe.pairs.buckets);
     void *blocks[] = {model->junctions,      model->bpe.pairs.merged,     model->bpe.pairs.ranks,
-                      model->bpe.symbol_ids, model->bpe.pairs.byte_pairs, model->bpe.shortcuts,
+                      model->symbol_ids,     model->bpe.pairs.byte_pairs, model->bpe.shortcuts,
                       model->unigram.scores, model->bpe.derived_merges,   model->bpe.folding};
     for (size_t i = 0; i < COUNT_OF(blocks); i++) pb_free(context, blocks[i]);
 }

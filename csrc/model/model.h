@@ -11,10 +11,9 @@ enum { TABLED_CHARACTERS = 0x10000, END_OF_WORD = 0xFF };
 
 typedef struct {
     PairTable pairs;
-    uint32_t *symbol_ids; /* by byte, or by character below TABLED_CHARACTERS; or PYBPE_NO_ID */
-    bool has_affixes;     /* a symbol's token depends on its place in the word */
-    bool plain_bytes;     /* each byte is one symbol, with a token */
-    Folding *folding;     /* only with plain_bytes */
+    bool has_affixes; /* a symbol's token depends on its place in the word */
+    bool plain_bytes; /* each byte is one symbol, with a token */
+    Folding *folding; /* only with plain_bytes */
     /* By id, NULL if there are none: tokens that merging does not reach, so that
      * PYBPE_IGNORE_MERGES makes a difference to them. */
     bool *shortcuts;
@@ -32,6 +31,7 @@ typedef struct {
     const pybpe_spec *spec;
     CpuLevel level;
     Vocabulary vocabulary;
+    uint32_t *symbol_ids; /* by byte, or by character below TABLED_CHARACTERS; or PYBPE_NO_ID */
     Junctions *junctions; /* NULL if words must not be cut */
     bool drops_nothing;   /* a word's tokens always cover all of it */
     Trie trie;            /* WordPiece and Unigram */

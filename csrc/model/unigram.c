@@ -100,9 +100,9 @@ ALWAYS_INLINE void offer(const Paths *paths, Edge edge, double score) {
         paths->margins[end] = is_first ? DBL_MAX
                               : wins   ? score - *best
                                        : MIN(paths->margins[end], *best - score);
-    /* Choosing by index keeps the compiler from branching on what is a toss-up. */
-    paths->ids[end] = (uint32_t[]){paths->ids[end], edge.id}[wins];
-    paths->sizes[end] = (uint16_t[]){paths->sizes[end], (uint16_t)edge.size}[wins];
+    uint32_t takes = -(uint32_t)wins; /* it is a toss-up, so no branch */
+    paths->ids[end] ^= (paths->ids[end] ^ edge.id) & takes;
+    paths->sizes[end] ^= (paths->sizes[end] ^ edge.size) & takes;
     *best = (double[]){*best, score}[wins];
 }
 
@@ -126,7 +126,7 @@ static void follow_edges(const Model *model, Paths paths, const Edge *edges, siz
 /* A walk cannot begin until the CPU has seen where the last one ends, so this asks for the nodes
  * that the walks from a short word's characters will most likely visit, all at once. */
 void pb_unigram_prefetch(const Model *model, const uint8_t *word, size_t size) {
-    enum { DEPTH = 4, MOST_BYTES = 96 };
+    enum { DEPTH = 4, WIDE_DEPTH = 2, MOST_BYTES = 255 };
     const Trie *trie = &model->trie;
     uint64_t hashes[DEPTH] = {0};
     for (size_t at = 0; at < MIN(size, MOST_BYTES);) {
@@ -134,7 +134,8 @@ void pb_unigram_prefetch(const Model *model, const uint8_t *word, size_t size) {
         for (size_t depth = DEPTH; depth-- > 0;) {
             hashes[depth] =
                 trie_hash(trie, depth ? hashes[depth - 1] : trie_root(0).hash, next.code);
-            if (depth <= at) __builtin_prefetch(&trie->nodes[trie_home(trie, hashes[depth])]);
+            if (depth <= at && (depth < WIDE_DEPTH || next.size < 3))
+                __builtin_prefetch(&trie->nodes[trie_home(trie, hashes[depth])]);
         }
         at += next.size;
         __asm__ volatile(""); /* or GCC drops a function that only prefetches */
@@ -161,8 +162,9 @@ static bool find_paths(Context *context, const Model *model, const Paths *paths,
                 TRY(keep_going_after(context, count));
                 count = 0;
             }
-            if (!node || end == size || !node->has_children) break;
+            if (!node || end == size) break;
             next = utf8_read(word + end, size - end);
+            if (!(node->children & trie_child_bit(next.code))) break;
             if (!(node = trie_step(&trie, &walk, next.code))) break;
         }
     }

@@ -2,8 +2,7 @@
 #include "base/vector.h"
 #include "split/split.h"
 
-/* Pieces are mostly single words, so the writer copies whole vectors and calls nothing. Room for a
- * piece's longest form is made before it is written. */
+/* Pieces are mostly single words, so the writer copies whole vectors and calls nothing. */
 typedef struct {
     Passage text;
     uint8_t *bytes;
@@ -71,31 +70,45 @@ static bool wants_first_mark(const pybpe_step *step, Passage text, size_t start,
            (place.starts_text && (text.origins ? text.origins[start].start : start) == 0);
 }
 
-static bool make_room(Context *context, Draft *draft, size_t extra, Writer *writer) {
-    draft->bytes.count = writer->size;
-    TRY(RESERVE(context, draft->bytes, extra));
-    writer->bytes = draft->bytes.items;
-    if (!writer->text.origins) return true;
-    draft->origins.count = writer->size;
-    TRY(RESERVE(context, draft->origins, extra));
-    writer->origins = draft->origins.items;
+/* Makes room for the longest form of all the pieces. Untouched pages are free. */
+static bool start_writing(Context *context, const Words *pieces, Draft *draft, Writer *writer) {
+    size_t room = (pieces->text.size + pieces->count) * sizeof(((Mark *)0)->bytes) + sizeof(Vector);
+    draft_clear(draft);
+    TRY(RESERVE(context, draft->bytes, room));
+    TRY(!pieces->text.origins || RESERVE(context, draft->origins, room));
+    *writer = (Writer){pieces->text, draft->bytes.items,
+                       pieces->text.origins ? draft->origins.items : NULL, 0};
     return true;
 }
 
-bool pb_rewrite(Context *context, const pybpe_step *step, const Words *pieces, Place place,
-                Draft *draft, Spans *spans) {
+/* The usual piece after a split at white space: short, and with no blank or mark in it. */
+ALWAYS_INLINE bool is_plain_word(Passage text, size_t start, size_t end, Mark mark) {
+    if (end - start > sizeof(Vector) || start + sizeof(Vector) > text.size) return false;
+    Vector bytes = vector_load(text.bytes + start);
+    uint64_t stops = vector_mask((Vector)((bytes == ' ') | (bytes == mark.bytes[0])));
+    return stops << (64 - (end - start)) == 0;
+}
+
+__attribute__((noinline, flatten)) bool pb_rewrite(Context *context, const pybpe_step *step,
+                                                   const Words *pieces, Place place, Draft *draft,
+                                                   Spans *spans) {
     Passage text = pieces->text;
-    Writer writer = {.text = text};
+    Writer writer;
     Mark mark = {" ", 1};
     if (step->kind == PYBPE_SPLIT_METASPACE)
         memcpy(mark.bytes, step->text.data, mark.size = step->text.size);
     bool splits = step->kind == PYBPE_SPLIT_METASPACE && step->flags & PYBPE_STEP_MERGED_WITH_NEXT;
     bool keeps_runs = step->flags & PYBPE_STEP_CONTIGUOUS;
-    draft_clear(draft);
+    bool always_marks = !text.origins && wants_first_mark(step, text, 1, (Place){0});
+    TRY(start_writing(context, pieces, draft, &writer));
     for (size_t i = 0; i < pieces->count; i++) {
         size_t at = pieces->starts[i], end = pieces->ends[i], word = writer.size;
-        TRY(make_room(context, draft, (end - at + 1) * sizeof mark.bytes + sizeof(Vector),
-                      &writer));
+        if (always_marks && i > 0 && is_plain_word(text, at, end, mark)) {
+            memcpy(writer.bytes + word, mark.bytes, sizeof mark.bytes);
+            memcpy(writer.bytes + word + mark.size, text.bytes + at, sizeof(Vector));
+            TRY(spans_push(context, spans, word, writer.size += mark.size + end - at));
+            continue;
+        }
         if (wants_first_mark(step, text, at, place) && !has_mark(text, at, end, mark))
             put(&writer, mark, at,
                 at + (text.origins ? utf8_read(text.bytes + at, end - at).size : 1));
@@ -114,5 +127,7 @@ bool pb_rewrite(Context *context, const pybpe_step *step, const Words *pieces, P
         }
         TRY(spans_push(context, spans, word, writer.size));
     }
-    return make_room(context, draft, 0, &writer);
+    draft->bytes.count = writer.size;
+    if (writer.origins) draft->origins.count = writer.size;
+    return true;
 }

@@ -21,13 +21,13 @@ static size_t insert(Trie *trie, const TrieKey *key) {
     for (size_t at = 0; at < key->text.size;) {
         Character next = utf8_read(text + at, key->text.size - at);
         uint32_t parent = walk.slot;
+        if (at > 0) trie->nodes[parent].children |= trie_child_bit(next.code);
         if (!trie_step(trie, &walk, next.code)) {
-            trie->nodes[walk.slot] = (TrieNode){parent, next.code, false, TRIE_NONE};
+            trie->nodes[walk.slot] = (TrieNode){parent, next.code, 0, TRIE_NONE};
             added++;
         }
         at += next.size;
-        if (at < key->text.size) trie->nodes[walk.slot].has_children = true;
-        else trie->nodes[walk.slot].value = key->value;
+        if (at == key->text.size) trie->nodes[walk.slot].value = key->value;
     }
     return added;
 }

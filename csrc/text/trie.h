@@ -5,10 +5,12 @@
 #include "base/hash.h"
 #include "text/utf8.h"
 
+enum { TRIE_CHILD_BITS = 11 };
+
 typedef struct {
     uint32_t parent; /* its slot, or a root's number counted down from TRIE_NONE */
-    uint32_t code : 31, has_children : 1;
-    uint32_t value; /* TRIE_NONE unless a key ends here */
+    uint32_t code : 21, children : TRIE_CHILD_BITS; /* the trie_child_bit of each */
+    uint32_t value;                                 /* TRIE_NONE unless a key ends here */
 } TrieNode;
 
 typedef struct {
@@ -44,6 +46,9 @@ static inline size_t trie_home(const Trie *trie, uint64_t hash) {
     return (size_t)((hash ^ hash >> 29) * GOLDEN_RATIO >> 32) & trie->mask;
 }
 
+/* Most walks end at a node with few children, whose bits then spare a look-up. */
+static inline unsigned trie_child_bit(uint32_t code) { return 1u << code % TRIE_CHILD_BITS; }
+
 /* Moves down one character. Where no key goes on that way, it stops at an empty slot and returns
  * NULL. */
 ALWAYS_INLINE const TrieNode *trie_step(const Trie *trie, TrieWalk *walk, uint32_t code) {
@@ -66,13 +71,14 @@ static inline TrieMatch trie_longest(const Trie *trie, uint32_t root, const uint
                                      size_t size) {
     TrieMatch longest = {TRIE_NONE, 0};
     TrieWalk walk = trie_root(root);
-    for (uint32_t at = 0; at < size;) {
+    for (uint32_t at = 0, children = UINT32_MAX; at < size;) {
         Character next = utf8_read(text + at, size - at);
+        if (!(children & trie_child_bit(next.code))) break;
         const TrieNode *node = trie_step(trie, &walk, next.code);
         if (!node) break;
         at += next.size;
         if (node->value != TRIE_NONE) longest = (TrieMatch){node->value, at};
-        if (!node->has_children) break;
+        children = node->children;
     }
     return longest;
 }
