@@ -267,7 +267,7 @@ cdef class Tokenizer:
     def find_seam(self, text, start=0, *, bint scored=False):
         """The first place from `start` on where `text` can be cut without changing its ids, or its length.
 
-        With `scored`, the parts must be encoded in order and with one `score`.
+        With `scored`, the parts must be encoded in order, one a call, all with the same `score`.
         """
         cdef pybpe_text plain
         _text = read_text(text, &plain)

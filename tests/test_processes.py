@@ -102,6 +102,19 @@ print(growth(1 << 20) >> 20, growth(256 << 20) >> 20)
     assert bounded < 12 < roomy
 
 
+def test_threads_keep_little_of_a_large_batch():
+    code = """
+import ctypes, psutil
+text = "the cat sat on a mat. " * 27_000
+texts = [text * 100] + [text] * 100  # the others wait for the first
+before = psutil.Process().memory_info().rss
+tok.encode_batch(texts, word_ids=True, offsets=True, threads=2)
+getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
+print((psutil.Process().memory_info().rss - before) >> 20)
+"""
+    assert int(run(code)) < 100
+
+
 def test_small_results_do_not_pin_large_blocks():
     code = """
 import psutil

@@ -95,11 +95,12 @@ def test_a_score_carries_from_part_to_part(name):
         ({"score": array("f", [0])}, "an array of one float"),
         ({"score": array("d", [float("nan")])}, "finite"),
         ({"score": array("d", [0]), "max_length": 5}, "max_length"),
+        ({"score": array("d", [0]), "cuts": [CUT_AFTER, CUT_BEFORE]}, "first text"),
     ],
 )
 def test_a_wrong_score_is_refused(options, cause):
     with pytest.raises(Error, match=cause):
-        load("t5.model").encode_batch(["a"], **options)
+        load("t5.model").encode_batch(["a", " b"], **options)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -135,3 +136,8 @@ def test_random_patterns_match_alike_across_their_seams(seed):
 def test_usual_patterns_have_seams(pattern):
     tok = byte_tokenizer(splitters=[Step(Split.PATTERN, TOKENIZERS, pattern.encode())])
     assert 0 < tok.find_seam("Some words,\nand some more.", 1) <= 12
+
+
+def test_a_pattern_that_runs_away_on_one_character_still_loads():
+    pattern = rb"(?:\d?|\s?|x?)" * 30 + rb"[\s\S](?!\z)"
+    assert byte_tokenizer(splitters=[Step(Split.PATTERN, TOKENIZERS, pattern)]).find_seam("a b", 1) == 3

@@ -107,6 +107,17 @@ static bool collect_task(Context *context, void *user, size_t task) {
     return true;
 }
 
+/* Trays stay for the next call, since fresh pages are dear, but only so many bytes of them. */
+static void trim_trays(pybpe_encoder *encoder, size_t threads) {
+    enum { KEPT_BYTES = 48 << 20, KEPT_BYTES_PER_THREAD = 4 << 20 };
+    size_t left = KEPT_BYTES + threads * KEPT_BYTES_PER_THREAD;
+    for (size_t i = 0; i < encoder->trays.count; i++) {
+        Rows *rows = &encoder->trays.items[i].rows;
+        if (pb_rows_held_bytes(rows) > left) pb_rows_free(&encoder->context, rows);
+        left -= pb_rows_held_bytes(rows);
+    }
+}
+
 bool pb_encode_request(pybpe_encoder *encoder, const Request *request, Rows *rows) {
     Context *context = &encoder->context;
     size_t total = 0;
@@ -134,6 +145,8 @@ bool pb_encode_request(pybpe_encoder *encoder, const Request *request, Rows *row
     for (size_t i = 0; i < batch.tray_count; i++)
         atomic_store(&encoder->trays.items[i].is_taken, false);
     TRY(RESET(context, encoder->tray_of_task, encoder->task_starts.count));
-    return pb_run_job(
+    bool succeeded = pb_run_job(
         context, &(Job){encoder->task_starts.count - 1, threads, &batch, run_task, collect_task});
+    trim_trays(encoder, threads);
+    return succeeded;
 }

@@ -20,6 +20,17 @@ static bool check_trusted(Context *context, const Request *request) {
     return true;
 }
 
+static bool check_score(Context *context, const Request *request) {
+    if (request->pairs || request->options.max_length)
+        return invalid(context, "a score cannot be carried with pairs or max_length");
+    if (!isfinite(*request->options.score))
+        return invalid(context, "the score must be a finite number");
+    for (size_t i = 1; i < request->count; i++)
+        if (request->texts[i].cuts & PYBPE_CUT_BEFORE)
+            return invalid(context, "with a score, only a call's first text may start at a cut");
+    return true;
+}
+
 static bool check_options(Context *context, const pybpe_spec *spec, const Request *request) {
     const pybpe_encode_options *options = &request->options;
     if (options->flags >= 2 * PYBPE_KEEP_OVERFLOW || options->truncation > PYBPE_ONLY_SECOND)
@@ -30,16 +41,13 @@ static bool check_options(Context *context, const pybpe_spec *spec, const Reques
         return invalid(context, "dropout must be from 0 to 1");
     if (options->dropout > 0 && spec->model != PYBPE_MODEL_BPE)
         return pb_fail(context, PYBPE_UNSUPPORTED, "dropout is for BPE models only");
-    if (options->score && (request->pairs || options->max_length))
-        return invalid(context, "a score cannot be carried with pairs or max_length");
-    if (options->score && !isfinite(*options->score))
-        return invalid(context, "the score must be a finite number");
     if (options->max_length && options->max_length < request->template.token_count)
         return pb_fail(context, PYBPE_INVALID_ARGUMENT,
                        "max_length %zu is too small for the template's %zu tokens",
                        options->max_length, request->template.token_count);
     if (options->max_length && options->truncation == PYBPE_ONLY_SECOND && !request->pairs)
         return invalid(context, "only the second text may be cut, but there are no pairs");
+    TRY(!options->score || check_score(context, request));
     return options->trusted_count == 0 || check_trusted(context, request);
 }
 

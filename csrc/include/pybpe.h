@@ -316,14 +316,16 @@ typedef struct pybpe_text {
 
 /* A seam is a place where a text can be cut without changing its ids, whatever surrounds the text.
  * Returns one at or soon after `from`, or the text's length. Ordinary text has one every few
- * words, but there is none under a pattern that looks behind, or if pybpe_carries_score. */
+ * words, but there is none under some custom patterns (docs/unicode.md), or if pybpe_carries_score.
+ */
 PYBPE_API size_t pybpe_find_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text,
                                  size_t from);
 
 /* Whether ids can depend on the score of all the text before them: with PYBPE_RUNNING_SCORE, unless
  * all scores are whole 128ths, as trained ones are. */
 PYBPE_API int pybpe_carries_score(const pybpe_tokenizer *tokenizer);
-/* As pybpe_find_seam, for parts that are encoded in order, with one `score` among their options. */
+/* As pybpe_find_seam, for parts that are encoded in order, one a call, all with the same `score`
+ * among their options. */
 PYBPE_API size_t pybpe_find_scored_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text,
                                         size_t from);
 

@@ -89,7 +89,8 @@ static bool filter_has(const Junctions *junctions, Passage text, size_t at) {
 
 size_t pb_junctions_find_cuts(const Junctions *junctions, Passage text, size_t start, size_t end,
                               uint32_t *cuts) {
-    /* Most words of Chinese, Japanese and Korean have only characters of three bytes. */
+    /* Most words of Chinese, Japanese and Korean have only characters of three bytes. Should one
+     * be malformed, stepping over it only loses a cut. */
     size_t count = 0, at = start + 1;
     size_t next = start + (text.bytes[start] == ' ') + SIDE_BYTES;
     for (Surroundings around; next < end && can_read_around(text, next) &&

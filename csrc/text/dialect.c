@@ -148,7 +148,7 @@ static bool parse_group(Parser *parser, Width *width) {
     if (!parser_takes(parser, ")")) return pb_parser_refuse(parser, "a ( that is not closed");
     if (restores_modes) parser->modes = outer_modes;
     if (kind > 0 && kind < COUNT_OF(special)) *width = ASSERTION, parser->latest = before;
-    parser->reach->sees_start |= opener[2] == '<';
+    parser->reach->forbids_cuts |= opener[2] == '<';
     return true;
 }
 
@@ -188,7 +188,7 @@ static void note_assertion(Parser *parser, bool is_about_the_end) {
     memset(&all, 0xFF, sizeof all);
     if (parser->at[-1] == 'Z') symbols_add(&before, '\n');
     reach_join(parser->reach, before, all);
-    parser->reach->sees_start |= !is_about_the_end;
+    parser->reach->forbids_cuts |= !is_about_the_end;
 }
 
 static bool parse_atom(Parser *parser, Width *width) {
@@ -285,7 +285,7 @@ static bool read_through(Parser parser) {
     Width width;
     parser.out->count = 0;
     TRY(parse_alternatives(&parser, &width));
-    parser.reach->sees_start |= width != NEVER_EMPTY;
+    parser.reach->forbids_cuts |= width != NEVER_EMPTY;
     return !parser_takes(&parser, ")") || pb_parser_refuse(&parser, "a ) that closes nothing");
 }
 

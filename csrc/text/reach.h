@@ -10,8 +10,8 @@ typedef struct {
 
 typedef struct {
     SymbolSet next[SYMBOL_LIMIT];
-    SymbolSet used;  /* all that it can match */
-    bool sees_start; /* it looks behind or can match nothing, so no cut is safe */
+    SymbolSet used;    /* all that it can match or look ahead at */
+    bool forbids_cuts; /* it looks behind or can match nothing, so that no cut is safe */
 } Reach;
 
 static inline bool symbols_have(const SymbolSet *set, size_t symbol) {

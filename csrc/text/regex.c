@@ -92,11 +92,15 @@ static bool compile_translation(Context *context, Regex *regex, ByteArray transl
                    (const char *)cause);
 }
 
+/* A symbol that takes too many steps only loses its seams. */
 static bool try_single_symbols(Context *context, Regex *regex) {
     pcre2_match_data *match = pcre2_match_data_create(1, regex->memory.general);
-    for (size_t symbol = 0; match && symbol < SYMBOL_LIMIT; symbol++)
-        if (pcre2_match(regex->code, &(uint8_t){(uint8_t)symbol}, 1, 0, 0, match, NULL) >= 0)
+    pcre2_match_context *limits = pcre2_match_context_create(regex->memory.general);
+    if (limits) pcre2_set_match_limit(limits, FREE_STEPS);
+    for (size_t symbol = 0; match && limits && symbol < SYMBOL_LIMIT; symbol++)
+        if (pcre2_match(regex->code, &(uint8_t){(uint8_t)symbol}, 1, 0, 0, match, limits) >= 0)
             symbols_add(&regex->whole_matches, symbol);
+    pcre2_match_context_free(limits);
     pcre2_match_data_free(match);
     return !regex->memory.context.error.status || out_of_memory(context);
 }
@@ -107,7 +111,7 @@ bool pb_regex_compile(Context *context, const pybpe_step *step, Regex **regex) {
     bool succeeded =
         pb_dialect_translate(context, step, &(*regex)->map, &(*regex)->reach, &translation) &&
         compile_translation(context, *regex, translation) &&
-        ((*regex)->reach.sees_start || try_single_symbols(context, *regex));
+        ((*regex)->reach.forbids_cuts || try_single_symbols(context, *regex));
     RELEASE(context, translation);
     return succeeded;
 }
@@ -123,7 +127,7 @@ void pb_regex_free(Context *context, Regex *regex) {
 Crossing pb_regex_crossing(const Regex *regex, uint32_t left, uint32_t right) {
     const Reach *reach = &regex->reach;
     uint8_t before = any_symbol_of(&regex->map, left), after = any_symbol_of(&regex->map, right);
-    if (reach->sees_start || symbols_have(&reach->next[before], after)) return MAY_CROSS;
+    if (reach->forbids_cuts || symbols_have(&reach->next[before], after)) return MAY_CROSS;
     if (symbols_have(&regex->whole_matches, before)) return MATCH_ENDS;
     return symbols_have(&reach->used, before) || symbols_have(&reach->used, after)
                ? MAY_CROSS

@@ -27,7 +27,7 @@ static inline bool spans_reserve(Context *context, Spans *spans, size_t extra) {
 }
 
 /* An empty span is left out. */
-static inline bool spans_push(Context *context, Spans *spans, size_t start, size_t end) {
+ALWAYS_INLINE bool spans_push(Context *context, Spans *spans, size_t start, size_t end) {
     return start == end || (PUSH(context, spans->starts, (uint32_t)start) &&
                             PUSH(context, spans->ends, (uint32_t)end));
 }

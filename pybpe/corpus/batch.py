@@ -58,5 +58,5 @@ class Batch:
     def _call(self, method: Callable[..., Result], **options: Any) -> Result:
         if self.relay is None:
             return method(self.texts, cuts=self.cuts_of_texts(), **options)
-        with self.relay as score:
+        with self.relay.turn() as score:
             return method(self.texts, cuts=self.cuts_of_texts(), score=score, **options)

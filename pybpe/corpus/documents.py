@@ -2,7 +2,7 @@
 
 corpus = Corpus(files=["books/", "web.jsonl.gz"])
 for batch in corpus.batches_for(tok):
-    ...  # batch.texts and batch.cuts; batch.size adds up to corpus.size
+    rows = batch.encode(tok)  # batch.size adds up to corpus.size
 """
 
 from __future__ import annotations
@@ -99,7 +99,7 @@ class Corpus:
         )
 
     def batches_for(self, tokenizer: Tokenizer) -> Iterator[Batch]:
-        """Batches to be encoded by `tokenizer`, each once and in order."""
+        """Batches whose `encode` or `count` is to be called with `tokenizer`, in order and on each."""
         if not tokenizer.carries_score:
             return self.batches(tokenizer.find_seam)
         from pybpe.corpus.relay import relayed

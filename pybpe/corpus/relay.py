@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from threading import Event
 
 from pybpe.corpus.batch import Batch
@@ -13,21 +14,26 @@ class Relay:
     """One batch's turn with its document's score."""
 
     def __init__(self, previous: Relay | None) -> None:
-        self._score: array[float] = array("d", [0]) if previous is None else previous._score
-        self._may_start: Event | None = None if previous is None else previous._done
-        self._done: Event = Event()
+        self._previous = previous
+        self._first_score = self._last_score = 0.0
+        self._done = Event()
 
-    def __enter__(self) -> array[float]:
-        if self._may_start:
-            self._may_start.wait()
-        return self._score
-
-    def __exit__(self, *_: object) -> None:
-        self._done.set()
+    @contextmanager
+    def turn(self) -> Iterator[array[float]]:
+        """Waits for the score of the text before the batch, and passes on what becomes of it."""
+        if previous := self._previous:
+            previous._done.wait()
+            self._first_score, self._previous = previous._last_score, None
+        score = array("d", [self._first_score])
+        try:
+            yield score
+            self._last_score = score[0]
+        finally:
+            self._done.set()
 
 
 def relayed(batches: Iterable[Batch]) -> Iterator[Batch]:
-    """Each of these must be encoded, once, or the next will wait for ever."""
+    """Each of these must be encoded or counted, or the next will wait for ever."""
     relay = None
     for batch in batches:
         batch.relay = relay = Relay(relay if batch.cut_before else None)

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import cycle
+from typing import Any
 
 from pybpe._core import Tokenizer
 from pybpe.corpus.documents import Corpus
@@ -23,7 +24,7 @@ def wants_colour(is_terminal: bool) -> bool:
     return bool(os.environ.get("FORCE_COLOR")) or (is_terminal and os.environ.get("TERM") != "dumb")
 
 
-def show(tokenizer: Tokenizer, corpus: Corpus, coloured: bool, **encoding: object) -> Iterator[str]:
+def show(tokenizer: Tokenizer, corpus: Corpus, coloured: bool, **encoding: Any) -> Iterator[str]:
     """The corpus token by token, in pieces to print. Each document ends its line."""
     labels = Labels.of(tokenizer)
     colours = cycle(COLOURS)

@@ -16,6 +16,7 @@ from sentencepiece import SentencePieceProcessor
 
 from asv_bench.benchmarks.data import vocabulary
 from pybpe import Shards, Tokenizer, errors, tokenize_corpus
+from pybpe.corpus.documents import Corpus
 
 EOS = 50256
 FORMATS = ["raw", "llmc", "megatron"]
@@ -61,6 +62,9 @@ def test_a_running_score_goes_on_through_a_large_file(tmp_path, texts, threads):
     tokenize_corpus(tokenizer, [tmp_path / "large.txt"], out, threads=threads)
     ids = numpy.fromfile(out / "shard-000000.bin", numpy.uint16).tolist()
     assert ids == [*SentencePieceProcessor(str(model)).encode(text), tokenizer.eos_id]
+    batches = Corpus(files=tmp_path / "large.txt").batches_for(tokenizer)
+    again = [(batch.count(tokenizer), batch.encode(tokenizer, add_special_tokens=False)) for batch in batches]
+    assert [id for _, rows in again for id in rows.ids] == ids[:-1]
 
 
 @pytest.mark.parametrize(
