@@ -3,7 +3,9 @@
 /* A junction is known by up to this many bytes of the character on each side. */
 enum { SIDE_BYTES = 3 };
 
-/* The four bytes before a junction and the four after it. */
+/* The four bytes before a junction and the four after it, the first in the lowest bits.
+ *   bytes  61 E7 8C AB | C3 A9 20 62      a, U+732B | U+00E9, a blank, b
+ *   kept   .. E7 8C AB | C3 A9 .. ..      the size before is 3, and after is 2 */
 typedef uint64_t Surroundings;
 
 static Surroundings surroundings_of(pybpe_bytes left, pybpe_bytes right) {
@@ -72,6 +74,7 @@ ALWAYS_INLINE bool can_read_around(Passage text, size_t at) {
     return at >= 4 && at + 4 <= text.size;
 }
 
+/* Whether both sizes are SIDE_BYTES: two continuation bytes, and then a lead of three. */
 ALWAYS_INLINE bool is_between_wide(Surroundings around) {
     return (around & UINT64_C(0xF0C0C00000)) == UINT64_C(0xE080800000);
 }
@@ -87,19 +90,27 @@ static bool filter_has(const Junctions *junctions, Passage text, size_t at) {
                : is_in_filter(junctions, around, size_before(around), size_after(around));
 }
 
-size_t pb_junctions_find_cuts(const Junctions *junctions, Passage text, size_t start, size_t end,
-                              uint32_t *cuts) {
-    /* Most words of Chinese, Japanese and Korean have only characters of three bytes. Should one
-     * be malformed, stepping over it only loses a cut. */
-    size_t count = 0, at = start + 1;
-    size_t next = start + (text.bytes[start] == ' ') + SIDE_BYTES;
-    for (Surroundings around; next < end && can_read_around(text, next) &&
-                              is_between_wide(around = load64(text.bytes + next - 4));
-         next += SIDE_BYTES, at = next) {
+/* Most words of Chinese, Japanese and Korean have only characters of three bytes. This goes through
+ * those that a word starts with, and moves `at` past them. Should one be malformed, stepping over
+ * it only loses a cut. */
+ALWAYS_INLINE size_t cut_wide_start(const Junctions *junctions, Passage text, size_t *at,
+                                    size_t end, uint32_t *cuts) {
+    size_t count = 0, start = *at - 1, next = start + (text.bytes[start] == ' ') + SIDE_BYTES;
+    for (; next < end && can_read_around(text, next); *at = next += SIDE_BYTES) {
+        Surroundings around = load64(text.bytes + next - 4);
+        if (!is_between_wide(around)) break;
         unsigned state = state_at(junctions, text.bytes + next);
         cuts[count] = (uint32_t)next;
         count += state + (state & is_in_filter(junctions, around, SIDE_BYTES, SIDE_BYTES)) < JOINED;
     }
+    return count;
+}
+
+/* One loop without branches lists the places that are not surely joined, and another settles them.
+ */
+size_t pb_junctions_find_cuts(const Junctions *junctions, Passage text, size_t start, size_t end,
+                              uint32_t *cuts) {
+    size_t at = start + 1, count = cut_wide_start(junctions, text, &at, end, cuts);
     size_t candidates = count;
     for (; at < end; at++) {
         cuts[candidates] = (uint32_t)at;

@@ -116,6 +116,7 @@ bool pb_wordpiece_encode(Context *context, const Model *model, const uint8_t *wo
                          Tokens *tokens);
 
 bool pb_unigram_compile(Context *context, Model *model);
+/* Asks memory for what encoding the word will need. */
 void pb_unigram_prefetch(const Model *model, const uint8_t *word, size_t size);
 /* With `is_settled`, it encodes the word on its own and says if that holds anywhere in a text. */
 bool pb_unigram_encode(Context *context, const Model *model, ModelScratch *scratch,

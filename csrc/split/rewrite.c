@@ -2,6 +2,8 @@
 #include "base/vector.h"
 #include "split/split.h"
 
+enum { LONGEST_MARK = 4 };
+
 /* Pieces are mostly single words, so the writer copies whole vectors and calls nothing. */
 typedef struct {
     Passage text;
@@ -12,7 +14,7 @@ typedef struct {
 
 /* What Metaspace or a prefix space writes. */
 typedef struct {
-    uint8_t bytes[4];
+    uint8_t bytes[LONGEST_MARK];
     size_t size;
 } Mark;
 
@@ -72,7 +74,7 @@ static bool wants_first_mark(const pybpe_step *step, Passage text, size_t start,
 
 /* Makes room for the longest form of all the pieces. Untouched pages are free. */
 static bool start_writing(Context *context, const Words *pieces, Draft *draft, Writer *writer) {
-    size_t room = (pieces->text.size + pieces->count) * sizeof(((Mark *)0)->bytes) + sizeof(Vector);
+    size_t room = (pieces->text.size + pieces->count) * LONGEST_MARK + sizeof(Vector);
     draft_clear(draft);
     TRY(RESERVE(context, draft->bytes, room));
     TRY(!pieces->text.origins || RESERVE(context, draft->origins, room));
@@ -89,9 +91,10 @@ ALWAYS_INLINE bool is_plain_word(Passage text, size_t start, size_t end, Mark ma
     return stops << (64 - (end - start)) == 0;
 }
 
-__attribute__((noinline, flatten)) bool pb_rewrite(Context *context, const pybpe_step *step,
-                                                   const Words *pieces, Place place, Draft *draft,
-                                                   Spans *spans) {
+/* Inlined among the other steps, its loop runs out of registers. */
+__attribute__((noinline)) bool pb_rewrite(Context *context, const pybpe_step *step,
+                                          const Words *pieces, Place place, Draft *draft,
+                                          Spans *spans) {
     Passage text = pieces->text;
     Writer writer;
     Mark mark = {" ", 1};
@@ -99,11 +102,11 @@ __attribute__((noinline, flatten)) bool pb_rewrite(Context *context, const pybpe
         memcpy(mark.bytes, step->text.data, mark.size = step->text.size);
     bool splits = step->kind == PYBPE_SPLIT_METASPACE && step->flags & PYBPE_STEP_MERGED_WITH_NEXT;
     bool keeps_runs = step->flags & PYBPE_STEP_CONTIGUOUS;
-    bool always_marks = !text.origins && wants_first_mark(step, text, 1, (Place){0});
+    bool marks_later_pieces = !text.origins && wants_first_mark(step, text, 1, (Place){0});
     TRY(start_writing(context, pieces, draft, &writer));
     for (size_t i = 0; i < pieces->count; i++) {
         size_t at = pieces->starts[i], end = pieces->ends[i], word = writer.size;
-        if (always_marks && i > 0 && is_plain_word(text, at, end, mark)) {
+        if (marks_later_pieces && i > 0 && is_plain_word(text, at, end, mark)) {
             memcpy(writer.bytes + word, mark.bytes, sizeof mark.bytes);
             memcpy(writer.bytes + word + mark.size, text.bytes + at, sizeof(Vector));
             TRY(spans_push(context, spans, word, writer.size += mark.size + end - at));

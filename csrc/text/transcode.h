@@ -13,9 +13,10 @@ pybpe_text pb_text_slice(const pybpe_text *text, size_t start, size_t end);
 /* The character at `at`, with its size in code units. */
 Character pb_text_read(const pybpe_text *text, size_t at);
 
+/* The way to write UTF-8 that suits a CPU. */
 typedef struct Transcoder {
     size_t (*write)(const struct Transcoder *transcoder, const pybpe_text *text, uint8_t *out);
-    uint8_t shuffles[256][16];
+    uint8_t shuffles[256][16]; /* by the sizes of four characters: what packs their bytes */
 } Transcoder;
 
 void pb_transcoder_start(Transcoder *transcoder, CpuLevel level);
