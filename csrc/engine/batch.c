@@ -40,9 +40,7 @@ static bool encode_between(Context *context, Worker *worker, const Request *requ
 
 static bool plan_tasks(pybpe_encoder *encoder, const Request *request, size_t task_size) {
     Context *context = &encoder->context;
-    const pybpe_encode_options *options = &request->options;
-    bool can_part = request->is_plain && parts_are_independent(encoder->tokenizer) &&
-                    !(options->flags & PYBPE_WANT_WORD_IDS) && options->dropout == 0;
+    bool can_part = request->is_plain && request->can_start_anywhere;
     encoder->task_starts.count = 0;
     TRY(PUSH(context, encoder->task_starts, (Cursor){0, 0}));
     for (size_t index = 0, filled = 0; index < request->count; index++) {

@@ -1,7 +1,7 @@
 /* text -> added tokens -> normalize -> added tokens (normalized) -> split -> words */
 #include "engine/front.h"
 
-#include "engine/tokenizer.h"
+#include "engine/seam.h"
 #include "text/transcode.h"
 
 /* Scratch memory that grew for a longer window than this is given back. */
@@ -109,6 +109,11 @@ bool pb_front_window(Context *context, Front *front, const pybpe_text *window, s
                      take_out(context, front, &tokenizer->raw_added, &whole, normalize);
     if (window->length > KEPT_WINDOW_LENGTH) release_scratch(context, front);
     return succeeded && keep_going_after(context, window->length);
+}
+
+pybpe_text pb_text_part(const pybpe_tokenizer *tokenizer, const pybpe_text *text, size_t start,
+                        size_t length) {
+    return pb_text_slice(text, start, pb_find_seam(tokenizer, text, start + length, BETWEEN_WORDS));
 }
 
 bool pb_front_run(Context *context, Front *front, const pybpe_text *text,

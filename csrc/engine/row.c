@@ -71,6 +71,8 @@ bool pb_request_start(Context *context, const pybpe_tokenizer *tokenizer, const 
     if (only_counts) options->flags &= ~(uint32_t)DETAILS;
     request->columns = options->flags | (has_type_ids ? WANT_TYPE_IDS : 0);
     request->is_plain = !request->pairs && !has_type_ids && !options->max_length;
+    request->can_start_anywhere = parts_are_independent(tokenizer) &&
+                                  !(options->flags & PYBPE_WANT_WORD_IDS) && options->dropout == 0;
     request->first_score = options->score ? *options->score : 0;
     return true;
 }
@@ -91,8 +93,7 @@ static bool encode_side(Context *context, Worker *worker, const Request *request
     const pybpe_text *text = is_second ? &request->pairs[index] : &request->texts[index];
     Rows *side = &worker->sides[is_second];
     bool from_end = options->flags & PYBPE_TRUNCATE_LEFT;
-    bool can_skip = from_end && enough < text->length && parts_are_independent(worker->tokenizer) &&
-                    !(options->flags & PYBPE_WANT_WORD_IDS) && options->dropout == 0;
+    bool can_skip = from_end && enough < text->length && request->can_start_anywhere;
     Stretch stretch = {text,
                        0,
                        text->length,
@@ -144,6 +145,8 @@ bool pb_encode_row(Context *context, Worker *worker, const Request *request, siz
 }
 
 bool pb_encode_word_list(Context *context, Worker *worker, const Request *request, Rows *rows) {
+    if (request->options.score)
+        return invalid(context, "a score cannot be carried through a list of words");
     Rows *side = &worker->sides[0];
     TRY(pb_rows_start(context, side, request->columns & DETAILS));
     for (size_t index = 0; index < request->count; index++) {

@@ -1,6 +1,5 @@
 #include "engine/seam.h"
 
-#include "engine/front.h"
 #include "text/transcode.h"
 
 /* Where a stretch has no seam, the text is one long word or the like, so the search skips ahead. */
@@ -42,11 +41,6 @@ size_t pb_find_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text, si
         }
     }
     return text->length;
-}
-
-pybpe_text pb_text_part(const pybpe_tokenizer *tokenizer, const pybpe_text *text, size_t start,
-                        size_t length) {
-    return pb_text_slice(text, start, pb_find_seam(tokenizer, text, start + length, BETWEEN_WORDS));
 }
 
 int pybpe_carries_score(const pybpe_tokenizer *tokenizer) {

@@ -1,5 +1,5 @@
-/* The word cache's hash table. It grows with the text up to a bound, and starts afresh when it gets
- * there. */
+/* The word cache's hash table. It grows with the text that it has seen, up to a bound, and starts
+ * afresh when it is full and may not grow. */
 #pragma once
 
 #include "base/array.h"

@@ -55,8 +55,9 @@ typedef struct {
     pybpe_encode_options options;
     Template template;
     uint32_t columns;
-    double first_score; /* a copy, since the last text may be done before the first is begun */
-    bool is_plain;      /* no pairs, truncation or type ids, so tokens go straight to their row */
+    double first_score;      /* a copy, since the last text may be done before the first is begun */
+    bool can_start_anywhere; /* at any seam of a text, with no need of what lies before it */
+    bool is_plain; /* no pairs, truncation or type ids, so tokens go straight to their row */
 } Request;
 
 bool pb_request_start(Context *context, const pybpe_tokenizer *tokenizer, const pybpe_text *texts,

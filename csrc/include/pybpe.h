@@ -322,7 +322,7 @@ PYBPE_API size_t pybpe_find_seam(const pybpe_tokenizer *tokenizer, const pybpe_t
                                  size_t from);
 
 /* Whether ids can depend on the score of all the text before them: with PYBPE_RUNNING_SCORE, unless
- * all scores are whole 128ths, as trained ones are. */
+ * all scores are small and whole 128ths, as those that pybpe trains are. */
 PYBPE_API int pybpe_carries_score(const pybpe_tokenizer *tokenizer);
 /* As pybpe_find_seam, for parts that are encoded in order, one a call, all with the same `score`
  * among their options. */
@@ -377,8 +377,8 @@ typedef struct pybpe_encode_options {
     uint64_t seed;
     pybpe_interrupt interrupt;
 
-    /* Optional, but not with pairs or max_length. A first text with PYBPE_CUT_BEFORE goes on from
-     * this score, and the last text leaves its own there. */
+    /* Optional, but not with pairs, max_length or a list of words. Only the first text may then
+     * have PYBPE_CUT_BEFORE; it goes on from this score, and the last text leaves its own there. */
     double *score;
 } pybpe_encode_options;
 

@@ -7,7 +7,7 @@
 #include <pcre2.h>
 
 /* Backtracking, in PCRE2's steps. An attempt that needs more than the free ones is charged to an
- * allowance for the whole text, so a runaway pattern ends in an error after linear time. */
+ * allowance for the whole search, so a runaway pattern ends in an error after linear time. */
 enum { FREE_STEPS = 2048, BASE_ALLOWANCE = 200000000, ALLOWANCE_A_SYMBOL = 200 };
 enum { FIRST_STACK = 1 << 20, LARGEST_STACK = 1 << 30 };
 

@@ -50,9 +50,10 @@ def _same_offsets(reference, text, spans, expected):
 
 
 def _combine(characters):
+    """Whether these are combining marks, between which a normalizer may have removed controls."""
+    marks = [c for c in characters[:-1] if unicodedata.category(c)[0] != "C"] + [characters[-1]]
     return all(
-        unicodedata.category(c)[0] == "M" or "\u1160" <= c <= "\u11ff" or c in "\uff9e\uff9f"
-        for c in characters
+        unicodedata.category(c)[0] == "M" or "\u1160" <= c <= "\u11ff" or c in "\uff9e\uff9f" for c in marks
     )
 
 
