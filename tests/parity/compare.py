@@ -1,64 +1,42 @@
-"""Compares a tokenizer with its reference on a text, allowing only the documented differences."""
+"""Compares a tokenizer with its reference on a text, allowing only the faults of faults.py."""
 
-import re
-import unicodedata
+from typing import NamedTuple
 
-from .references import Tokenizers
-
-
-def squeeze(text):
-    """The references disagree among themselves on how many U+FFFD stand for broken UTF-8."""
-    return re.sub("\ufffd+", "\ufffd", text)
+from .faults import ABSORBED_CHARACTER
 
 
-def difference(tok, reference, text, match_special=False, offsets=True):
-    """What differs, or None."""
+class Verdict(NamedTuple):
+    difference: str | None = None
+    excuses: frozenset = frozenset()  # the faults of the reference that the text showed
+
+
+def compare(tok, reference, text, match_special=False, offsets=True):
     allowed = "all" if match_special else ()
+    expected = reference.answer(text, match_special)
     ids = tok.encode(text, allowed_special=allowed).tolist()
-    encoding = reference.encoding(text, match_special) if isinstance(reference, Tokenizers) else None
-    expected = encoding.ids if encoding else reference.encode(text, match_special)
-    if ids != expected:
-        if encoding and _leaks_special(tok, reference, text, expected, ids):
-            return None
-        return f"ids {ids} != {expected}"
-    if (decoded := squeeze(tok.decode(ids))) != (wanted := squeeze(reference.decode(ids))):
-        return f"decoded {decoded!a} != {wanted!a}"
-    if encoding and offsets:
-        placed = tok.encode(text, allowed_special=allowed, offsets=True)
-        spans = [tuple(span) for span in placed.offsets.tolist()]
-        if placed != ids:
-            return f"ids with offsets {placed.tolist()} != {ids}"
-        if not _same_offsets(reference, text, spans, encoding.offsets):
-            return f"offsets {spans} != {encoding.offsets}"
-    return None
-
-
-def _leaks_special(tok, reference, text, expected, ids):
-    """tokenizers' models can spell a special token out of plain text."""
-    if tok.unk_id in reference.special_ids and tok.id_to_token(tok.unk_id) in text:
-        return True  # and then fuse it with its neighbours, so counting would not tell
-    return any(expected.count(id) > ids.count(id) for id in reference.special_ids - {tok.unk_id})
-
-
-def _same_offsets(reference, text, spans, expected):
-    """tokenizers' offsets can leave a combining mark uncovered, and shift after a dropped character."""
-    covered = (
-        span == other or (span[0] == other[0] and span[1] > other[1] and _combine(text[other[1] : span[1]]))
-        for span, other in zip(spans, expected, strict=True)
-    )
-    return all(covered) or any(map(reference.shifts_offsets, set(text)))
-
-
-def _combine(characters):
-    """Whether these are combining marks, between which a normalizer may have removed controls."""
-    marks = [c for c in characters[:-1] if unicodedata.category(c)[0] != "C"] + [characters[-1]]
-    return all(
-        unicodedata.category(c)[0] == "M" or "\u1160" <= c <= "\u11ff" or c in "\uff9e\uff9f" for c in marks
-    )
+    if ids != expected.ids:
+        return Verdict(f"ids {ids} != {expected.ids}")
+    if (decoded := tok.decode(ids)) != (wanted := reference.decode(ids)):
+        return Verdict(f"decoded {decoded!a} != {wanted!a}")
+    if expected.offsets is None:
+        return Verdict(excuses=expected.faults)
+    placed = tok.encode(text, allowed_special=allowed, offsets=True)
+    if placed.tolist() != ids:
+        return Verdict(f"ids with offsets {placed.tolist()} != {ids}")
+    spans = [tuple(span) for span in placed.offsets.tolist()]
+    if spans == expected.offsets or not offsets:
+        return Verdict(excuses=expected.faults)
+    if len(spans) == len(ids) and all(
+        span == expected.offsets[index]
+        or reference.mended.covers_absorbed(text, span, expected.offsets, index)
+        for index, span in enumerate(spans)
+    ):
+        return Verdict(excuses=expected.faults | {ABSORBED_CHARACTER})
+    return Verdict(f"offsets {spans} != {expected.offsets}")
 
 
 def assert_same(tok, reference, text, **options):
-    if difference(tok, reference, text, **options):
+    if compare(tok, reference, text, **options).difference:
         raise AssertionError(explain(tok, reference, text, **options))
 
 
@@ -68,9 +46,10 @@ def explain(tok, reference, text, **options):
     while size:
         start = 0
         while start < len(text):
-            if difference(tok, reference, shorter := text[:start] + text[start + size :], **options):
+            shorter = text[:start] + text[start + size :]
+            if compare(tok, reference, shorter, **options).difference:
                 text = shorter
             else:
                 start += size
         size //= 2
-    return f"{text!a}: {difference(tok, reference, text, **options)}"[:1000]
+    return f"{text!a}: {compare(tok, reference, text, **options).difference}"[:1000]

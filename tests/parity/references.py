@@ -3,6 +3,7 @@
 import base64
 import functools
 import json
+from pathlib import Path
 from unittest import mock
 
 import sentencepiece
@@ -12,6 +13,8 @@ from tiktoken_ext import openai_public
 
 from asv_bench.benchmarks.data import HUB_FILES, WHEEL_FILES, vocabulary
 from pybpe import Tokenizer
+
+from .faults import Answer, Mended
 
 NAMES = sorted(
     {*HUB_FILES, *(name for files in WHEEL_FILES.values() for name in files)} - {"gpt2-merges.txt"}
@@ -28,9 +31,10 @@ class Tokenizers:
         self.tokenizer = tokenizer
         tokenizer.no_truncation()
         tokenizer.no_padding()
-        added = tokenizer.get_added_tokens_decoder()
-        self.special_ids = {id for id, token in added.items() if token.special}
-        self.added_texts = [token.content for token in added.values()]
+        self.mended = Mended(tokenizer)
+        self.added_texts = [
+            token.content for _, token in sorted(tokenizer.get_added_tokens_decoder().items())
+        ]
 
     def encoding(self, text, match_special=False, pair=None):
         self.tokenizer.encode_special_tokens = not match_special
@@ -39,19 +43,8 @@ class Tokenizers:
     def encode(self, text, match_special=False):
         return self.encoding(text, match_special).ids
 
-    def shifts_offsets(self, character):
-        """Whether a character map removes the character, or BPE drops some of it for want of a token."""
-        normalizer, splitter, model = (
-            self.tokenizer.normalizer,
-            self.tokenizer.pre_tokenizer,
-            self.tokenizer.model,
-        )
-        text = normalizer.normalize_str(character) if normalizer else character
-        if not text:
-            return not isinstance(normalizer, tokenizers.normalizers.BertNormalizer)
-        text = "".join(piece for piece, _ in splitter.pre_tokenize_str(text)) if splitter else text
-        drops = isinstance(model, tokenizers.models.BPE) and model.unk_token is None
-        return drops and any(model.token_to_id(letter) is None for letter in text)
+    def answer(self, text, match_special=False):
+        return self.mended.answer(text, match_special)
 
     def decode(self, ids):
         return self.tokenizer.decode(ids, skip_special_tokens=False)
@@ -67,6 +60,9 @@ class Tiktoken:
             text, allowed_special="all" if match_special else set(), disallowed_special=()
         )
 
+    def answer(self, text, match_special=False):
+        return Answer(self.encode(text, match_special))
+
     def decode(self, ids):
         return self.encoding.decode(ids)
 
@@ -79,6 +75,9 @@ class SentencePiece:
 
     def encode(self, text, match_special=False):
         return self.processor.encode(text)
+
+    def answer(self, text, match_special=False):
+        return Answer(self.encode(text, match_special))
 
     def decode(self, ids):
         return self.processor.decode(ids)
@@ -113,9 +112,14 @@ def _tekken(path):
     return Tiktoken(name="tekken", pat_str=config["pattern"], mergeable_ranks=ranks, special_tokens={})
 
 
+def path_of(name):
+    """`name` is one of NAMES, or the path of any tokenizer.json or SentencePiece model."""
+    return vocabulary(name) if name in NAMES else Path(name)
+
+
 @functools.lru_cache(maxsize=2)
 def reference(name):
-    path = vocabulary(name)
+    path = path_of(name)
     if name == "bert-vocab.txt":
         bert = tokenizers.BertWordPieceTokenizer(str(path), lowercase=True)
         return Tokenizers(tokenizers.Tokenizer.from_str(bert.to_str()))
@@ -136,4 +140,4 @@ def load(name):
         "bert-vocab.txt": {"lowercase": True},
         "gpt2-vocab.json": {"merges": vocabulary("gpt2-merges.txt")},
     }
-    return Tokenizer.from_file(vocabulary(name), **options.get(name, {}))
+    return Tokenizer.from_file(path_of(name), **options.get(name, {}))

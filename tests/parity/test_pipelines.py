@@ -16,7 +16,7 @@ from pybpe.spec import SpecFlag
 from tests.test_seams import cut_at_every_seam
 
 from .compare import assert_same
-from .pipelines import ADDED_TEXTS, SPECIALS, any_pipeline, character_map, trained
+from .pipelines import ADDED_TEXTS, BYTE_TOKENS, SPECIALS, any_pipeline, character_map, trained
 from .references import LLAMA3_PATTERN, SentencePiece, Tokenizers
 from .texts import FRAGMENTS, HARD_TEXTS, mixed_text
 
@@ -144,19 +144,28 @@ def test_random_text(both, text):
 @pytest.mark.parametrize("seed", range(60))
 def test_random_components(seed, tmp_path):
     chance = random.Random(seed)
-    tok, owner = load_both(any_pipeline(chance), tmp_path / "tokenizer.json")
+    built = any_pipeline(chance)
+    tok, owner = load_both(built, tmp_path / "tokenizer.json")
     tok.save(tmp_path / "again.json")
     again = Tokenizers(tokenizers.Tokenizer.from_file(str(tmp_path / "again.json")))
-    # Off the path that it was made for, tokenizers trims offsets by spellings that are not the text's,
-    # and counts a prefix or suffix that falls back to bytes as text.
     spec = tok.spec()
     affixed = bool(spec.prefix or spec.suffix)
     plain_bytes = spec.flags & SpecFlag.BYTE_LEVEL and not (affixed or spec.normalizers)
-    offsets = plain_bytes or not spec.flags & (SpecFlag.TRIM_OFFSETS | SpecFlag.BYTE_FALLBACK * affixed)
+    # Off the path that it was made for, tokenizers trims offsets by spellings that are not the text's.
+    # There the offsets are compared without the post-processor, which is what trims.
+    trims_by_spelling = spec.flags & SpecFlag.TRIM_OFFSETS and not plain_bytes
+    built.post_processor = None
+    untrimmed = load_both(built, tmp_path / "untrimmed.json")
     parts = FRAGMENTS + 10 * (ADDED_TEXTS + SPECIALS) + 100 * [" "]
     for _ in range(40):
         first, second = ("".join(chance.choices(parts, k=8)) for _ in range(2))
-        assert_same(tok, owner, first, match_special=chance.random() < 0.5, offsets=offsets)
+        match_special = chance.random() < 0.5
+        # tokenizers also counts a prefix or suffix that falls back to bytes as text.
+        affix_in_bytes = affixed and set(BYTE_TOKENS) & set(owner.encoding(first, match_special).tokens)
+        offsets = not affix_in_bytes
+        assert_same(tok, owner, first, match_special=match_special, offsets=offsets and not trims_by_spelling)
+        if trims_by_spelling:
+            assert_same(*untrimmed, first, match_special=match_special, offsets=offsets)
         pair, expected = tok.encode(first, second, allowed_special="all"), owner.encoding(first, True, second)
         assert (pair, pair.type_ids.tolist()) == (expected.ids, expected.type_ids)
         assert again.encoding(first, True, second).ids == expected.ids

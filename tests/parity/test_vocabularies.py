@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from asv_bench.benchmarks.data import CORPORA, documents
 
-from .compare import assert_same, squeeze
+from .compare import assert_same
 from .references import NAMES, load, reference
 from .texts import HARD_TEXTS, code_point_texts, mixed_text
 
@@ -50,7 +50,7 @@ def test_decoding_ids_that_no_text_gives(both):
     for _ in range(300):
         ids = chance.choices(pool, k=chance.randrange(6))
         stream = tok.decode_stream()
-        assert squeeze(tok.decode(ids)) == squeeze(owner.decode(ids)), ids
+        assert tok.decode(ids) == owner.decode(ids), ids
         assert "".join([*map(stream.step, ids), stream.flush()]) == tok.decode(ids), ids
 
 

@@ -43,8 +43,8 @@ def make(name):
     )
 
 
-def assert_same_ids(tok, encode, texts=HARD_TEXTS, **options):
-    for text in texts + sample():
+def assert_same_ids(tok, encode, **options):
+    for text in HARD_TEXTS + sample():
         assert tok.encode(text, **options) == encode(text), ascii(text[:200])
 
 
@@ -57,8 +57,7 @@ def test_tokenizer_json(name, tmp_path):
     tok, path = make(name), tmp_path / "tokenizer.json"
     tok.save(path)
     owner, again = Tokenizers(tokenizers.Tokenizer.from_file(str(path))), Tokenizer.from_file(path)
-    texts = [text for text in HARD_TEXTS if "\uff1c" not in text]  # T5 there makes </s> of a look-alike
-    assert_same_ids(tok, lambda text: owner.encode(text, match_special=True), texts, allowed_special="all")
+    assert_same_ids(tok, lambda text: owner.answer(text, match_special=True).ids, allowed_special="all")
     assert_same_ids(tok, again.encode)
     assert again.special_tokens == tok.special_tokens
     ids = tok.encode(sample()[0], add_special_tokens=False).tolist()

@@ -1,5 +1,6 @@
 """Texts on which tokenizers tend to go wrong."""
 
+import random
 import sys
 
 from hypothesis import strategies as st
@@ -83,6 +84,21 @@ def mixed_text(*spellings):
     parts = [st.sampled_from(FRAGMENTS), st.sampled_from(" \n\t'aesT0."), st.characters(codec="utf-8")]
     parts += [st.sampled_from(spellings)] if spellings else []
     return st.lists(st.one_of(parts), max_size=24).map("".join)
+
+
+def random_texts(spellings, count):
+    """Like `mixed_text`, but the same texts in every run, whatever code is loaded."""
+    chance = random.Random(0)
+
+    def any_character():
+        code = chance.randrange(chance.choice([0x80, 0x800, 0x3400, 0x20000, sys.maxunicode + 1]))
+        return " " if 0xD800 <= code < 0xE000 else chr(code)
+
+    def any_part():
+        choices = [chance.choice(parts) for parts in (FRAGMENTS, " \n\t'aesT0.", spellings) if parts]
+        return chance.choice([*choices, any_character()])
+
+    return ["".join(any_part() for _ in range(chance.randrange(25))) for _ in range(count)]
 
 
 def code_point_texts(step=1):
