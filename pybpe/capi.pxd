@@ -12,6 +12,8 @@ cdef extern from "pybpe.h" nogil:
     const uint32_t PYBPE_NO_ID, PYBPE_FIRST_TEXT, PYBPE_SECOND_TEXT
     const size_t PYBPE_MAX_TOKENS, PYBPE_MAX_MERGES, PYBPE_MAX_TOKEN_BYTES, PYBPE_MAX_UNBROKEN
 
+    const char *pybpe_version()
+
     # ---- Errors, memory, interruption
 
     ctypedef enum pybpe_status:
@@ -182,6 +184,7 @@ cdef extern from "pybpe.h" nogil:
         pybpe_interrupt interrupt
         double *score
 
+    size_t pybpe_encode_bound(const pybpe_tokenizer *tokenizer, size_t size)
     pybpe_status pybpe_encode(pybpe_encoder *encoder, const char *text, size_t size,
                               const pybpe_encode_options *options, uint32_t *ids, size_t capacity,
                               size_t *count, pybpe_error *error)

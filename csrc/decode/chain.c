@@ -1,5 +1,7 @@
 #include "decode/chain.h"
 
+#include "text/pattern.h"
+
 /* These bound the work for one byte of a token, and the text that it can become. */
 enum { MAX_STEP_BYTES = 256, MAX_GROWTH = 256 };
 
@@ -29,7 +31,7 @@ static bool check_step(Context *context, const pybpe_step *step, size_t *growth)
         return pb_fail(context, PYBPE_LIMIT_EXCEEDED,
                        "the decoder %s has a string of more than %d bytes", name_of(step),
                        MAX_STEP_BYTES);
-    if (step->flags & (PYBPE_STEP_REGEX_TIKTOKEN | PYBPE_STEP_REGEX_TOKENIZERS))
+    if (step_has_regex(step))
         return pb_fail(context, PYBPE_UNSUPPORTED,
                        "the decoder %s is not supported with a regular expression", name_of(step));
     if ((step->kind == PYBPE_DECODE_REPLACE && step->pattern.size == 0) ||

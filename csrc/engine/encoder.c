@@ -41,6 +41,21 @@ void pybpe_encoder_free(pybpe_encoder *encoder) {
     pb_free(&context, encoder);
 }
 
+size_t pybpe_encode_bound(const pybpe_tokenizer *tokenizer, size_t size) {
+    if (!tokenizer) return 0;
+    Template template;
+    pb_template_choose(&tokenizer->owned.spec, false, true, &template);
+    if (size == 0) return template.token_count;
+    double growth = pb_normalizer_growth(&tokenizer->normalizer) *
+                    pb_splitter_growth(&tokenizer->splitter) *
+                    (double)pb_model_growth(&tokenizer->model);
+    size_t bound;
+    bool overflows = growth >= 0x1p53 || /* from here on, a double may have been rounded down */
+                     __builtin_mul_overflow(size, (size_t)growth, &bound) ||
+                     __builtin_add_overflow(bound, template.token_count, &bound);
+    return overflows ? SIZE_MAX : bound;
+}
+
 static bool copy_ids(Context *context, const Rows *rows, uint32_t *ids, size_t capacity,
                      size_t *count) {
     *count = rows->bounds.items[1];

@@ -7,14 +7,28 @@
  *   pybpe_decoder    one per stream of ids
  *   pybpe_trainer    counts words, then learns a vocabulary
  *
- * A call that can fail returns a status and, unless `error` is NULL, fills in the cause. Option
- * structs start with their own size; a zero field, or NULL for the whole struct, means the default:
+ * These rules hold for every call, so a call's own comment gives only what it adds to them.
+ *
+ * Failure. A call that can fail returns a status and, unless `error` is NULL, writes the cause
+ * there. Any such call can give PYBPE_INVALID_ARGUMENT, as for a NULL pointer that is not said to
+ * be optional, and PYBPE_OUT_OF_MEMORY. An array may be NULL if its count is 0. A failed call leaks
+ * nothing, and its objects can be used again unless it says otherwise.
+ *
+ * Objects. A call that makes one sets its result to the object, or to NULL if it fails. Give the
+ * object to its *_free, which also accepts NULL. A tokenizer must outlive its encoders, decoders
+ * and trainers. Every object but a tokenizer serves one thread at a time. No call keeps a pointer
+ * that it was given unless it says so.
+ *
+ * Options. An option struct starts with its own size. A zero field, or NULL for the whole struct,
+ * means the default:
  *
  *   pybpe_encode_options options = {.struct_size = sizeof options, .max_length = 512};
  *
- * A tokenizer must outlive its encoders, decoders and trainers. Every *_free accepts NULL. The
- * library has no mutable globals, never prints and never aborts. Its threads end before the call
- * that started them returns. */
+ * The struct may come from an older or a newer header than the library's. Fields that it lacks are
+ * zero. Fields that the library lacks must be zero, or the call gives PYBPE_INVALID_ARGUMENT.
+ *
+ * The library has no mutable globals, never prints and never aborts. Its threads end before the
+ * call that started them returns. */
 #ifndef PYBPE_H
 #define PYBPE_H
 
@@ -35,11 +49,15 @@ extern "C" {
 
 #define PYBPE_VERSION "0.1.0"
 
+/* Returns the PYBPE_VERSION of the library that is running, as a static string. A program works
+ * with a library whose first two numbers are those of the header that it was built with. */
+PYBPE_API const char *pybpe_version(void);
+
 #define PYBPE_NO_ID UINT32_MAX
 #define PYBPE_MAX_TOKENS 2000000
 #define PYBPE_MAX_MERGES 4000000
 #define PYBPE_MAX_TOKEN_BYTES 65535
-/* A text may have any length, but no stretch of it without a seam (see pybpe_find_seam) may be
+/* A text may have any length, but no part of it without a seam (see pybpe_find_seam) may be
  * longer than this many code units. */
 #define PYBPE_MAX_UNBROKEN (1u << 30)
 
@@ -100,8 +118,8 @@ typedef enum pybpe_model {
 enum pybpe_spec_flags {
     /* BPE starts from bytes, and tokens are raw bytes. Otherwise it starts from characters. */
     PYBPE_BYTE_LEVEL = 1 << 0,
-    /* Any two tokens that spell a third merge, the highest score first or, without scores, the
-     * lowest id. If `merges` is empty, compiling lists the merges that this amounts to. */
+    /* Any two tokens that together make a third merge, the highest score first or, without scores,
+     * the lowest id. If `merges` is empty, compiling lists the merges that this amounts to. */
     PYBPE_RANKED = 1 << 1,
     PYBPE_IGNORE_MERGES = 1 << 2, /* a word that is a token is not merged up from its symbols */
     PYBPE_BYTE_FALLBACK = 1 << 3, /* unknown characters become the tokens <0x00> to <0xFF> */
@@ -117,11 +135,11 @@ enum pybpe_spec_flags {
 };
 
 enum pybpe_token_flags {
-    PYBPE_TOKEN_HIDDEN = 1 << 0,       /* the model never finds this spelling in text */
+    PYBPE_TOKEN_HIDDEN = 1 << 0,       /* the model never finds this token in text */
     PYBPE_TOKEN_ABSENT = 1 << 1,       /* a gap in the ids */
     PYBPE_TOKEN_UNKNOWN = 1 << 2,      /* stands for text that has no token */
     PYBPE_TOKEN_BYTE = 1 << 3,         /* one of <0x00> to <0xFF> */
-    PYBPE_TOKEN_USER_DEFINED = 1 << 4, /* SentencePiece's normalizer leaves this spelling alone */
+    PYBPE_TOKEN_USER_DEFINED = 1 << 4, /* SentencePiece's normalizer leaves this token alone */
     PYBPE_TOKEN_SILENT = 1 << 5,       /* decodes to nothing, as SentencePiece's control tokens */
     PYBPE_TOKEN_BOS = 1 << 6,
     PYBPE_TOKEN_EOS = 1 << 7,
@@ -167,11 +185,11 @@ typedef enum pybpe_step_kind {
     PYBPE_SPLIT_BERT,        /* at white space, and around punctuation */
     PYBPE_SPLIT_PUNCTUATION, /* a behaviour */
     PYBPE_SPLIT_DIGITS,      /* a behaviour */
-    /* Writes spaces as `text`; with LEFT, starts each piece with it (with FIRST_ONLY, only the
-     * piece that starts the text); with the behaviour MERGED_WITH_NEXT, also splits there and,
+    /* Writes spaces as `text`; with LEFT, starts each word with it (with FIRST_ONLY, only the
+     * word that starts the text); with the behaviour MERGED_WITH_NEXT, also splits there and,
      * with CONTIGUOUS too, only before the first and the last space of a run. */
     PYBPE_SPLIT_METASPACE,
-    PYBPE_SPLIT_PREFIX_SPACE,  /* starts each piece with a space, unless it has one */
+    PYBPE_SPLIT_PREFIX_SPACE,  /* starts each word with a space, unless it has one */
     PYBPE_SPLIT_BYTE_ALPHABET, /* writes bytes in GPT-2's printable alphabet; not for BYTE_LEVEL */
 
     /* With no decoder steps, tokens are joined as they are. */
@@ -202,7 +220,7 @@ enum pybpe_step_flags {
     PYBPE_STEP_REGEX_TIKTOKEN = 1 << 8,
     PYBPE_STEP_REGEX_TOKENIZERS = 1 << 9,
     PYBPE_STEP_INVERT = 1 << 10,
-    /* Behaviours: what becomes of a match. With none, it is a piece of its own. tiktoken keeps
+    /* Behaviours: what becomes of a match. With none, it is a word of its own. tiktoken keeps
      * only the matches, which is INVERT | REMOVED. */
     PYBPE_STEP_REMOVED = 1 << 11,
     PYBPE_STEP_MERGED_WITH_PREVIOUS = 1 << 12,
@@ -215,7 +233,7 @@ typedef struct pybpe_step {
     pybpe_bytes pattern, text;
 } pybpe_step;
 
-/* The merged token is the one that the two spell (less the right one's `prefix`). */
+/* The merged token is the one whose bytes are those of the two (less the right one's `prefix`). */
 typedef struct pybpe_merge {
     uint32_t left, right;
 } pybpe_merge;
@@ -261,39 +279,59 @@ typedef struct pybpe_spec {
     pybpe_bytes metadata; /* kept but never read; Python stores the chat template here */
 } pybpe_spec;
 
-/* The splitter steps of a published pattern: "gpt2", "cl100k", "llama3", "qwen2", "qwen3.5",
- * "o200k", "tekken" or "deepseek". Returns NULL for any other name. */
+/* Returns the splitter steps of a published pattern, which are static, and sets `count` to their
+ * number. `name` is "gpt2", "cl100k", "llama3", "qwen2", "qwen3.5", "o200k", "tekken" or
+ * "deepseek". Returns NULL for any other name, or if an argument is NULL. */
 PYBPE_API const pybpe_step *pybpe_split_preset(const char *name, size_t *count);
 
 /* ---- Tokenizers ------------------------------------------------------------------------------ */
 
 typedef struct pybpe_tokenizer pybpe_tokenizer;
 
-/* Copies, checks and compiles a spec. */
+/* Makes a tokenizer from a copy of `spec`. `allocator` is optional. Fails with
+ *   PYBPE_INVALID_DATA    if the spec contradicts itself, as with a merge of unknown ids
+ *   PYBPE_UNSUPPORTED     if it has a pattern or a combination of steps that cannot be run
+ *   PYBPE_LIMIT_EXCEEDED  if it is too large; the message names the limit                        */
 PYBPE_API pybpe_status pybpe_tokenizer_new(const pybpe_spec *spec, const pybpe_allocator *allocator,
                                            pybpe_tokenizer **tokenizer, pybpe_error *error);
 PYBPE_API void pybpe_tokenizer_free(pybpe_tokenizer *tokenizer);
 
-/* A .pybpe file, by its UTF-8 path or in memory. pybpe_save writes the file whole or not at all. */
+/* Makes a tokenizer from the .pybpe file at `path`, which is UTF-8. Fails as pybpe_load_bytes does,
+ * or with PYBPE_IO_ERROR if the file cannot be read. */
 PYBPE_API pybpe_status pybpe_load(const char *path, const pybpe_allocator *allocator,
                                   pybpe_tokenizer **tokenizer, pybpe_error *error);
+
+/* Makes a tokenizer from a copy of the `size` bytes of a .pybpe file. Fails as pybpe_tokenizer_new
+ * does; a damaged or foreign file is PYBPE_INVALID_DATA, and a newer format PYBPE_UNSUPPORTED. */
 PYBPE_API pybpe_status pybpe_load_bytes(const void *file, size_t size,
                                         const pybpe_allocator *allocator,
                                         pybpe_tokenizer **tokenizer, pybpe_error *error);
+
+/* Writes a .pybpe file to `path`, which is UTF-8. Fails with PYBPE_IO_ERROR, and then leaves what
+ * was at the path as it was. */
 PYBPE_API pybpe_status pybpe_save(const pybpe_tokenizer *tokenizer, const char *path,
                                   pybpe_error *error);
+
+/* Writes a .pybpe file to the `capacity` bytes at `file`, and sets `size` to its size. Fails with
+ * PYBPE_BUFFER_TOO_SMALL, and then sets `size` but writes nothing. */
 PYBPE_API pybpe_status pybpe_save_bytes(const pybpe_tokenizer *tokenizer, void *file,
                                         size_t capacity, size_t *size, pybpe_error *error);
 
-/* The tokenizer's own copy, in which token_flags is never NULL. */
+/* Returns the tokenizer's own spec, which lives as long as it does and whose token_flags is never
+ * NULL. Returns NULL for a NULL tokenizer. */
 PYBPE_API const pybpe_spec *pybpe_tokenizer_spec(const pybpe_tokenizer *tokenizer);
-/* The token that the spec spells this way, or PYBPE_NO_ID. */
+
+/* Returns the id of the token whose `size` bytes in the spec are those at `token`. Returns
+ * PYBPE_NO_ID if there is none, or if an argument is NULL. */
 PYBPE_API uint32_t pybpe_token_to_id(const pybpe_tokenizer *tokenizer, const char *token,
                                      size_t size);
-/* What a token decodes to in the middle of a text; `data` is NULL for an unknown id. */
+
+/* Returns what `id` decodes to in the middle of a text, which lives as long as the tokenizer.
+ * `data` is NULL for an unknown id or a NULL tokenizer. */
 PYBPE_API pybpe_bytes pybpe_token_bytes(const pybpe_tokenizer *tokenizer, uint32_t id);
-/* "avx512", "avx2", "neon" or "portable": the best that the CPU has, unless the environment
- * variable PYBPE_CPU named a lower one when the tokenizer was made. */
+
+/* Returns "avx512", "avx2", "neon" or "portable": the best that the CPU has, unless the environment
+ * variable PYBPE_CPU named a lower one when the tokenizer was made. NULL for a NULL tokenizer. */
 PYBPE_API const char *pybpe_cpu_level(const pybpe_tokenizer *tokenizer);
 
 /* ---- Encoding -------------------------------------------------------------------------------- */
@@ -317,13 +355,15 @@ typedef struct pybpe_text {
 /* A seam is a place where a text can be cut without changing its ids, whatever surrounds the text.
  * Returns one at or soon after `from`, or the text's length. Ordinary text has one every few
  * words, but there is none under some custom patterns (docs/unicode.md), or if pybpe_carries_score.
- */
+ * A NULL tokenizer or an invalid text has no seams, and a NULL text gives 0. */
 PYBPE_API size_t pybpe_find_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text,
                                  size_t from);
 
-/* Whether ids can depend on the score of all the text before them: with PYBPE_RUNNING_SCORE, unless
- * all scores are small and whole 128ths, as those that pybpe trains are. */
+/* Returns 1 if ids can depend on the score of all the text before them, and 0 if not or for NULL.
+ * They can with PYBPE_RUNNING_SCORE, unless all scores are small and whole 128ths, as those that
+ * pybpe trains are. */
 PYBPE_API int pybpe_carries_score(const pybpe_tokenizer *tokenizer);
+
 /* As pybpe_find_seam, for parts that are encoded in order, one a call, all with the same `score`
  * among their options. */
 PYBPE_API size_t pybpe_find_scored_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text,
@@ -336,6 +376,8 @@ typedef struct pybpe_encoder_options {
     size_t cache_bytes; /* the bound on each thread's word cache; by default 64 MiB */
 } pybpe_encoder_options;
 
+/* Makes an encoder, which keeps `tokenizer`. `options` is optional. Use one encoder for many calls,
+ * since its word cache is what makes them fast. */
 PYBPE_API pybpe_status pybpe_encoder_new(const pybpe_tokenizer *tokenizer,
                                          const pybpe_encoder_options *options,
                                          pybpe_encoder **encoder, pybpe_error *error);
@@ -362,7 +404,7 @@ typedef struct pybpe_encode_options {
     uint32_t flags;
     uint32_t threads; /* by default 1; results never depend on it */
 
-    /* A special token's spelling is plain text unless its id is listed here, or it lies inside
+    /* A special token in the text is plain text unless its id is listed here, or it lies inside
      * one of the `trusted` spans, which are in order and need a call with a single text. */
     const uint32_t *allowed_special;
     size_t allowed_special_count;
@@ -382,7 +424,21 @@ typedef struct pybpe_encode_options {
     double *score;
 } pybpe_encode_options;
 
-/* Encodes UTF-8 or raw bytes into the caller's buffer. */
+/* Returns a capacity with which pybpe_encode succeeds for any text of `size` bytes and any options.
+ * For a byte-level tokenizer whose steps add nothing to the text, it is `size` plus the template's
+ * tokens. It allows for the worst that each step can do, so with a normalizer it can be a hundred
+ * times the size. Returns SIZE_MAX if the bound is larger, and 0 for a NULL tokenizer. */
+PYBPE_API size_t pybpe_encode_bound(const pybpe_tokenizer *tokenizer, size_t size);
+
+/* Encodes `size` bytes of UTF-8, or any bytes, into `ids`, which has room for `capacity`, and sets
+ * `count` to their number. `options` is optional; with PYBPE_COUNT_ONLY no ids are written.
+ * Offsets, word ids and overflow rows come only from pybpe_encode_batch. Fails with
+ *   PYBPE_BUFFER_TOO_SMALL  and then sets `count` but writes no ids
+ *   PYBPE_INVALID_ARGUMENT  if options contradict each other or leave no room for the text, or if
+ *                           some of the text has no token and there is no unknown token
+ *   PYBPE_UNSUPPORTED       for dropout with another model than BPE
+ *   PYBPE_LIMIT_EXCEEDED    past PYBPE_MAX_UNBROKEN, or if a pattern backtracks too much
+ *   PYBPE_INTERRUPTED       if options->interrupt asked for it                                   */
 PYBPE_API pybpe_status pybpe_encode(pybpe_encoder *encoder, const char *text, size_t size,
                                     const pybpe_encode_options *options, uint32_t *ids,
                                     size_t capacity, size_t *count, pybpe_error *error);
@@ -401,19 +457,23 @@ typedef struct pybpe_batch {
     size_t held_bytes;          /* the memory that the batch holds */
 } pybpe_batch;
 
-/* `allocator` is that of the tokenizers that will fill the batch. */
+/* Makes a batch with no rows. `allocator` is that of the tokenizers that will fill it, or NULL if
+ * they were given none. */
 PYBPE_API pybpe_status pybpe_batch_new(const pybpe_allocator *allocator, pybpe_batch **batch,
                                        pybpe_error *error);
 PYBPE_API void pybpe_batch_free(pybpe_batch *batch);
 
-/* Encodes `count` texts, each with its pair unless `pairs` is NULL. Threads share out the texts,
- * and the parts of a long one. */
+/* Encodes `count` texts into `batch`, a row for each, with its pair unless `pairs` is NULL.
+ * `options` is optional. Threads share out the texts, and the parts of a long one. Fails as
+ * pybpe_encode does, but never for lack of room, and then leaves the batch with no rows. A batch
+ * with another allocator than the tokenizer's is PYBPE_INVALID_ARGUMENT. */
 PYBPE_API pybpe_status pybpe_encode_batch(pybpe_encoder *encoder, const pybpe_text *texts,
                                           const pybpe_text *pairs, size_t count,
                                           const pybpe_encode_options *options, pybpe_batch *batch,
                                           pybpe_error *error);
 
-/* Encodes one text that is already split. Word ids index `words`; offsets are within a word. */
+/* As pybpe_encode_batch, for one text that is already split into `count` words. Word ids index
+ * `words`, and offsets are within a word. */
 PYBPE_API pybpe_status pybpe_encode_words(pybpe_encoder *encoder, const pybpe_text *words,
                                           size_t count, const pybpe_encode_options *options,
                                           pybpe_batch *batch, pybpe_error *error);
@@ -428,8 +488,10 @@ typedef struct pybpe_word_state {
     size_t position; /* of the token that it made, in `ids` */
 } pybpe_word_state;
 
-/* Shows `watch` each word's first symbols and then, for BPE, the word after each merge. A result
- * other than 0 ends the call with PYBPE_INTERRUPTED. */
+/* Calls `watch` with `user` and each word's first symbols and then, for BPE, with the word after
+ * each merge. A state lives until `watch` returns. `options` is optional, and there is no template
+ * or truncation. Fails as pybpe_encode does, with PYBPE_MAX_UNBROKEN as the limit of the whole
+ * text, or with PYBPE_INTERRUPTED once `watch` returns other than 0. */
 PYBPE_API pybpe_status pybpe_trace(pybpe_encoder *encoder, const pybpe_text *text,
                                    const pybpe_encode_options *options,
                                    int (*watch)(void *user, const pybpe_word_state *state),
@@ -443,31 +505,42 @@ enum pybpe_decode_flags {
     PYBPE_VALID_UTF8 = 1 << 2    /* write U+FFFD for bytes that are not UTF-8 */
 };
 
-/* Decodes into the caller's buffer, with no terminating NUL. Bytes past `*size` may be changed. */
+/* Decodes `count` ids into the `capacity` bytes at `text`, with no terminating NUL, and sets `size`
+ * to the text's size. `flags` are pybpe_decode_flags. Bytes past `*size` may be changed. Fails with
+ *   PYBPE_BUFFER_TOO_SMALL  and then sets `size`, so a capacity of 0 asks how much room is needed
+ *   PYBPE_UNKNOWN_ID        for an id that is not in the vocabulary; the message has its position
+ */
 PYBPE_API pybpe_status pybpe_decode(const pybpe_tokenizer *tokenizer, const uint32_t *ids,
                                     size_t count, uint32_t flags, char *text, size_t capacity,
                                     size_t *size, pybpe_error *error);
 
 typedef struct pybpe_decoder pybpe_decoder;
 
-/* Decodes a stream, in constant time a step. The pieces join to what pybpe_decode gives with the
- * same flags; with PYBPE_VALID_UTF8 each is whole characters. A piece lives until the next call.
- * To go on from a prompt, step through it and ignore the pieces. A step refused for an unknown id
- * changes nothing. A flush ends the text, and the next step starts another. */
+/* Makes a decoder for a stream of ids, which keeps `tokenizer`. It takes constant time a step. The
+ * outputs of its steps and its flush join to what pybpe_decode gives with the same `flags`; with
+ * PYBPE_VALID_UTF8 each is whole characters. To go on from a prompt, step through it and ignore the
+ * outputs. After PYBPE_OUT_OF_MEMORY, a decoder can only be freed. */
 PYBPE_API pybpe_status pybpe_decoder_new(const pybpe_tokenizer *tokenizer, uint32_t flags,
                                          pybpe_decoder **decoder, pybpe_error *error);
-PYBPE_API pybpe_status pybpe_decoder_step(pybpe_decoder *decoder, uint32_t id, pybpe_bytes *piece,
-                                          pybpe_error *error);
-/* As many steps at once, with their pieces joined. One unknown id refuses them all. */
-PYBPE_API pybpe_status pybpe_decoder_steps(pybpe_decoder *decoder, const uint32_t *ids,
-                                           size_t count, pybpe_bytes *piece, pybpe_error *error);
-PYBPE_API pybpe_status pybpe_decoder_flush(pybpe_decoder *decoder, pybpe_bytes *piece,
-                                           pybpe_error *error);
 PYBPE_API void pybpe_decoder_free(pybpe_decoder *decoder);
+
+/* Takes one id, and sets `output` to the text that is now certain, which may be empty and lives
+ * until the decoder's next call. Fails with PYBPE_UNKNOWN_ID, and then the stream is unchanged. */
+PYBPE_API pybpe_status pybpe_decoder_step(pybpe_decoder *decoder, uint32_t id, pybpe_bytes *output,
+                                          pybpe_error *error);
+
+/* As `count` steps, with their outputs joined. One unknown id refuses them all. */
+PYBPE_API pybpe_status pybpe_decoder_steps(pybpe_decoder *decoder, const uint32_t *ids,
+                                           size_t count, pybpe_bytes *output, pybpe_error *error);
+
+/* Ends the text, and sets `output` to what was held back. The next step starts another text. */
+PYBPE_API pybpe_status pybpe_decoder_flush(pybpe_decoder *decoder, pybpe_bytes *output,
+                                           pybpe_error *error);
 
 /* ---- Training -------------------------------------------------------------------------------- *
  * A trainer counts words and then learns from the counts. Results never depend on the number of
- * threads, nor on the order in which texts and counts arrive.
+ * threads, nor on the order in which texts and counts arrive. Any call that counts or learns can
+ * fail with PYBPE_INTERRUPTED, if the trainer's `interrupt` asks for it.
  *
  *   pybpe_text text = {.data = "hug pug", .length = 7};
  *   pybpe_train_options options = {.struct_size = sizeof options, .vocab_size = 257};
@@ -495,21 +568,25 @@ typedef struct pybpe_trainer_options {
     pybpe_progress progress;
 } pybpe_trainer_options;
 
-/* `pipeline` cuts texts into words, and its model, flags, prefix and suffix say what to learn. The
- * result is the pipeline with more tokens: those that it has, if any, keep their ids, and BPE goes
- * on from its merges. NULL means byte-level BPE with the "cl100k" preset. */
+/* Makes a trainer, which keeps `pipeline` and the callbacks of the optional `options`. The pipeline
+ * splits texts into words, and its model, flags, prefix and suffix say what to learn; NULL means
+ * byte-level BPE with the "cl100k" preset. What is trained is the pipeline with more tokens: those
+ * that it has, if any, keep their ids, and BPE goes on from its merges. */
 PYBPE_API pybpe_status pybpe_trainer_new(const pybpe_tokenizer *pipeline,
                                          const pybpe_trainer_options *options,
                                          pybpe_trainer **trainer, pybpe_error *error);
 PYBPE_API void pybpe_trainer_free(pybpe_trainer *trainer);
 
-/* Counts the words of more texts. After a failure, some of them may have been counted. */
+/* Counts the words of `count` more texts. Fails with PYBPE_LIMIT_EXCEEDED as pybpe_encode does, or
+ * if there are too many distinct words. After a failure, some of them may have been counted. */
 PYBPE_API pybpe_status pybpe_trainer_count(pybpe_trainer *trainer, const pybpe_text *texts,
                                            size_t count, pybpe_error *error);
-/* The same, as if text i came repeats[i] times. */
+
+/* As pybpe_trainer_count, as if text i came repeats[i] times. NULL `repeats` means once each. */
 PYBPE_API pybpe_status pybpe_trainer_count_repeated(pybpe_trainer *trainer, const pybpe_text *texts,
                                                     const uint64_t *repeats, size_t count,
                                                     pybpe_error *error);
+
 /* As pybpe_find_seam, but never inside a word: where a text can be cut and counted in parts. */
 PYBPE_API size_t pybpe_trainer_find_seam(const pybpe_trainer *trainer, const pybpe_text *text,
                                          size_t from);
@@ -522,16 +599,19 @@ typedef struct pybpe_word_counts {
     const uint64_t *counts;
 } pybpe_word_counts;
 
-/* Adds words as they are, such as those that another machine counted. */
+/* Adds words as they are, such as those that another machine counted. Fails as pybpe_trainer_count
+ * does, or with PYBPE_INVALID_ARGUMENT if their bounds are out of order. */
 PYBPE_API pybpe_status pybpe_trainer_add_words(pybpe_trainer *trainer,
                                                const pybpe_word_counts *words, pybpe_error *error);
-/* The distinct words so far, valid until more are counted or added. With one thread, they are in
- * the order in which they first came. */
+
+/* Sets `words` to the distinct words so far, which live until more are counted or added. With one
+ * thread, they are in the order in which they first came. Fails with PYBPE_LIMIT_EXCEEDED past
+ * PYBPE_MAX_WORD_BYTES, or if the counts add up to 2^63 bytes of text. */
 PYBPE_API pybpe_status pybpe_trainer_words(pybpe_trainer *trainer, pybpe_word_counts *words,
                                            pybpe_error *error);
 
 enum pybpe_train_flags {
-    /* Ties go to the pair that sorts last by its spelling, as in subword-nmt. Otherwise they go to
+    /* Ties go to the pair that sorts last by its bytes, as in subword-nmt. Otherwise they go to
      * the smallest pair of ids, with bytes in the order of GPT-2's printable alphabet. */
     PYBPE_TIES_TO_LAST = 1 << 0,
     /* The best pair has the highest count(ab) / (count(a) count(b)), not the highest count. */
@@ -554,17 +634,23 @@ typedef struct pybpe_train_options {
     size_t max_token_length;   /* in bytes or characters; by default 16 for Unigram, and for
                                   WordPiece its longest word */
     size_t max_merges;         /* 0 for no limit but vocab_size */
-    double character_coverage; /* the share of the text that the alphabet spells; by default 1 */
+    double character_coverage; /* the share of the text that the alphabet covers; by default 1 */
     const pybpe_bytes *special_tokens;
     size_t special_token_count;
     pybpe_token_filter filter;
 } pybpe_train_options;
 
-/* Fails if pybpe_train would refuse these options on any corpus. Call it before a long count. */
+/* Fails as pybpe_train does if that would refuse `options` on any corpus, and changes nothing. Call
+ * it before a long count. */
 PYBPE_API pybpe_status pybpe_train_check(const pybpe_trainer *trainer,
                                          const pybpe_train_options *options, pybpe_error *error);
 
-/* Learns a vocabulary. The trainer keeps its counts, so it can learn another. */
+/* Learns a vocabulary, and makes a tokenizer of it that needs neither the trainer nor its pipeline.
+ * `options` must give vocab_size. The trainer keeps its counts, so it can learn another. Fails with
+ *   PYBPE_INVALID_ARGUMENT  if no words were counted, vocab_size has no room for the alphabet and
+ *                           the special tokens, or a special token is in the vocabulary already
+ *   PYBPE_UNSUPPORTED       for a word-level pipeline
+ *   PYBPE_LIMIT_EXCEEDED    as pybpe_trainer_words does, or if an option is past its limit       */
 PYBPE_API pybpe_status pybpe_train(pybpe_trainer *trainer, const pybpe_train_options *options,
                                    pybpe_tokenizer **tokenizer, pybpe_error *error);
 
@@ -577,22 +663,34 @@ typedef struct pybpe_pair {
     uint64_t count;
 } pybpe_pair;
 
+/* Makes a merger that has the alphabet and no new merge. Fails as pybpe_train does, or with
+ * PYBPE_UNSUPPORTED for Unigram. */
 PYBPE_API pybpe_status pybpe_merger_new(pybpe_trainer *trainer, const pybpe_train_options *options,
                                         pybpe_merger **merger, pybpe_error *error);
 PYBPE_API void pybpe_merger_free(pybpe_merger *merger);
-/* Merges the best pair into the token `merged`, which is PYBPE_NO_ID once training is over. */
+
+/* Merges the best pair, and sets `pair` to it and `merged` to the new token. Once training is over,
+ * it sets `merged` to PYBPE_NO_ID and leaves `pair` as it is. */
 PYBPE_API pybpe_status pybpe_merger_step(pybpe_merger *merger, pybpe_pair *pair, uint32_t *merged,
                                          pybpe_error *error);
-/* The best pairs as things stand, best first. */
+
+/* Writes up to `capacity` of the best pairs as things stand, best first, and sets `count` to their
+ * number. After a failure, the merger can only be freed. */
 PYBPE_API pybpe_status pybpe_merger_top_pairs(pybpe_merger *merger, pybpe_pair *pairs,
                                               size_t capacity, size_t *count, pybpe_error *error);
-/* The present split of a word, by its index in pybpe_trainer_words. A character that is not in
- * the alphabet is PYBPE_NO_ID. */
+
+/* Writes the present tokens of a word, given by its index in pybpe_trainer_words, and sets `count`
+ * to their number. A character that is not in the alphabet is PYBPE_NO_ID. Fails with
+ * PYBPE_BUFFER_TOO_SMALL, and then sets `count`, or with PYBPE_INVALID_ARGUMENT for no such word.
+ */
 PYBPE_API pybpe_status pybpe_merger_split(const pybpe_merger *merger, size_t word, uint32_t *ids,
                                           size_t capacity, size_t *count, pybpe_error *error);
-/* A token's spelling, valid until the next step; `data` is NULL for an unknown id. */
+
+/* Returns a token's bytes, which live until the next step. `data` is NULL for an unknown id or a
+ * NULL merger. */
 PYBPE_API pybpe_bytes pybpe_merger_token(const pybpe_merger *merger, uint32_t id);
-/* The tokenizer of the merges so far. */
+
+/* Makes a tokenizer of the merges so far, as pybpe_train would if it stopped here. */
 PYBPE_API pybpe_status pybpe_merger_tokenizer(const pybpe_merger *merger,
                                               pybpe_tokenizer **tokenizer, pybpe_error *error);
 

@@ -56,6 +56,14 @@ void pb_model_scratch_free(Context *context, ModelScratch *scratch) {
     RELEASE(context, scratch->margins);
 }
 
+size_t pb_model_growth(const Model *model) {
+    const pybpe_spec *spec = model->spec;
+    if (spec->model != PYBPE_MODEL_BPE) return 1;
+    /* An unknown character falls back to bytes together with its prefix and suffix. */
+    size_t affixes = spec->flags & PYBPE_BYTE_FALLBACK ? spec->prefix.size + spec->suffix.size : 0;
+    return 1 + affixes + (spec->flags & PYBPE_END_OF_WORD_SYMBOL ? 1 : 0);
+}
+
 static bool encode_whole_word(Context *context, const Vocabulary *vocabulary, const uint8_t *word,
                               size_t size, Tokens *tokens) {
     uint32_t id = vocabulary_find_usable(vocabulary, word, size);

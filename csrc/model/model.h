@@ -60,6 +60,9 @@ bool pb_model_compile(Context *context, pybpe_spec *spec, CpuLevel level, Model 
 void pb_model_free(Context *context, Model *model);
 void pb_model_scratch_free(Context *context, ModelScratch *scratch);
 
+/* The most tokens that there can be for each byte of a word. */
+size_t pb_model_growth(const Model *model);
+
 /* Appends a word's tokens. */
 bool pb_model_encode(Context *context, const Model *model, ModelScratch *scratch,
                      const uint8_t *word, size_t size, Tokens *tokens);

@@ -130,6 +130,10 @@ bool pb_charmap_compile(Context *context, pybpe_bytes blob, CharacterMap *map, S
     map->unit_count = trie_size / UNIT_SIZE;
     map->replacements =
         (pybpe_bytes){blob.data + UNIT_SIZE + trie_size, blob.size - UNIT_SIZE - trie_size};
+    for (size_t at = 0, size; at < map->replacements.size; at += size + 1) {
+        size = strlen(map->replacements.data + at);
+        map->longest_replacement = MAX(map->longest_replacement, size);
+    }
     return survey_rules(context, map, sieve);
 }
 

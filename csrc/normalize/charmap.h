@@ -9,8 +9,9 @@ typedef struct {
     const uint8_t *units;
     size_t unit_count;
     pybpe_bytes replacements; /* each ends in a NUL */
-    Sieve *leaders;           /* the first characters of rules that have several */
-    Sieve *followers;         /* and their other characters */
+    size_t longest_replacement;
+    Sieve *leaders;   /* the first characters of rules that have several */
+    Sieve *followers; /* and their other characters */
 } CharacterMap;
 
 /* `blob` may be empty. Adds to `sieve` the followers, and the characters that are a whole rule. */

@@ -72,6 +72,36 @@ bool pb_normalize(Context *context, const Normalizer *normalizer, NormalizeScrat
     return true;
 }
 
+/* What a step adds once to a text is charged to each byte, since added tokens can leave texts of
+ * one byte between them. */
+static double growth_of(const NormalizeStep *step) {
+    /* In UTF-8, a Hangul syllable decomposes to 3 times its size, and U+FDFA to 11 times. */
+    enum { CANONICAL = 3, COMPATIBLE = 11, REPLACEMENT_BYTES = 3 };
+    const pybpe_step *spec = step->spec;
+    double text = (double)spec->text.size, rule = (double)step->map.longest_replacement;
+    switch (spec->kind) {
+    case PYBPE_NORMALIZE_NFC:
+    case PYBPE_NORMALIZE_NFD:
+    case PYBPE_NORMALIZE_BERT: return CANONICAL;
+    case PYBPE_NORMALIZE_NFKC:
+    case PYBPE_NORMALIZE_NFKD: return COMPATIBLE;
+    case PYBPE_NORMALIZE_LOWERCASE: return 2;
+    case PYBPE_NORMALIZE_PREPEND: return 1 + text;
+    case PYBPE_NORMALIZE_REPLACE: /* an empty match can stand on both sides of a byte */
+        return step_has_regex(spec) || spec->pattern.size == 0 ? 1 + 2 * text : MAX(text, 1);
+    case PYBPE_NORMALIZE_PRECOMPILED: return MAX(rule, 1);
+    case PYBPE_NORMALIZE_SENTENCEPIECE:
+        return MAX(rule, REPLACEMENT_BYTES) * MAX(text, 1) + 2 * text;
+    default: return 1;
+    }
+}
+
+double pb_normalizer_growth(const Normalizer *normalizer) {
+    double growth = 1;
+    for (size_t i = 0; i < normalizer->count; i++) growth *= growth_of(&normalizer->steps[i]);
+    return growth;
+}
+
 uint32_t pb_normalize_run_start(const Normalizer *normalizer) {
     uint32_t start = normalizer->count ? normalizer->steps[normalizer->count - 1].run_start : 0;
     return start ? start : ' ';

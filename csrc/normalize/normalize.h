@@ -34,6 +34,9 @@ void pb_normalize_scratch_free(Context *context, NormalizeScratch *scratch);
 bool pb_normalize(Context *context, const Normalizer *normalizer, NormalizeScratch *scratch,
                   Passage *text, unsigned cuts);
 
+/* The most bytes that normalizing can make of each byte of a text. */
+double pb_normalizer_growth(const Normalizer *normalizer);
+
 /* Whether any text can be cut between these two characters and normalized part by part. If so,
  * they become the last character of the first part's normal form and the first of the second's
  * (unless that is stripped to nothing). */

@@ -70,15 +70,11 @@ static bool apply(const NormalizeStep *step, Rewrite *rewrite) {
     }
 }
 
-static bool has_regex(const NormalizeStep *step) {
-    return step->spec->flags & (PYBPE_STEP_REGEX_TIKTOKEN | PYBPE_STEP_REGEX_TOKENIZERS);
-}
-
 static bool compile(Context *context, const pybpe_spec *spec, NormalizeStep *step) {
     static const char repeated_spaces[] = " {2,}";
     (void)spec;
     pybpe_bytes pattern = step->spec->pattern;
-    bool is_regex = has_regex(step);
+    bool is_regex = step_has_regex(step->spec);
     if (is_regex && pattern.size == strlen(repeated_spaces) &&
         memcmp(pattern.data, repeated_spaces, pattern.size) == 0) {
         TRY(step_new_sieve(context, step));
@@ -97,7 +93,7 @@ static bool seam(const NormalizeStep *step, uint32_t *left, uint32_t *right) {
     if (step->sieve)
         return *left != ' ' &&
                (*right != ' ' || step->run_start == ' ' || (step->run_start && step->is_last));
-    if (has_regex(step))
+    if (step_has_regex(step->spec))
         return pb_pattern_crossing(step->pattern, *left, *right) == NEITHER_MATCHES;
 
     const uint8_t *bytes = (const uint8_t *)pattern.data;

@@ -24,8 +24,8 @@ static Character delimiter_of(const pybpe_step *step) {
 
 /* Whether the step splits at one plain character, and keeps the text between. */
 static bool has_delimiter(const pybpe_step *step) {
-    enum { OTHERS = PYBPE_STEP_REGEX_TIKTOKEN | PYBPE_STEP_REGEX_TOKENIZERS | PYBPE_STEP_INVERT };
-    return step->kind == PYBPE_SPLIT_PATTERN && !(step->flags & OTHERS) && step->pattern.size > 0 &&
+    return step->kind == PYBPE_SPLIT_PATTERN && !step_has_regex(step) &&
+           !(step->flags & PYBPE_STEP_INVERT) && step->pattern.size > 0 &&
            delimiter_of(step).size == step->pattern.size && delimiter_of(step).code < STRAY_BYTE;
 }
 
@@ -73,6 +73,16 @@ void pb_splitter_free(Context *context, Splitter *splitter) {
     for (size_t i = 0; i < splitter->count; i++)
         if (splitter->steps[i].pattern) pb_pattern_free(context, splitter->steps[i].pattern);
     pb_free(context, splitter->steps);
+}
+
+double pb_splitter_growth(const Splitter *splitter) {
+    double growth = 1;
+    for (size_t i = 0; i < splitter->count; i++) {
+        const pybpe_step *step = splitter->steps[i].spec;
+        if (step->kind == PYBPE_SPLIT_METASPACE) growth *= 1 + (double)step->text.size;
+        else if (rewrites(step)) growth *= 2;
+    }
+    return growth;
 }
 
 void pb_split_scratch_free(Context *context, SplitScratch *scratch) {

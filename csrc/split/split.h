@@ -38,6 +38,9 @@ bool pb_splitter_compile(Context *context, const pybpe_spec *spec, CpuLevel leve
 void pb_splitter_free(Context *context, Splitter *splitter);
 void pb_split_scratch_free(Context *context, SplitScratch *scratch);
 
+/* The most bytes of words that there can be for each byte of text. */
+double pb_splitter_growth(const Splitter *splitter);
+
 /* Splits words->text and sets the rest of `words`, which live until the scratch is used again. */
 bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch, Place place,
               Words *words);

@@ -15,7 +15,7 @@ static size_t extend(const Pattern *pattern, size_t matched, uint8_t byte) {
 }
 
 bool pb_pattern_compile(Context *context, const pybpe_step *step, Pattern **result) {
-    bool is_regex = step->flags & (PYBPE_STEP_REGEX_TIKTOKEN | PYBPE_STEP_REGEX_TOKENIZERS);
+    bool is_regex = step_has_regex(step);
     size_t size = is_regex ? 0 : step->pattern.size;
     Pattern *pattern =
         pb_allocate_zeroed(context, sizeof *pattern / sizeof(size_t) + size + 1, sizeof(size_t));

@@ -6,6 +6,10 @@
 typedef struct Pattern Pattern;
 typedef struct PatternScratch PatternScratch; /* one a thread, for any pattern; NULL until used */
 
+static inline bool step_has_regex(const pybpe_step *step) {
+    return step->flags & (PYBPE_STEP_REGEX_TIKTOKEN | PYBPE_STEP_REGEX_TOKENIZERS);
+}
+
 /* Translates the step's dialect, or refuses by name. The step must outlive the pattern. */
 bool pb_pattern_compile(Context *context, const pybpe_step *step, Pattern **pattern);
 void pb_pattern_free(Context *context, Pattern *pattern);

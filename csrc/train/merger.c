@@ -48,13 +48,14 @@ static bool start(Context *context, pybpe_merger *merger, pybpe_trainer *trainer
 
 pybpe_status pybpe_merger_new(pybpe_trainer *trainer, const pybpe_train_options *options,
                               pybpe_merger **result, pybpe_error *error) {
+    if (result) *result = NULL;
     if (!trainer || !result) return pb_report_null("trainer and merger", error);
     Context context = trainer->context;
     pybpe_merger *merger = pb_allocate_zeroed(&context, 1, sizeof *merger);
     if (merger) merger->context = context;
     bool ok = merger && start(&context, merger, trainer, options);
-    if (!ok) pybpe_merger_free(merger);
-    *result = ok ? merger : NULL;
+    if (ok) *result = merger;
+    else pybpe_merger_free(merger);
     return pb_report(&context, ok, error);
 }
 
@@ -187,6 +188,7 @@ pybpe_bytes pybpe_merger_token(const pybpe_merger *merger, uint32_t id) {
 
 pybpe_status pybpe_merger_tokenizer(const pybpe_merger *merger, pybpe_tokenizer **tokenizer,
                                     pybpe_error *error) {
+    if (tokenizer) *tokenizer = NULL;
     if (!merger || !tokenizer) return pb_report_null("merger and tokenizer", error);
     Context context = merger->context;
     return pb_report(&context, pb_lexicon_compile(&context, &merger->lexicon, tokenizer), error);

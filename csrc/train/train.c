@@ -126,8 +126,8 @@ static bool train_unigram(Context *context, pybpe_trainer *trainer,
 
 pybpe_status pybpe_train(pybpe_trainer *trainer, const pybpe_train_options *options,
                          pybpe_tokenizer **tokenizer, pybpe_error *error) {
+    if (tokenizer) *tokenizer = NULL;
     if (!trainer || !tokenizer) return pb_report_null("trainer and tokenizer", error);
-    *tokenizer = NULL;
     Context context = trainer->context;
     bool unigram = pybpe_tokenizer_spec(trainer->pipeline)->model == PYBPE_MODEL_UNIGRAM;
     bool ok = (unigram ? train_unigram : train_by_merging)(&context, trainer, options, tokenizer);

@@ -29,7 +29,7 @@ target_compile_options(support PUBLIC -Wall -Wextra)
 target_compile_definitions(support PUBLIC
   FIXTURE_FOLDER="${PROJECT_SOURCE_DIR}/../fixtures" WITH_PCRE2=$<BOOL:${PYBPE_PCRE2}>)
 
-foreach(test allocation arguments encoding files hashing interruption training)
+foreach(test allocation arguments bound encoding files hashing interruption training)
   add_executable(${test} ${test}.c)
   target_link_libraries(${test} PRIVATE support)
 endforeach()

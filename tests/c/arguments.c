@@ -59,7 +59,7 @@ static void check_encoding_calls(const pybpe_tokenizer *tokenizer) {
 
     const pybpe_encode_options wrong[] = {
         {.struct_size = 0},
-        {.struct_size = sizeof *wrong + 8},
+        {.struct_size = SIZE_MAX},
         {.struct_size = sizeof *wrong, .allowed_special_count = 1},
         {.struct_size = sizeof *wrong, .trusted_count = 1},
         {.struct_size = sizeof *wrong, .dropout = 2},
@@ -73,6 +73,39 @@ static void check_encoding_calls(const pybpe_tokenizer *tokenizer) {
           "encoding");
     pybpe_batch_free(batch);
     pybpe_encoder_free(encoder);
+}
+
+/* As from a program that was built with a newer header, or with an older one. */
+static void check_structs_of_other_sizes(const pybpe_tokenizer *tokenizer) {
+    struct {
+        pybpe_encode_options known;
+        uint8_t newer[24];
+    } options = {.known = {.struct_size = sizeof options, .max_length = 2}};
+    struct {
+        pybpe_spec known;
+        uint64_t newer;
+    } spec = {.known = *pybpe_tokenizer_spec(tokenizer)};
+    spec.known.struct_size = sizeof spec;
+    pybpe_tokenizer *copy;
+    pybpe_encoder *encoder;
+    uint32_t ids[8];
+    size_t count;
+    OK(pybpe_tokenizer_new(&spec.known, NULL, &copy, &error));
+    CHECK(pybpe_tokenizer_spec(copy)->struct_size == sizeof(pybpe_spec));
+    OK(pybpe_encoder_new(copy, NULL, &encoder, &error));
+    OK(pybpe_encode(encoder, "1!2!", 4, &options.known, ids, 8, &count, &error));
+    CHECK(count == 2);
+    for (size_t i = 0; i < sizeof options.newer; i++) {
+        options.newer[i] = 1;
+        FAILS(pybpe_encode(encoder, "1!2!", 4, &options.known, ids, 8, &count, &error),
+              PYBPE_INVALID_ARGUMENT, "sets a field");
+        options.newer[i] = 0;
+    }
+    options.known.struct_size = offsetof(pybpe_encode_options, max_length);
+    OK(pybpe_encode(encoder, "1!2!", 4, &options.known, ids, 8, &count, &error));
+    CHECK(count >= 4);
+    pybpe_encoder_free(encoder);
+    pybpe_tokenizer_free(copy);
 }
 
 static void check_decoding_calls(const pybpe_tokenizer *tokenizer) {
@@ -127,7 +160,9 @@ static void check_training_calls(void) {
     REFUSES_NULL(pybpe_trainer_add_words(trainer, &(pybpe_word_counts){.word_count = 1}, &error));
     REFUSES_NULL(pybpe_trainer_words(trainer, NULL, &error));
     OK(pybpe_trainer_count(trainer, &text, 1, &error));
+    tokenizer = (pybpe_tokenizer *)trainer;
     REFUSES_NULL(pybpe_train(NULL, &options, &tokenizer, &error));
+    CHECK(!tokenizer);
     REFUSES_NULL(pybpe_train(trainer, &options, NULL, &error));
     REFUSES_NULL(pybpe_merger_new(NULL, &options, &merger, &error));
     REFUSES_NULL(pybpe_merger_step(NULL, NULL, NULL, &error));
@@ -180,10 +215,12 @@ static void check_null_arrays_in_spec(const pybpe_tokenizer *tokenizer) {
 }
 
 int main(void) {
+    CHECK(strcmp(pybpe_version(), PYBPE_VERSION) == 0);
     pybpe_tokenizer *tokenizer = load_fixture("byte-bpe");
     check_null_tokenizer_calls(tokenizer);
     check_null_arrays_in_spec(tokenizer);
     check_encoding_calls(tokenizer);
+    check_structs_of_other_sizes(tokenizer);
     check_decoding_calls(tokenizer);
     check_training_calls();
     pybpe_tokenizer_free(tokenizer);

@@ -127,6 +127,9 @@ pybpe_batch *encoded(const pybpe_tokenizer *tokenizer, const pybpe_text *texts, 
     pybpe_encoder_free(encoder);
     for (size_t row = 0; batch->ids && row < batch->row_count; row++) {
         size_t length = texts[batch->sources ? batch->sources[row] : row].length;
+        if (texts->encoding == PYBPE_UTF8)
+            CHECK(batch->bounds[row + 1] - batch->bounds[row] <=
+                  pybpe_encode_bound(tokenizer, length));
         for (size_t i = batch->bounds[row]; i < batch->bounds[row + 1]; i++) {
             CHECK(pybpe_token_bytes(tokenizer, batch->ids[i]).data);
             if (batch->offsets)

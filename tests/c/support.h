@@ -56,7 +56,7 @@ static inline size_t id_count(const pybpe_batch *batch) { return batch->bounds[b
 uint64_t digest_of_bytes(uint64_t digest, const void *data, size_t size);
 uint64_t digest_of_batch(const pybpe_batch *batch);
 
-/* Encodes on a new encoder, and checks that ids and offsets are in range. */
+/* Encodes on a new encoder, and checks that ids, offsets and their number are in range. */
 pybpe_batch *encoded(const pybpe_tokenizer *tokenizer, const pybpe_text *texts, size_t count,
                      pybpe_encode_options options);
 /* Decodes into a buffer of exactly the size needed, and checks that a stream gives the same. */

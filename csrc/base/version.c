@@ -1,0 +1,3 @@
+#include "include/pybpe.h"
+
+const char *pybpe_version(void) { return PYBPE_VERSION; }
