@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pybpe._core import Tokenizer, whole_number
 from pybpe.analysis.measures import Subject, overlaps
+from pybpe.analysis.ranking import with_ranks
 from pybpe.analysis.result import Analysis
 from pybpe.analysis.sizes import BYTE_TOKENS, measure_sizes
 from pybpe.analysis.texts import name_texts, size_up
@@ -34,9 +35,12 @@ def analyze(
 ) -> Analysis:
     """Measures each tokenizer on each file, folder or pattern in `files`, and on `texts`.
 
-    Mappings give the tokenizers and texts names of your own, such as languages. With `sizes`, also
-    trains byte-level BPE on nine tenths of the text and measures the rest at each size, beside the
-    parameters of embeddings `dim` wide. `reading` takes field, separator, input_format and skip_bad.
+    Pass mappings to give the tokenizers and the texts names of your own, such as languages. A tokenizer
+    that loses part of a text is marked with `loses_text`, and gets no `rank` on that text.
+
+    With `sizes`, it also trains byte-level BPE on nine tenths of the text, and counts the tokens of the
+    other tenth at each vocabulary size. `dim` is the width of an embedding, which gives each size its
+    cost in parameters. `reading` takes the options field, separator, input_format and skip_bad.
     """
     subjects = [Subject(name, tokenizer) for name, tokenizer in _name_tokenizers(tokenizers).items()]
     sizes, dim = _checked_sizes(sizes), whole_number(dim, "dim", 1)
@@ -45,14 +49,13 @@ def analyze(
     corpora = name_texts(files, texts, reading)
     text_sizes = {name: size_up(corpus) for name, corpus in corpora.items()}
     skipped = sum(corpus.skipped for corpus in corpora.values())  # now, while each has been read once
-    measures = [
-        subject.measure(name, corpus, text_sizes[name])
-        for name, corpus in corpora.items()
-        for subject in subjects
-    ]
+    measures = []
+    for name, corpus in corpora.items():
+        measures += with_ranks([subject.measure(name, corpus, text_sizes[name]) for subject in subjects])
     total_bytes = sum(size.bytes for size in text_sizes.values())
     curve = measure_sizes(list(corpora.values()), total_bytes, sizes, dim) if sizes else []
-    return Analysis(measures, overlaps(subjects), curve, dim, skipped)
+    unreached = [size for size in sizes if size > curve[-1].vocab_size]
+    return Analysis(measures, overlaps(subjects), curve, dim, skipped, list(corpora), unreached)
 
 
 def _name_tokenizers(given: Any) -> dict[str, Tokenizer]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy
 
 from pybpe._core import TokenBatch, Tokenizer
+from pybpe.analysis.loss import MAX_LOST_RATE, Loss
 from pybpe.analysis.texts import TextSize, as_bytes
 from pybpe.corpus.documents import Batch, Corpus
 from pybpe.spec import SpecFlag, TokenFlag
@@ -23,7 +24,7 @@ class Measure:
     bytes: int
     words: int
     tokens: int
-    fertility: float | None  # tokens a `unit`
+    fertility: float | None  # tokens per `unit`
     unit: str
     bytes_per_token: float | None
     unknown_rate: float | None  # this and the next two are shares of the tokens
@@ -32,6 +33,9 @@ class Measure:
     vocabulary_used: float
     round_trips: bool
     changed_documents: int  # those that decode to something else
+    lost_rate: float  # the share of the characters that decoding does not give back
+    loses_text: bool  # then the counts and ratios above flatter the tokenizer
+    rank: int | None = None  # 1 for the fewest tokens on this text; None if it loses text or has no tokens
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,7 @@ class Subject:
             round_trip.check(batch, rows)
         tokens, used = int(uses.sum()), numpy.flatnonzero(uses).tolist()
         fragments = list(filter(self._is_fragment, used)) if self._byte_level else []
+        lost_rate = self._lost_rate(corpus) if round_trip.changed else 0.0
         return Measure(
             text=name,
             tokenizer=self.name,
@@ -88,7 +93,15 @@ class Subject:
             vocabulary_used=len(used) / self._size,
             round_trips=not round_trip.changed,
             changed_documents=round_trip.changed,
+            lost_rate=lost_rate,
+            loses_text=lost_rate > MAX_LOST_RATE,
         )
+
+    def _lost_rate(self, corpus: Corpus) -> float:
+        loss = Loss(self.tokenizer, self._unknown)
+        for batch in corpus.batches_for(self.tokenizer):
+            loss.add(batch.texts, batch.encode(self.tokenizer, add_special_tokens=False).ids)
+        return loss.rate()
 
     def _is_fragment(self, id: int) -> bool:
         spelling = self.tokenizer.token_bytes(id)

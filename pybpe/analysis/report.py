@@ -1,118 +1,104 @@
-"""An analysis as plots, and as a page of plots and tables. Needs the extra `plot`."""
+"""An analysis as one page. Its charts are plain HTML, so they follow the screen's width, theme and fonts."""
 
 from __future__ import annotations
 
-import warnings
-from base64 import b64encode
+from html import escape
 from importlib.resources import files
-from io import BytesIO
 from string import Template
 from typing import TYPE_CHECKING
 
-import matplotlib
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
-
-from pybpe.analysis.tables import tables
-from pybpe.errors import LimitError
+from pybpe.analysis import wording
+from pybpe.analysis.ranking import ranked_value, standings
+from pybpe.analysis.tables import paragraphs, tables
 from pybpe.printable import printable
 
 if TYPE_CHECKING:
     from pybpe.analysis.measures import Measure
     from pybpe.analysis.result import Analysis
-    from pybpe.analysis.sizes import Size
 
-COLOURS = ["#3b7ddd", "#e8893a", "#2fa67c", "#d9629b", "#8d6bd4", "#b5a02c", "#35a8c2", "#7a7f8c"]
-WIDTH, BAR_HEIGHT, CURVE_HEIGHT = 11, 0.2, 3.6  # inches
-MAX_BARS = 1000
-MAX_NAME = 40
-STYLE = {
-    "axes.spines.right": False,
-    "axes.spines.top": False,
-    "axes.titlelocation": "left",
-    "axes.titleweight": "bold",
-    "axes.titlesize": 11,
-    "axes.edgecolor": "#b9bcc6",
-    "svg.fonttype": "none",  # the browser draws the names, and has fonts for more scripts
-    "text.parse_math": False,  # a name with dollar signs is not a formula
-    "text.usetex": False,
+CHARTED_FIELDS = ("fertility", "bytes_per_token")
+TERMS = {
+    "Fertility": "The tokens per word. In a script without spaces, each character counts as a word.",
+    "Rank": "The place among the tokenizers that keep the text. The one with the fewest tokens is first.",
+    "Lost": "The share of the characters that decoding does not give back. Case and spacing do not count.",
+    "Unknown": "The share of the tokens that are the unknown token, such as [UNK].",
+    "Fallback": "The share of the tokens that are bytes of a character which the vocabulary lacks.",
+    "Fragments": "In byte-level BPE, the share of the tokens that are not whole characters.",
+    "Vocab used": "The share of the vocabulary that occurs in the text.",
+    "Round trip": "Whether every document decodes to exactly itself or, if only some do, how many.",
 }
 
 
 def page(analysis: Analysis) -> bytes:
-    template = Template((files("pybpe.analysis") / "report.html").read_text(encoding="utf-8"))
-    plots = b64encode(picture(analysis, "svg")).decode()
-    drawn = "".join(f"<section>{table.as_html()}</section>" for table in tables(analysis))
-    return template.substitute(plots=plots, tables=drawn).encode()
+    sections = []
+    if analysis.measures:
+        sections.append(_tokenizers_chart(analysis.measures))
+    if analysis.sizes:
+        sections.append(_sizes_chart(analysis))
+    said = wording.size_notes(analysis) if analysis.sizes else []  # below the chart
+    for table in tables(analysis):
+        sections.append(table._replace(notes=[note for note in table.notes if note not in said]).as_html())
+    if analysis.measures:
+        terms = "".join(f"<dt>{term}</dt><dd>{meaning}</dd>" for term, meaning in TERMS.items())
+        sections.append(f"<h2>What the columns mean</h2><dl>{terms}</dl>")
+    body = "\n".join(f"<section>{section}</section>" for section in sections)
+    return Template(_asset("report.html")).substitute(style=_asset("report.css"), sections=body).encode()
 
 
-def picture(analysis: Analysis, format: str) -> bytes:
-    if len(analysis.measures) > MAX_BARS:
-        raise LimitError(f"a plot takes up to {MAX_BARS:,} rows; group the files, or write a table or JSON")
-    file = BytesIO()
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type, unused-ignore]
-        if format == "svg":
-            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        _figure(analysis).savefig(file, format=format, dpi=150)
-    return file.getvalue()
+def _asset(name: str) -> str:
+    return (files("pybpe.analysis") / name).read_text(encoding="utf-8")
 
 
-def _figure(analysis: Analysis) -> Figure:
-    measures, sizes = analysis.measures, analysis.sizes
-    bars_height = 1.2 + BAR_HEIGHT * (len(measures) + len({measure.text for measure in measures}))
-    heights = [bars_height] * bool(measures) + [CURVE_HEIGHT] * bool(sizes)
-    figure = Figure(figsize=(WIDTH, sum(heights)), layout="constrained")
-    rows = figure.subplots(
-        len(heights), 2, squeeze=False, height_ratios=heights, gridspec_kw={"hspace": 0.06}
-    )
-    if measures:
-        left, right = rows[0]
-        _bars(left, measures, "fertility", "Fertility: tokens a word (lower is better)")
-        _bars(right, measures, "bytes_per_token", "Bytes a token (higher is better)")
-        names = map(_name, dict.fromkeys(measure.tokenizer for measure in measures))
-        figure.legend(left.containers, list(names), loc="outside upper center", ncols=4, frameon=False)
-    if sizes:
-        left, right = rows[-1]
-        _curve(left, sizes, [size.vocab_size for size in sizes], "Vocabulary size")
-        parameters = [size.embedding_parameters for size in sizes]
-        _curve(right, sizes, parameters, f"Embedding parameters (size × {analysis.dim:,})")
-        left.set_title("Held-out length against vocabulary size")
-        right.set_title("Held-out length against embedding parameters")
-    return figure
+def _tokenizers_chart(measures: list[Measure]) -> str:
+    longest = {field: max(ranked_value(measure, field) for measure in measures) for field in CHARTED_FIELDS}
+
+    def bar(measure: Measure, field: str) -> str:
+        label = wording.bar_label(measure, getattr(measure, field))
+        return _bar(ranked_value(measure, field) / (longest[field] or 1), label)
+
+    rows = []
+    for text, ranking in standings(measures).items():
+        fertility = f"Tokens per {ranking[0].unit} (lower is better)"
+        rows.append(_headings(text, fertility, "Bytes per token (higher is better)"))
+        for measure in ranking:
+            if measure.loses_text:
+                rows.append(_row(measure.tokenizer, _remark(wording.bar_label(measure, None))))
+            else:
+                bars = "".join(bar(measure, field) for field in CHARTED_FIELDS)
+                rows.append(_row(measure.tokenizer, bars, is_best=measure.rank == 1))
+    return _chart("Which tokenizer needs the fewest tokens?", rows) + paragraphs(wording.bar_notes(measures))
+
+
+def _sizes_chart(analysis: Analysis) -> str:
+    most_tokens, most_parameters = analysis.sizes[0].held_out_tokens, analysis.sizes[-1].embedding_parameters
+    rows = [_headings("Vocabulary", "Held-out tokens (fewer is better)", "Embedding parameters (the cost)")]
+    for size in analysis.sizes:
+        tokens = _bar(size.held_out_tokens / most_tokens, f"{size.held_out_tokens:,}")
+        cost = _bar(size.embedding_parameters / most_parameters, wording.millions(size.embedding_parameters))
+        rows.append(_row(f"{size.vocab_size:,}", tokens + cost))
+    rows += [_row(f"{size:,}", _remark("not reached: too little text")) for size in analysis.unreached_sizes]
+    return _chart("What does a larger vocabulary buy?", rows) + paragraphs(wording.size_notes(analysis))
+
+
+def _chart(title: str, rows: list[str]) -> str:
+    return f'<h2>{title}</h2><div class="chart">{"".join(rows)}</div>'
+
+
+def _headings(name: str, left: str, right: str) -> str:
+    return f'<div class="headings"><h3>{_name(name)}</h3><span>{left}</span><span>{right}</span></div>'
+
+
+def _row(name: str, cells: str, is_best: bool = False) -> str:
+    return f'<div class="row{" best" * is_best}"><span class="name">{_name(name)}</span>{cells}</div>'
 
 
 def _name(name: str) -> str:
-    shown = printable(name)
-    return shown if len(shown) <= MAX_NAME else "…" + shown[1 - MAX_NAME :]
+    return f"<bdi>{escape(printable(name))}</bdi>"
 
 
-def _bars(axes: Axes, measures: list[Measure], field: str, title: str) -> None:
-    """A group of bars for each text, with a bar in it for each tokenizer."""
-    units = {measure.text: measure.unit for measure in measures}
-    in_group = len(measures) // len(units)
-    starts = [group * (in_group + 1) for group in range(len(units))]
-    for index in range(in_group):
-        values = [getattr(measure, field) or 0 for measure in measures[index::in_group]]
-        bars = axes.barh(
-            [start + index for start in starts], values, 0.85, color=COLOURS[index % len(COLOURS)]
-        )
-        axes.bar_label(bars, fmt="%.2f", padding=3, fontsize=8)
-    names = [
-        _name(text) + "\n(per character)" * (field == "fertility" and unit == "character")
-        for text, unit in units.items()
-    ]
-    axes.set_yticks([start + (in_group - 1) / 2 for start in starts], names)
-    axes.tick_params(axis="y", length=0)
-    axes.set_ylim(starts[-1] + in_group, -1)
-    axes.margins(x=0.1)
-    axes.set_title(title)
+def _bar(share: float, label: str) -> str:
+    return f'<span class="value"><span class="bar" style="--share: {share:.4f}"></span>{label}</span>'
 
 
-def _curve(axes: Axes, sizes: list[Size], positions: list[int], label: str) -> None:
-    lengths = [size.held_out_tokens for size in sizes]
-    axes.plot(positions, lengths, "o-", color=COLOURS[0])
-    axes.set(xlabel=label, ylabel="Held-out tokens", xlim=(0, None), ylim=(0, 1.08 * max(lengths)))
-    axes.grid(axis="y", color="#e8e9ee")
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(EngFormatter(sep=""))
+def _remark(text: str) -> str:
+    return f'<span class="remark">{text}</span>'

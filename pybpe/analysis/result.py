@@ -7,6 +7,8 @@ import os
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
+from pybpe.analysis.report import page
+from pybpe.analysis.spreadsheet import as_csv
 from pybpe.analysis.tables import tables
 from pybpe.errors import ArgumentError
 from pybpe.extras import import_extra
@@ -17,8 +19,8 @@ if TYPE_CHECKING:
     from pybpe.analysis.sizes import Size
     from pybpe.files import AnyPath
 
-PLOTTED_FORMATS = ("html", "png", "svg", "pdf")
-FORMATS = ("txt", "json", *PLOTTED_FORMATS)
+PLOTTED_FORMATS = ("png", "svg", "pdf")
+FORMATS = ("txt", "json", "csv", "html", *PLOTTED_FORMATS)
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,6 +32,8 @@ class Analysis:
     sizes: list[Size]
     dim: int
     skipped: int  # bad lines and rows, under skip_bad
+    texts: list[str]  # their names
+    unreached_sizes: list[int]  # those asked for that the text was too short to train
 
     def __repr__(self) -> str:
         return "\n\n".join(table.as_text() for table in tables(self))
@@ -42,24 +46,33 @@ class Analysis:
         return json.dumps(asdict(self))
 
     def save(self, path: AnyPath) -> None:
-        """Tables (.txt), JSON (.json), a report with plots (.html) or the plots alone (.png, .svg, .pdf)."""
-        format = format_of(path)
-        if format in PLOTTED_FORMATS:
-            from pybpe.analysis import report
+        """Writes the format that the suffix names.
 
-            contents = report.page(self) if format == "html" else report.picture(self, format)
+        That is tables (.txt), data (.json, .csv), a report with charts (.html) or plots (.png, .svg, .pdf).
+        """
+        format = format_of(path, has_both_tables=bool(self.measures and self.sizes))
+        if format in PLOTTED_FORMATS:
+            from pybpe.analysis.plots import picture
+
+            contents = picture(self, format)
+        elif format == "html":
+            contents = page(self)
+        elif format == "csv":
+            contents = as_csv(self.measures or self.sizes)
         else:
             contents = f"{self.to_json() if format == 'json' else self}\n".encode()
         with write_whole(path) as file:
             file.write(contents)
 
 
-def format_of(path: AnyPath) -> str:
+def format_of(path: AnyPath, has_both_tables: bool) -> str:
     """Raises if that format cannot be written, so a caller can ask before the long work."""
     name = path_text(path)
     format = os.path.splitext(name)[1][1:].lower() or "txt"
     if format not in FORMATS:
         raise ArgumentError(f"{name}: the suffix must be one of .{', .'.join(FORMATS)}")
+    if format == "csv" and has_both_tables:
+        raise ArgumentError(f"{name}: a CSV file holds one table; compare tokenizers and sizes separately")
     if format in PLOTTED_FORMATS:
-        import_extra("matplotlib", "plot", "a report with plots")
+        import_extra("matplotlib", "plot", "a plot")
     return format

@@ -47,7 +47,7 @@ def measure_sizes(corpora: list[Corpus], total_bytes: int, sizes: list[int], dim
             tokens = sum(trace.tokenizer().count_batch(held_out))
             found.append(Size(reached, reached * dim, held_out_bytes, tokens, held_out_bytes / tokens))
     if reached < sizes[-1]:
-        message = f"the text has no pairs left to merge at {reached:,} ids, so larger sizes are left out"
+        message = f"the text has no pairs left to merge at {reached:,} tokens, so larger sizes are left out"
         warnings.warn(message, TrainingWarning, stacklevel=3)
     return found
 

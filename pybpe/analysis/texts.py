@@ -72,6 +72,10 @@ def as_bytes(text: str | bytes) -> bytes:
     return text.encode(errors="surrogatepass") if isinstance(text, str) else text
 
 
+def code_points(text: bytes) -> NDArray[numpy.uint32]:
+    return numpy.frombuffer(text.decode(errors="replace").encode("utf-32-le"), "<u4")
+
+
 def stretches(corpus: Corpus) -> Iterator[bytes]:
     """The documents, with long ones cut at white space."""
     for batch in corpus.batches(_next_space):
@@ -89,8 +93,7 @@ def size_up(corpus: Corpus) -> TextSize:
         texts = list(map(as_bytes, batch.texts))
         documents += len(texts) - batch.cut_after
         size += sum(map(len, texts))
-        joined = b" ".join([b"", *texts]).decode(errors="replace")
-        kinds = _character_kinds().take(numpy.frombuffer(joined.encode("utf-32-le"), "<u4"))
+        kinds = _character_kinds().take(code_points(b" ".join([b"", *texts])))
         in_word = kinds == SPACED
         spaced += int(numpy.count_nonzero(in_word[1:] > in_word[:-1]))
         unspaced += int(numpy.count_nonzero(kinds == UNSPACED))

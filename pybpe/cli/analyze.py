@@ -41,17 +41,25 @@ def group_files(arguments: tuple[str, ...], each_file: bool) -> dict[str, list[s
 @options.files_argument
 @options.tokenizers_option
 @click.option("--each-file", is_flag=True, help="Give each file in a folder its own rows.")
-@click.option("--sizes", callback=parse_sizes, metavar="N,N,...", help="Train once, and compare these sizes.")
+@click.option(
+    "--sizes",
+    callback=parse_sizes,
+    metavar="N,N,...",
+    help="Train BPE on the text, and compare these vocabulary sizes, as in 8k,16k,32k.",
+)
 @click.option(
     "--dim",
     type=click.IntRange(min=1),
     default=DEFAULT_DIM,
     show_default=True,
     metavar="N",
-    help="The width of an embedding, for --sizes.",
+    help="The width of an embedding, which gives each of --sizes its cost in parameters.",
 )
 @click.option(
-    "-o", "--output", metavar="FILE", help="Write .txt or .json or, with plots, .html, .png, .svg or .pdf."
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="Write to this file. Its suffix picks the format: .txt, .json, .csv, .html, .png, .svg or .pdf.",
 )
 @options.json_option
 @options.reading_options
@@ -69,12 +77,15 @@ def command(
 
     Each file, folder or pattern gets its own rows. NAME=PATH names them, and paths that share a
     name are measured together, as in: pybpe analyze -t cl100k_base English=en/ German=de.txt
+
+    The tokenizer with the fewest tokens ranks first. One that loses part of a text, for example to its
+    unknown token, is marked and is not ranked on that text.
     """
     if not tokenizers and not sizes:
         raise click.UsageError("Name a tokenizer with -t, or give --sizes.", click.get_current_context())
     saves = output not in (None, "-") and not as_json
     if output and saves:
-        format_of(output)
+        format_of(output, has_both_tables=bool(tokenizers and sizes))
     groups = group_files(files, each_file)
     inputs = [source.path for paths in groups.values() for path in paths for source in find_sources(path)]
     options.refuse_to_replace(output, inputs)

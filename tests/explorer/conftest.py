@@ -64,8 +64,8 @@ def server_url():
         server.terminate()
 
 
-# Playwright runs an event loop in this thread, which must be gone before other modules' tests fork.
-@pytest.fixture(scope="module")
+# Playwright runs an event loop in this thread, which must be gone before other folders' tests fork.
+@pytest.fixture(scope="package")
 def browser():
     lack = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
     program = shutil.which("chromium") or shutil.which("chromium-browser") or lack("Chromium is not on PATH")

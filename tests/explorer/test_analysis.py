@@ -1,6 +1,5 @@
 import json
 import sys
-from base64 import b64decode
 from xml.etree import ElementTree
 
 import pytest
@@ -118,8 +117,8 @@ def test_hostile_names_stay_text(gpt2, hostile, tmp_path):
     for html in (report, analysis._repr_html_()):
         assert "&lt;/script&gt;" in html
         assert not any(raw in html for raw in ("<script", "<img/", "\x1b", "\u202e"))
-    plots = ElementTree.fromstring(b64decode(report.partition("base64,")[2].partition('"')[0]))
-    assert "_$\\b$<a>" in plots.itertext()
+    analysis.save(tmp_path / "plots.svg")
+    assert "_$\\b$<a>" in ElementTree.parse(tmp_path / "plots.svg").getroot().itertext()
 
 
 def test_columns_line_up_under_wide_characters(gpt2):
@@ -130,7 +129,7 @@ def test_columns_line_up_under_wide_characters(gpt2):
 def test_plots_name_their_extra(gpt2, monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(ImportError, match=r"\[plot\]"):
-        analyze(gpt2, texts="a").save(tmp_path / "report.html")
+        analyze(gpt2, texts="a").save(tmp_path / "plots.png")
     assert list(tmp_path.iterdir()) == []
 
 
