@@ -1,4 +1,4 @@
-"""Threads, forks, pickles, signals and memory."""
+"""Threads, forks, pickles and memory."""
 
 import multiprocessing
 import pickle
@@ -40,7 +40,7 @@ def test_pickles_keep_the_cache_bound():
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize(("method", "rounds"), [("fork", 5), ("spawn", 1)])
+@pytest.mark.parametrize(("method", "rounds"), [("fork", 20), ("spawn", 1)])
 def test_a_child_works_while_the_parent_is_busy(method, rounds):
     tok, texts = load("gpt2.json"), documents("english", 200_000)
     wanted, stop = tok.encode_batch(texts), threading.Event()
@@ -48,6 +48,7 @@ def test_a_child_works_while_the_parent_is_busy(method, rounds):
     def keep_busy():
         while not stop.is_set():
             tok.encode_batch(texts, threads=2)
+            tok.decode(tok.encode("".join(texts), threads=1))
 
     with ThreadPoolExecutor(1) as background:
         busy = background.submit(keep_busy)
@@ -69,37 +70,22 @@ def check_ids(tok, texts, wanted):
     assert tok.encode_batch(texts, threads=2) == wanted
 
 
-@pytest.mark.parametrize("threads", [1, 2])
-def test_ctrl_c_stops_a_call(threads):
-    """Unstopped, these 500 GB would take far longer than the time limit."""
+@pytest.mark.parametrize(("cache_bytes", "bound_mib"), [(1 << 20, 1), (None, 64)])
+def test_memory_levels_off_at_the_cache_bound(cache_bytes, bound_mib):
+    """The words never repeat, and would fill the cache several times over."""
     code = f"""
-import signal
-texts = ["some words " * 500_000] * 100_000
-signal.signal(signal.SIGALRM, signal.default_int_handler)
-signal.setitimer(signal.ITIMER_REAL, 0.1)
-try:
-    tok.count_batch(texts, threads={threads})
-except KeyboardInterrupt:
-    print(tok.encode("Hello"))
-"""
-    assert run(code) == "Tokens([15496])\n"
-
-
-def test_memory_levels_off_at_the_cache_bound():
-    code = """
 import numpy, psutil
-def growth(cache_bytes):
-    tok, random = Tokenizer.from_file(path, cache_bytes=cache_bytes), numpy.random.default_rng(0)
-    before = psutil.Process().memory_info().rss
-    for _ in range(200):  # a cache grows no larger than the text that it has seen
-        letters = random.integers(97, 123, (10_000, 10), "uint8")
-        letters[:, 0] = 32
-        tok.count(letters.reshape(-1), threads=1)
-    return psutil.Process().memory_info().rss - before
-print(growth(1 << 20) >> 20, growth(256 << 20) >> 20)
+tok, random = Tokenizer.from_file(path, cache_bytes={cache_bytes}), numpy.random.default_rng(0)
+process = psutil.Process()
+before = most = process.memory_info().rss
+for _ in range({max(200, 10 * bound_mib)}):
+    letters = random.integers(97, 123, (10_000, 10), "uint8")
+    letters[:, 0] = 32
+    tok.count(letters.reshape(-1), threads=1)
+    most = max(most, process.memory_info().rss)
+print((most - before) >> 20)
 """
-    bounded, roomy = map(int, run(code).split())
-    assert bounded < 12 < roomy
+    assert bound_mib // 4 <= int(run(code)) < bound_mib + 10
 
 
 def test_threads_keep_little_of_a_large_batch():

@@ -30,7 +30,8 @@ def unbroken_text(kind: str, size: int = SIZE) -> str:
 
 
 class Unbroken:
-    params = (["cl100k_base.tiktoken", "mistral-v1.model", "bert-uncased.json", "t5.json"], list(ALPHABETS))
+    BPE = ["gpt2.json", "o200k_base.tiktoken", "modernbert.json", "mistral-v1.model"]
+    params = ([*BPE, "bert-uncased.json", "xlmr.json"], list(ALPHABETS))
     param_names = ("vocabulary", "text")
     number, repeat, warmup_time = 1, 3, 0
 

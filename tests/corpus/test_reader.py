@@ -279,5 +279,5 @@ def test_a_long_record_with_a_late_fault_is_skipped_whole(tmp_path, tok):
 @pytest.mark.parametrize(("name", "module"), [("a.txt", text), ("a.jsonl", jsonl)])
 def test_a_record_past_the_limit_is_refused(tmp_path, monkeypatch, tok, name, module):
     monkeypatch.setattr(module, "MAX_RECORD_BYTES", 3 * BATCH_BYTES)
-    with pytest.raises(errors.LimitError, match=name):
+    with pytest.raises(errors.LimitError, match=f"{name}.*{3 * BATCH_BYTES:,} bytes"):
         rows(tok, [Corpus(files=write(tmp_path / name, b"a" * 5 * BATCH_BYTES))])
