@@ -13,6 +13,7 @@ PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
 SCRIPTS = {page.name: "\n".join(EXAMPLE.findall(page.read_text(encoding="utf-8"))) for page in PAGES}
 
 
+@pytest.mark.network
 @pytest.mark.parametrize("page", [name for name, script in SCRIPTS.items() if script])
 def test_examples_run(page, tmp_path):
     script, folder = tmp_path / "examples.py", tmp_path / "empty"
