@@ -234,11 +234,11 @@ cdef extern from "pybpe.h" nogil:
 
     pybpe_status pybpe_decoder_new(const pybpe_tokenizer *tokenizer, uint32_t flags, pybpe_decoder **decoder,
                                    pybpe_error *error)
-    pybpe_status pybpe_decoder_step(pybpe_decoder *decoder, uint32_t id, pybpe_bytes *piece,
+    pybpe_status pybpe_decoder_step(pybpe_decoder *decoder, uint32_t id, pybpe_bytes *output,
                                     pybpe_error *error)
     pybpe_status pybpe_decoder_steps(pybpe_decoder *decoder, const uint32_t *ids, size_t count,
-                                     pybpe_bytes *piece, pybpe_error *error)
-    pybpe_status pybpe_decoder_flush(pybpe_decoder *decoder, pybpe_bytes *piece, pybpe_error *error)
+                                     pybpe_bytes *output, pybpe_error *error)
+    pybpe_status pybpe_decoder_flush(pybpe_decoder *decoder, pybpe_bytes *output, pybpe_error *error)
     void pybpe_decoder_free(pybpe_decoder *decoder)
 
     # ---- Training

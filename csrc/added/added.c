@@ -51,7 +51,7 @@ bool pb_added_seam(const AddedTokens *added, uint32_t left, uint32_t right) {
            !has_pair(added->touching, before[size - 1], after[0]);
 }
 
-bool pb_added_may_be_in(const AddedTokens *added, const Passage *text) {
+bool pb_added_may_be_in(const AddedTokens *added, const TextView *text) {
     if (added->first_byte_count > FEW_FIRST_BYTES) return true;
     for (size_t i = 0; i < added->first_byte_count; i++)
         if (memchr(text->bytes, added->first_bytes[i], text->size)) return true;
@@ -61,7 +61,7 @@ bool pb_added_may_be_in(const AddedTokens *added, const Passage *text) {
 /* The next place that has a token's first byte, if those are few enough to search for singly. */
 static size_t next_first_byte(AddedSearch *search, size_t at) {
     const AddedTokens *added = search->added;
-    Passage text = search->text;
+    TextView text = search->text;
     size_t nearest = added->first_byte_count > FEW_FIRST_BYTES ? at : text.size;
     for (size_t i = 0; nearest > at && i < added->first_byte_count; i++) {
         if (search->past_first_byte[i] <= at) {
@@ -75,7 +75,7 @@ static size_t next_first_byte(AddedSearch *search, size_t at) {
 
 /* The next place whose two bytes open some token. The last byte always counts as one. */
 static size_t next_opening(AddedSearch *search) {
-    Passage text = search->text;
+    TextView text = search->text;
     size_t at = search->searched;
     while ((at = next_first_byte(search, at)) + 1 < text.size &&
            !has_pair(search->added->openings, text.bytes[at], text.bytes[at + 1]))
@@ -105,19 +105,19 @@ static bool is_allowed(const AddedSearch *search, uint32_t id, size_t start, siz
     return is_trusted(search, start, end);
 }
 
-static Character before(Passage text, size_t at) { return utf8_read_last(text.bytes, at); }
-static Character after(Passage text, size_t at) {
+static Character before(TextView text, size_t at) { return utf8_read_last(text.bytes, at); }
+static Character after(TextView text, size_t at) {
     return utf8_read(text.bytes + at, text.size - at);
 }
 
-static bool touches_word(Passage text, size_t start, size_t end) {
+static bool touches_word(TextView text, size_t start, size_t end) {
     return (start > 0 && traits_of(before(text, start).code) & TRAIT_WORD) ||
            (end < text.size && traits_of(after(text, end).code) & TRAIT_WORD);
 }
 
 bool pb_added_next(AddedSearch *search) {
     const AddedTokens *added = search->added;
-    Passage text = search->text;
+    TextView text = search->text;
     for (;;) {
         size_t start = next_opening(search);
         if (start >= text.size) return false;

@@ -1,8 +1,8 @@
 /* Finding added tokens: the leftmost, and of those the longest. */
 #pragma once
 
-#include "text/passage.h"
 #include "text/trie.h"
+#include "text/view.h"
 
 enum { FEW_FIRST_BYTES = 4 };
 
@@ -19,7 +19,7 @@ typedef struct {
     BytePairs touching;      /* that lie in a token or across its edge */
 } AddedTokens;
 
-/* `keys` holds the spellings to look for, each with its token's index. */
+/* `keys` holds the strings to look for, each with its token's index. */
 bool pb_added_compile(Context *context, const pybpe_added_token *tokens, const TrieKey *keys,
                       size_t count, AddedTokens *added);
 void pb_added_free(Context *context, AddedTokens *added);
@@ -27,12 +27,12 @@ void pb_added_free(Context *context, AddedTokens *added);
 /* Whether a cut between two characters leaves all matches, and their neighbours, as they are. */
 bool pb_added_seam(const AddedTokens *added, uint32_t left, uint32_t right);
 
-/* A search through one passage. Set the first four and zero the rest. */
+/* A search through one text. Set the first four and zero the rest. */
 typedef struct {
     const AddedTokens *added;
-    Passage text;
+    TextView text;
     const pybpe_encode_options *options; /* say which special tokens count */
-    size_t base;                         /* what the passage's origins are relative to */
+    size_t base;                         /* what the text's origins are relative to */
     size_t searched, past_first_byte[FEW_FIRST_BYTES];
     uint32_t id;
     size_t start, end; /* of the latest match, with the white space that it strips */
@@ -42,7 +42,7 @@ typedef struct {
 bool pb_added_next(AddedSearch *search);
 
 /* These two are false if a search would be in vain. */
-bool pb_added_may_be_in(const AddedTokens *added, const Passage *text);
+bool pb_added_may_be_in(const AddedTokens *added, const TextView *text);
 
 static inline bool added_may_match(const AddedTokens *added, const pybpe_encode_options *options) {
     return added->count > 0 && (!added->all_special || options->flags & PYBPE_ALLOW_ALL_SPECIAL ||

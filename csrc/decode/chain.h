@@ -13,7 +13,7 @@ typedef struct {
     size_t rule_count;
     Filter filters[MAX_FILTERS];
     size_t filter_count;
-    bool first_differs, last_differs; /* whether a token's spelling depends on these places */
+    bool first_differs, last_differs; /* whether a token's string depends on these places */
     bool has_byte_tokens;
     const pybpe_step *sentencepiece; /* NULL unless that is one of the steps */
 } Chain;
@@ -26,7 +26,7 @@ typedef struct {
 } ChainScratch;
 
 /* Applies the rules to `*token`, which may then point into `scratch`. */
-bool pb_chain_spell(Context *context, const Chain *chain, ChainScratch *scratch,
+bool pb_chain_apply(Context *context, const Chain *chain, ChainScratch *scratch,
                     uint32_t token_flags, unsigned place, pybpe_bytes *token);
 void pb_chain_scratch_free(Context *context, ChainScratch *scratch);
 

@@ -5,9 +5,9 @@
 
 typedef struct DecodeTable DecodeTable;
 
-/* `respelled` lists the added tokens that normalization changed: they decode from that spelling.
+/* `rewritten` lists the added tokens that normalization changed: they decode from that string.
  * The spec must outlive the table; the list need not. */
 bool pb_decode_table_compile(Context *context, const pybpe_spec *spec,
-                             const pybpe_added_token *respelled, size_t respelled_count,
+                             const pybpe_added_token *rewritten, size_t rewritten_count,
                              DecodeTable **table);
 void pb_decode_table_free(Context *context, DecodeTable *table);

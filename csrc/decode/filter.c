@@ -4,7 +4,7 @@
 #include "text/utf8.h"
 
 /* Each filter takes a start of `*rest` to the output, and says how much of the end of what is left
- * is `undecided`. What lies between is unchanged, so most pieces are never copied. */
+ * is `undecided`. What lies between is unchanged, so most text is never copied. */
 
 static bool replace(Context *context, const Filter *filter, FilterState *state, pybpe_bytes *rest,
                     size_t *undecided) {
@@ -75,8 +75,8 @@ static bool mend(Context *context, const Filter *filter, FilterState *state, boo
 }
 
 bool pb_filter_run(Context *context, const Filter *filter, FilterState *state, bool is_last,
-                   pybpe_bytes *piece) {
-    pybpe_bytes rest = *piece;
+                   pybpe_bytes *output) {
+    pybpe_bytes rest = *output;
     if (state->held.count > 0) {
         state->input.count = 0;
         TRY(APPEND(context, state->input, state->held.items, state->held.count));
@@ -98,7 +98,7 @@ bool pb_filter_run(Context *context, const Filter *filter, FilterState *state, b
         TRY(APPEND(context, state->output, rest.data, rest.size));
         rest = bytes_of(&state->output);
     }
-    *piece = rest;
+    *output = rest;
     return true;
 }
 

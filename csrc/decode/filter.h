@@ -1,4 +1,4 @@
-/* Passes over the joined text, which arrives in pieces. A filter holds back only the few bytes
+/* Passes over the joined text, which arrives bit by bit. A filter holds back only the few bytes
  * whose fate depends on what follows. */
 #pragma once
 
@@ -24,7 +24,7 @@ typedef struct {
     size_t stripped; /* how much of FILTER_STRIP's `pattern` is spent */
 } FilterState;
 
-/* Replaces `*piece` by what can be given out so far. After the last piece a new text starts. */
+/* Replaces `*output` by what can be given out so far. After `is_last` a new text starts. */
 bool pb_filter_run(Context *context, const Filter *filter, FilterState *state, bool is_last,
-                   pybpe_bytes *piece);
+                   pybpe_bytes *output);
 void pb_filter_state_free(Context *context, FilterState *state);

@@ -46,11 +46,11 @@ static bool is_decoded(const DecodeStream *stream, uint32_t id) {
            !(stream->flags & PYBPE_SKIP_SPECIAL && table->is_special[id]);
 }
 
-static bool spell(Context *context, DecodeStream *stream, uint32_t id, unsigned place,
-                  pybpe_bytes *text) {
+static bool token_text(Context *context, DecodeStream *stream, uint32_t id, unsigned place,
+                       pybpe_bytes *text) {
     const DecodeTable *table = stream->table;
-    *text = spelling_of(place == PLACE_MIDDLE ? &table->middle : &table->source, id);
-    return place == PLACE_MIDDLE || pb_chain_spell(context, &table->chain, &stream->scratch,
+    *text = string_of(place == PLACE_MIDDLE ? &table->middle : &table->source, id);
+    return place == PLACE_MIDDLE || pb_chain_apply(context, &table->chain, &stream->scratch,
                                                    table->token_flags[id], place, text);
 }
 
@@ -58,7 +58,7 @@ static bool spell(Context *context, DecodeStream *stream, uint32_t id, unsigned 
 static bool starts_text(const DecodeTable *table, uint32_t id, pybpe_bytes written) {
     const pybpe_step *step = table->chain.sentencepiece;
     if (!step || written.size > 0) return true;
-    return !(step->flags & PYBPE_STEP_SQUEEZE) && spelling_of(&table->middle, id).size > 0;
+    return !(step->flags & PYBPE_STEP_SQUEEZE) && string_of(&table->middle, id).size > 0;
 }
 
 static unsigned next_place(const DecodeStream *stream) {
@@ -80,7 +80,7 @@ static bool write_token(Context *context, DecodeStream *stream, uint32_t id) {
     TRY(pb_stream_check(context, stream, &id, 1));
     if (is_decoded(stream, id)) {
         pybpe_bytes text;
-        TRY(spell(context, stream, id, next_place(stream), &text));
+        TRY(token_text(context, stream, id, next_place(stream), &text));
         TRY(APPEND(context, stream->text, text.data, text.size));
         stream->started = stream->started || starts_text(stream->table, id, text);
     }
@@ -111,7 +111,7 @@ static bool write_latest_token(Context *context, DecodeStream *stream, uint32_t 
     unsigned place = next_place(stream);
     pybpe_bytes as_last;
     TRY(write_token(context, stream, id) &&
-        spell(context, stream, id, place | PLACE_LAST, &as_last));
+        token_text(context, stream, id, place | PLACE_LAST, &as_last));
     pybpe_bytes written = bytes_from(bytes_of(&stream->text), start);
     while (same < MIN(written.size, as_last.size) && written.data[same] == as_last.data[same])
         same++;
@@ -129,19 +129,19 @@ static bool write_all(Context *context, DecodeStream *stream, const uint32_t *id
     return write_tokens(context, stream, ids, after_latest, count);
 }
 
-static bool run_filters(Context *context, DecodeStream *stream, bool is_last, pybpe_bytes *piece) {
+static bool run_filters(Context *context, DecodeStream *stream, bool is_last, pybpe_bytes *output) {
     const Chain *chain = &stream->table->chain;
     if (stream->flags & PYBPE_VALID_UTF8) {
         Filter mend = {.kind = chain->has_byte_tokens ? FILTER_MEND_BYTES : FILTER_MEND_SEQUENCES};
-        TRY(pb_filter_run(context, &mend, &stream->mending, is_last, piece));
+        TRY(pb_filter_run(context, &mend, &stream->mending, is_last, output));
     }
     for (size_t i = 0; i < chain->filter_count; i++)
-        TRY(pb_filter_run(context, &chain->filters[i], &stream->filters[i], is_last, piece));
+        TRY(pb_filter_run(context, &chain->filters[i], &stream->filters[i], is_last, output));
     return true;
 }
 
 bool pb_stream_feed(Context *context, DecodeStream *stream, const uint32_t *ids, size_t count,
-                    bool is_last, pybpe_bytes *piece) {
+                    bool is_last, pybpe_bytes *output) {
     ByteArray *text = &stream->text;
     if (stream->withheld > 0)
         memmove(text->items, text->items + text->count - stream->withheld, stream->withheld);
@@ -154,7 +154,7 @@ bool pb_stream_feed(Context *context, DecodeStream *stream, const uint32_t *ids,
         TRY(APPEND(context, *text, stream->ending.items, stream->ending.count));
         stream->ending.count = 0;
     }
-    *piece = bytes_of(text);
-    piece->size -= stream->withheld;
-    return run_filters(context, stream, is_last, piece);
+    *output = bytes_of(text);
+    output->size -= stream->withheld;
+    return run_filters(context, stream, is_last, output);
 }

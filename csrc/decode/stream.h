@@ -9,7 +9,7 @@ typedef struct {
     bool started;    /* whether the first token has come */
     size_t position; /* how many ids have */
     ByteArray text;  /* of the latest ids */
-    /* The latest token may turn out to be the last. If that would change its spelling, its final
+    /* The latest token may turn out to be the last. If that would change its string, its final
      * `withheld` bytes wait in `text`, and `ending` is what would take their place. */
     size_t withheld;
     ByteArray ending;
@@ -27,4 +27,4 @@ bool pb_stream_check(Context *context, const DecodeStream *stream, const uint32_
 /* Gives the text that is now certain, which lives until the next call. With `is_last` that is all
  * of it, and the stream is ready for another text. */
 bool pb_stream_feed(Context *context, DecodeStream *stream, const uint32_t *ids, size_t count,
-                    bool is_last, pybpe_bytes *piece);
+                    bool is_last, pybpe_bytes *output);

@@ -10,20 +10,20 @@ typedef struct {
     const uint32_t *bounds;
     ByteArray own_bytes;
     U32Array own_bounds;
-} Spellings;
+} TokenStrings;
 
 struct DecodeTable {
     size_t token_count;
     const uint16_t *token_flags;
     bool *is_special;
-    Spellings source; /* what the rules start from */
-    Spellings middle; /* what they make of it at PLACE_MIDDLE; empty if absent or silent */
+    TokenStrings source; /* what the rules start from */
+    TokenStrings middle; /* what they make of it at PLACE_MIDDLE; empty if absent or silent */
     Chain chain;
 };
 
-static inline pybpe_bytes spelling_of(const Spellings *spellings, size_t id) {
-    const uint32_t *bounds = spellings->bounds + id;
-    return (pybpe_bytes){(const char *)spellings->bytes + bounds[0], bounds[1] - bounds[0]};
+static inline pybpe_bytes string_of(const TokenStrings *strings, size_t id) {
+    const uint32_t *bounds = strings->bounds + id;
+    return (pybpe_bytes){(const char *)strings->bytes + bounds[0], bounds[1] - bounds[0]};
 }
 
 static inline bool table_has(const DecodeTable *table, uint32_t id) {

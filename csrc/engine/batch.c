@@ -1,4 +1,4 @@
-/* Sharing a call's texts among threads. Each task is a stretch of them, encoded into rows of its
+/* Sharing a call's texts among threads. Each task is a part of them, encoded into rows of its
  * own, which are then appended in order. */
 #include "engine/encoder.h"
 
@@ -15,8 +15,8 @@ typedef struct {
     pybpe_encoder *encoder;
     const Request *request;
     Rows *rows;
-    size_t tray_count, share, task_size;
-} Batch;
+    size_t buffer_count, share, task_size;
+} EncodeJob;
 
 static size_t row_cost(const Request *request, size_t index) {
     size_t length =
@@ -74,43 +74,43 @@ static bool is_one_task(const pybpe_encoder *encoder, const Request *request, si
     return false;
 }
 
-/* Each thread keeps to a few trays while it can, since its core's cache has those. */
-static Tray *take_tray(const Batch *batch, size_t thread) {
-    for (size_t at = thread * TASKS_AHEAD_PER_THREAD;; at = (at + 1) % batch->tray_count) {
-        Tray *tray = &batch->encoder->trays.items[at];
-        if (!atomic_exchange(&tray->is_taken, true)) return tray;
+/* Each thread keeps to a few buffers while it can, since its core's cache has those. */
+static TaskBuffer *take_buffer(const EncodeJob *job, size_t thread) {
+    for (size_t at = thread * TASKS_AHEAD_PER_THREAD;; at = (at + 1) % job->buffer_count) {
+        TaskBuffer *buffer = &job->encoder->buffers.items[at];
+        if (!atomic_exchange(&buffer->is_taken, true)) return buffer;
     }
 }
 
 static bool run_task(Context *context, void *user, size_t thread, size_t task) {
-    const Batch *batch = user;
-    pybpe_encoder *encoder = batch->encoder;
+    const EncodeJob *job = user;
+    pybpe_encoder *encoder = job->encoder;
     Worker **worker = &encoder->workers[thread];
-    Rows *rows = &(encoder->tray_of_task.items[task] = take_tray(batch, thread))->rows;
+    Rows *rows = &(encoder->buffer_of_task.items[task] = take_buffer(job, thread))->rows;
     const Cursor *starts = encoder->task_starts.items + task;
     return (*worker || pb_worker_new(context, encoder->tokenizer, encoder->cache_bytes, worker)) &&
-           pb_slots_expect(context, &(*worker)->cache.table, batch->share) &&
-           pb_rows_start(context, rows, batch->request->columns) &&
-           RESERVE(context, rows->ids, 2 * batch->task_size) && /* growing touches fresh pages */
-           encode_between(context, *worker, batch->request, starts[0], starts[1], rows);
+           pb_slots_expect(context, &(*worker)->cache.table, job->share) &&
+           pb_rows_start(context, rows, job->request->columns) &&
+           RESERVE(context, rows->ids, 2 * job->task_size) && /* growing touches fresh pages */
+           encode_between(context, *worker, job->request, starts[0], starts[1], rows);
 }
 
 static bool collect_task(Context *context, void *user, size_t task) {
     enum { KEPT_BYTES = 8 << 20 };
-    const Batch *batch = user;
-    Tray *tray = batch->encoder->tray_of_task.items[task];
-    TRY(pb_rows_append(context, batch->rows, &tray->rows));
-    if (pb_rows_held_bytes(&tray->rows) > KEPT_BYTES) pb_rows_free(context, &tray->rows);
-    atomic_store(&tray->is_taken, false);
+    const EncodeJob *job = user;
+    TaskBuffer *buffer = job->encoder->buffer_of_task.items[task];
+    TRY(pb_rows_append(context, job->rows, &buffer->rows));
+    if (pb_rows_held_bytes(&buffer->rows) > KEPT_BYTES) pb_rows_free(context, &buffer->rows);
+    atomic_store(&buffer->is_taken, false);
     return true;
 }
 
-/* Trays stay for the next call, since fresh pages are dear, but only so many bytes of them. */
-static void trim_trays(pybpe_encoder *encoder, size_t threads) {
+/* Buffers stay for the next call, since fresh pages are dear, but only so many bytes of them. */
+static void trim_buffers(pybpe_encoder *encoder, size_t threads) {
     enum { KEPT_BYTES = 48 << 20, KEPT_BYTES_PER_THREAD = 4 << 20 };
     size_t left = KEPT_BYTES + threads * KEPT_BYTES_PER_THREAD;
-    for (size_t i = 0; i < encoder->trays.count; i++) {
-        Rows *rows = &encoder->trays.items[i].rows;
+    for (size_t i = 0; i < encoder->buffers.count; i++) {
+        Rows *rows = &encoder->buffers.items[i].rows;
         if (pb_rows_held_bytes(rows) > left) pb_rows_free(&encoder->context, rows);
         left -= pb_rows_held_bytes(rows);
     }
@@ -138,13 +138,14 @@ bool pb_encode_request(pybpe_encoder *encoder, const Request *request, Rows *row
                encode_between(context, encoder->workers[0], request, (Cursor){0, 0},
                               (Cursor){request->count, 0}, rows);
 
-    Batch batch = {encoder, request, rows, most_tasks_ahead(threads), total / threads, task_size};
-    while (encoder->trays.count < batch.tray_count) TRY(PUSH(context, encoder->trays, (Tray){0}));
-    for (size_t i = 0; i < batch.tray_count; i++)
-        atomic_store(&encoder->trays.items[i].is_taken, false);
-    TRY(RESET(context, encoder->tray_of_task, encoder->task_starts.count));
+    EncodeJob job = {encoder, request, rows, most_tasks_ahead(threads), total / threads, task_size};
+    while (encoder->buffers.count < job.buffer_count)
+        TRY(PUSH(context, encoder->buffers, (TaskBuffer){0}));
+    for (size_t i = 0; i < job.buffer_count; i++)
+        atomic_store(&encoder->buffers.items[i].is_taken, false);
+    TRY(RESET(context, encoder->buffer_of_task, encoder->task_starts.count));
     bool succeeded = pb_run_job(
-        context, &(Job){encoder->task_starts.count - 1, threads, &batch, run_task, collect_task});
-    trim_trays(encoder, threads);
+        context, &(Job){encoder->task_starts.count - 1, threads, &job, run_task, collect_task});
+    trim_buffers(encoder, threads);
     return succeeded;
 }

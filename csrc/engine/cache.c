@@ -14,7 +14,7 @@ void pb_cache_start(Cache *cache, size_t bound) {
         KeyForm *form = &cache->forms[size];
         uint64_t tag = 0x80 | size; /* neither zero nor LONG_TAG */
         memset(&form->keep, 0xFF, size % KEY_BYTES);
-        form->flip = (Key){cache->seed.low, (cache->seed.high & ~LONG_TAG) | tag << TAG_SHIFT};
+        form->flip = (SlotKey){cache->seed.low, (cache->seed.high & ~LONG_TAG) | tag << TAG_SHIFT};
     }
 }
 
@@ -24,17 +24,17 @@ void pb_cache_free(Context *context, Cache *cache) {
 }
 
 /* Until the model has answered, the slot says that the word is not cached, which is never wrong. */
-static void claim(Cache *cache, Slot *slot, Key key, Passage word) {
+static void claim(Cache *cache, Slot *slot, SlotKey key, TextView word) {
     *slot = (Slot){.count = NOT_CACHEABLE, .key = key};
     cache->table.used++;
-    cache->misses[cache->miss_count] = (WordJob){word.bytes, (uint32_t)word.size, 0, 0};
+    cache->misses[cache->miss_count] = (WordQuery){word.bytes, (uint32_t)word.size, 0, 0};
     cache->claimed[cache->miss_count++] = slot;
 }
 
 /* ---- Short words ----------------------------------------------------------------------------- */
 
 typedef struct {
-    Key keys[WORDS_AHEAD];
+    SlotKey keys[WORDS_AHEAD];
     Slot *homes[WORDS_AHEAD];
 } Asked;
 
@@ -46,7 +46,7 @@ ALWAYS_INLINE uint32_t form_offset(const Words *words, size_t word) {
 ALWAYS_INLINE void ask(const Cache *cache, const SlotTable *table, const uint8_t *bytes,
                        size_t form_offset, Asked *asked, size_t turn) {
     const KeyForm *form = (const KeyForm *)((const char *)cache->forms + form_offset);
-    Key key = asked->keys[turn] = ((Key)vector_load(bytes) & form->keep) ^ form->flip;
+    SlotKey key = asked->keys[turn] = ((SlotKey)vector_load(bytes) & form->keep) ^ form->flip;
     __builtin_prefetch(asked->homes[turn] = slot_of_hash(table, hash_mix(key[0], key[1])));
 }
 
@@ -65,7 +65,7 @@ ALWAYS_INLINE uint32_t *copy_ids(Cache *cache, size_t word, const Slot *slot, ui
     return out + count;
 }
 
-NEVER_INLINE uint32_t *take_away_from_home(Cache *cache, size_t word, Key key, Slot *home,
+NEVER_INLINE uint32_t *take_away_from_home(Cache *cache, size_t word, SlotKey key, Slot *home,
                                            uint32_t *out) {
     if (key[1] == cache->forms[KEY_BYTES].flip[1]) {
         cache->long_words[cache->long_count++] = add_latecomer(cache, word, &too_long, out);
@@ -125,7 +125,7 @@ NEVER_INLINE uint32_t *take_run(Cache *cache, const uint8_t *text, size_t first,
 
 /* Words too near the text's end to read a key from are read from a copy. Returns the ids' count. */
 static size_t take_ready(Cache *cache, const Words *words) {
-    Passage text = words->text;
+    TextView text = words->text;
     size_t tail_start = text.size <= SHORT_TEXT ? 0 : text.size - KEY_BYTES;
     size_t first_in_tail = tail_start ? words->count : 0;
     while (first_in_tail > 0 && words->starts[first_in_tail - 1] >= tail_start) first_in_tail--;
@@ -138,10 +138,10 @@ static size_t take_ready(Cache *cache, const Words *words) {
 
 /* ---- Latecomers ------------------------------------------------------------------------------ */
 
-static bool find_long_word(Context *context, Cache *cache, Passage word, uint64_t hash,
+static bool find_long_word(Context *context, Cache *cache, TextView word, uint64_t hash,
                            const Slot **found) {
     SlotTable *table = &cache->table;
-    Key key = {hash, LONG_TAG | (uint64_t)word.size << 32};
+    SlotKey key = {hash, LONG_TAG | (uint64_t)word.size << 32};
     Slot *home = slot_of_hash(table, hash), *slot = home;
     for (size_t tries = 1; !slot_is_empty(*found = slot); slot = slot_after(table, home, tries++))
         if (slot->key[0] == hash && slot->key[1] >> 32 == key[1] >> 32 &&
@@ -149,7 +149,7 @@ static bool find_long_word(Context *context, Cache *cache, Passage word, uint64_
             return true;
     uint32_t place;
     TRY(pb_slots_add_to_pool(context, table, word.bytes, word.size, &place));
-    claim(cache, slot, (Key){hash, key[1] | place}, word);
+    claim(cache, slot, (SlotKey){hash, key[1] | place}, word);
     return true;
 }
 
@@ -158,7 +158,7 @@ static bool find_long_words(Context *context, Cache *cache) {
     const SlotTable *table = &cache->table;
     size_t count = cache->long_count;
     for (size_t i = 0; i < count; i++) {
-        Passage word = word_at(cache->words, cache->long_words[i]->word);
+        TextView word = word_at(cache->words, cache->long_words[i]->word);
         cache->hashes[i] = hash_bytes(cache->seed, word.bytes, MIN(word.size, LONGEST_CACHED));
         __builtin_prefetch(slot_of_hash(table, cache->hashes[i]));
     }
@@ -168,7 +168,7 @@ static bool find_long_words(Context *context, Cache *cache) {
     }
     for (size_t i = 0; i < count; i++) {
         Latecomer *latecomer = cache->long_words[i];
-        Passage word = word_at(cache->words, latecomer->word);
+        TextView word = word_at(cache->words, latecomer->word);
         TRY(word.size > LONGEST_CACHED ||
             find_long_word(context, cache, word, cache->hashes[i], &latecomer->slot));
     }
@@ -182,7 +182,7 @@ static bool fill_claimed(Context *context, Cache *cache, const Model *model,
                              &cache->fresh));
     TRY(RESERVE(context, cache->fresh.ids, INLINE_IDS));
     for (size_t i = 0; i < cache->miss_count; i++) {
-        const WordJob *miss = &cache->misses[i];
+        const WordQuery *miss = &cache->misses[i];
         const uint32_t *ids = cache->fresh.ids.items + miss->first;
         Slot *slot = cache->claimed[i];
         memcpy(slot->ids, ids, sizeof slot->ids);

@@ -12,7 +12,7 @@ enum {
 
 /* Makes the key of a word of one size from the 16 bytes at its start: (bytes & keep) ^ flip. */
 typedef struct {
-    Key keep, flip;
+    SlotKey keep, flip;
 } KeyForm;
 
 /* A word whose ids were not to hand when its turn came. */
@@ -37,7 +37,7 @@ typedef struct {
     Latecomer latecomers[WORDS_PER_ROUND];
     Latecomer *long_words[WORDS_PER_ROUND];
     uint64_t hashes[WORDS_PER_ROUND]; /* of each long word */
-    WordJob misses[WORDS_PER_ROUND];
+    WordQuery misses[WORDS_PER_ROUND];
     Slot *claimed[WORDS_PER_ROUND]; /* by each miss */
     uint32_t ready[WORDS_PER_ROUND * IDS_PER_COPY + IDS_PER_MOVE];
 } Cache;

@@ -17,18 +17,18 @@ static bool check_flags(Context *context, uint32_t flags) {
 
 pybpe_bytes pybpe_token_bytes(const pybpe_tokenizer *tokenizer, uint32_t id) {
     if (!tokenizer || !table_has(tokenizer->decode_table, id)) return (pybpe_bytes){NULL, 0};
-    return spelling_of(&tokenizer->decode_table->middle, id);
+    return string_of(&tokenizer->decode_table->middle, id);
 }
 
 static bool decode_into(Context *context, DecodeStream *stream, const uint32_t *ids, size_t count,
                         char *text, size_t capacity, size_t *size) {
     for (size_t at = 0; at < count; at += BLOCK_IDS) {
         size_t block = MIN(count - at, BLOCK_IDS);
-        pybpe_bytes piece;
-        TRY(pb_stream_feed(context, stream, ids + at, block, at + block == count, &piece));
-        if (piece.size > 0 && *size + piece.size <= capacity)
-            memcpy(text + *size, piece.data, piece.size);
-        *size += piece.size;
+        pybpe_bytes output;
+        TRY(pb_stream_feed(context, stream, ids + at, block, at + block == count, &output));
+        if (output.size > 0 && *size + output.size <= capacity)
+            memcpy(text + *size, output.data, output.size);
+        *size += output.size;
     }
     return *size <= capacity ||
            pb_fail(context, PYBPE_BUFFER_TOO_SMALL,
@@ -63,28 +63,28 @@ pybpe_status pybpe_decoder_new(const pybpe_tokenizer *tokenizer, uint32_t flags,
 }
 
 static pybpe_status feed(pybpe_decoder *decoder, const uint32_t *ids, size_t count, bool is_last,
-                         pybpe_bytes *piece, pybpe_error *error) {
-    if (!decoder || (!ids && count) || !piece)
-        return pb_report_null("decoder, ids and piece", error);
+                         pybpe_bytes *output, pybpe_error *error) {
+    if (!decoder || (!ids && count) || !output)
+        return pb_report_null("decoder, ids and output", error);
     /* Feeding would take the ids before an unknown one. */
     bool fed = (count <= 1 || pb_stream_check(&decoder->context, &decoder->stream, ids, count)) &&
-               pb_stream_feed(&decoder->context, &decoder->stream, ids, count, is_last, piece);
-    if (!fed) *piece = LITERAL("");
+               pb_stream_feed(&decoder->context, &decoder->stream, ids, count, is_last, output);
+    if (!fed) *output = LITERAL("");
     return pb_report(&decoder->context, fed, error);
 }
 
-pybpe_status pybpe_decoder_step(pybpe_decoder *decoder, uint32_t id, pybpe_bytes *piece,
+pybpe_status pybpe_decoder_step(pybpe_decoder *decoder, uint32_t id, pybpe_bytes *output,
                                 pybpe_error *error) {
-    return feed(decoder, &id, 1, false, piece, error);
+    return feed(decoder, &id, 1, false, output, error);
 }
 
 pybpe_status pybpe_decoder_steps(pybpe_decoder *decoder, const uint32_t *ids, size_t count,
-                                 pybpe_bytes *piece, pybpe_error *error) {
-    return feed(decoder, ids, count, false, piece, error);
+                                 pybpe_bytes *output, pybpe_error *error) {
+    return feed(decoder, ids, count, false, output, error);
 }
 
-pybpe_status pybpe_decoder_flush(pybpe_decoder *decoder, pybpe_bytes *piece, pybpe_error *error) {
-    return feed(decoder, NULL, 0, true, piece, error);
+pybpe_status pybpe_decoder_flush(pybpe_decoder *decoder, pybpe_bytes *output, pybpe_error *error) {
+    return feed(decoder, NULL, 0, true, output, error);
 }
 
 void pybpe_decoder_free(pybpe_decoder *decoder) {

@@ -32,11 +32,11 @@ void pybpe_encoder_free(pybpe_encoder *encoder) {
     if (!encoder) return;
     Context context = encoder->context;
     for (size_t i = 0; i < MAX_THREADS; i++) pb_worker_free(&context, encoder->workers[i]);
-    for (size_t i = 0; i < encoder->trays.count; i++)
-        pb_rows_free(&context, &encoder->trays.items[i].rows);
+    for (size_t i = 0; i < encoder->buffers.count; i++)
+        pb_rows_free(&context, &encoder->buffers.items[i].rows);
     pb_rows_free(&context, &encoder->rows);
-    RELEASE(&context, encoder->trays);
-    RELEASE(&context, encoder->tray_of_task);
+    RELEASE(&context, encoder->buffers);
+    RELEASE(&context, encoder->buffer_of_task);
     RELEASE(&context, encoder->task_starts);
     pb_free(&context, encoder);
 }

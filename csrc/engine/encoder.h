@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     Rows rows;
     atomic_bool is_taken;
-} Tray;
+} TaskBuffer;
 
 struct pybpe_encoder {
     const pybpe_tokenizer *tokenizer;
@@ -24,8 +24,8 @@ struct pybpe_encoder {
     Worker *workers[MAX_THREADS]; /* only the first always exists */
     Rows rows;                    /* for pybpe_encode */
     ARRAY(Cursor) task_starts;
-    ARRAY(Tray) trays;
-    ARRAY(Tray *) tray_of_task;
+    ARRAY(TaskBuffer) buffers;
+    ARRAY(TaskBuffer *) buffer_of_task;
 };
 
 /* Replaces `rows` by those of the request, on as many threads as pay. */

@@ -19,7 +19,7 @@ struct Front {
     size_t base;
 };
 
-/* A stretch of the window between added tokens. Each stage changes it in place. */
+/* The text of a window between added tokens. Each stage changes it in place. */
 typedef struct {
     Words words;
     unsigned cuts;
@@ -48,13 +48,13 @@ void pb_front_free(Context *context, Front *front) {
 
 static bool pass_on(Context *context, Front *front, const Segment *whole, size_t start, size_t end,
                     Stage *next) {
-    Passage text = whole->words.text;
+    TextView text = whole->words.text;
     unsigned kept = (start == 0 ? PYBPE_CUT_BEFORE : 0) | (end == text.size ? PYBPE_CUT_AFTER : 0);
     if (start >= end) return true;
     /* An added token may have taken only part of what the first character was normalized to. */
     bool is_first = start == 0 || (text.origins && text.origins[start].start == 0);
     return next(context, front,
-                &(Segment){{.text = passage_slice(text, start, end)},
+                &(Segment){{.text = view_slice(text, start, end)},
                            whole->cuts & kept,
                            whole->starts_text && is_first});
 }
@@ -62,7 +62,7 @@ static bool pass_on(Context *context, Front *front, const Segment *whole, size_t
 /* Sends the added tokens to the sink, and the text between them to `next`. */
 ALWAYS_INLINE bool take_out(Context *context, Front *front, const AddedTokens *added,
                             Segment *segment, Stage *next) {
-    const Passage *text = &segment->words.text;
+    const TextView *text = &segment->words.text;
     if (!added_may_match(added, front->options) || !pb_added_may_be_in(added, text))
         return next(context, front, segment);
     const Sink *sink = front->sink;
@@ -72,16 +72,16 @@ ALWAYS_INLINE bool take_out(Context *context, Front *front, const AddedTokens *a
     for (; pb_added_next(&search); done = search.end) {
         TRY(pass_on(context, front, segment, done, search.start, next));
         TRY(keep_going_after(context, search.end - done));
-        Passage match = passage_slice(*text, search.start, search.end);
+        TextView match = view_slice(*text, search.start, search.end);
         if (sink->added) TRY(sink->added(context, sink->user, search.id, match));
     }
     return pass_on(context, front, segment, done, text->size, next);
 }
 
 static bool split(Context *context, Front *front, Segment *segment) {
-    Place place = {segment->starts_text, segment->cuts & PYBPE_CUT_BEFORE};
+    TextStart position = {segment->starts_text, segment->cuts & PYBPE_CUT_BEFORE};
     Words *words = &segment->words;
-    TRY(pb_split(context, &front->tokenizer->splitter, &front->split, place, words));
+    TRY(pb_split(context, &front->tokenizer->splitter, &front->split, position, words));
     return words->count == 0 || front->sink->words(context, front->sink->user, words);
 }
 

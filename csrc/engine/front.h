@@ -7,7 +7,7 @@
 typedef struct {
     void *user;
     bool (*words)(Context *context, void *user, const Words *words);
-    bool (*added)(Context *context, void *user, uint32_t id, Passage text); /* may be NULL */
+    bool (*added)(Context *context, void *user, uint32_t id, TextView text); /* may be NULL */
 } Sink;
 
 typedef struct Front Front; /* scratch memory; one a thread */

@@ -3,7 +3,7 @@
 
 /* How much of the text the white space at one end of a token takes. To tokenizers, which trims the
  * printable alphabet, only the byte 0x20 is a space in a byte-level token. */
-static size_t space_at(const Worker *worker, Passage token, bool at_end, bool only_blanks) {
+static size_t space_at(const Worker *worker, TextView token, bool at_end, bool only_blanks) {
     size_t total = 0;
     for (size_t size = token.size; size > 0;) {
         Character next = at_end ? utf8_read_last(token.bytes, size)
@@ -16,7 +16,7 @@ static size_t space_at(const Worker *worker, Passage token, bool at_end, bool on
     return total;
 }
 
-static pybpe_span trim(const Worker *worker, pybpe_span span, size_t index, Passage token,
+static pybpe_span trim(const Worker *worker, pybpe_span span, size_t index, TextView token,
                        bool is_added) {
     uint32_t flags = worker->tokenizer->owned.spec.flags;
     bool only_blanks = flags & PYBPE_BYTE_LEVEL && !is_added;
@@ -29,7 +29,7 @@ static pybpe_span trim(const Worker *worker, pybpe_span span, size_t index, Pass
     return span;
 }
 
-bool pb_write_offsets(Context *context, Worker *worker, Passage text, const Origin *places,
+bool pb_write_offsets(Context *context, Worker *worker, TextView text, const Origin *places,
                       size_t count, bool is_added) {
     Rows *rows = worker->rows;
     bool trims = worker->tokenizer->owned.spec.flags & PYBPE_TRIM_OFFSETS;
@@ -42,8 +42,8 @@ bool pb_write_offsets(Context *context, Worker *worker, Passage text, const Orig
         bool is_empty = place.start >= place.end; /* an end-of-word symbol */
         spans[i] = (pybpe_span){is_empty ? end : base + text.origins[place.start].start, end};
         if (trims && !is_empty)
-            spans[i] = trim(worker, spans[i], first + i,
-                            passage_slice(text, place.start, place.end), is_added);
+            spans[i] = trim(worker, spans[i], first + i, view_slice(text, place.start, place.end),
+                            is_added);
     }
     rows->offsets.count += count;
     return true;

@@ -94,19 +94,19 @@ static bool encode_side(Context *context, Worker *worker, const Request *request
     Rows *side = &worker->sides[is_second];
     bool from_end = options->flags & PYBPE_TRUNCATE_LEFT;
     bool can_skip = from_end && enough < text->length && request->can_start_anywhere;
-    Stretch stretch = {text,
-                       0,
-                       text->length,
-                       from_end ? SIZE_MAX : enough,
-                       2 * index + is_second,
-                       score_before(request, index)};
+    TextPart part = {text,
+                     0,
+                     text->length,
+                     from_end ? SIZE_MAX : enough,
+                     2 * index + is_second,
+                     score_before(request, index)};
     for (size_t tail = can_skip ? enough * FIRST_TAIL_UNITS_PER_TOKEN : SIZE_MAX;; tail *= 2) {
-        stretch.start = tail < text->length ? pb_find_seam(worker->tokenizer, text,
-                                                           text->length - tail, BETWEEN_TOKENS)
-                                            : 0;
+        part.start = tail < text->length ? pb_find_seam(worker->tokenizer, text,
+                                                        text->length - tail, BETWEEN_TOKENS)
+                                         : 0;
         TRY(pb_rows_start(context, side, request->columns & DETAILS));
-        TRY(pb_encode_stretch(context, worker, options, &stretch, side));
-        if (stretch.start == 0 || side->ids.count >= enough) return true;
+        TRY(pb_encode_part(context, worker, options, &part, side));
+        if (part.start == 0 || side->ids.count >= enough) return true;
     }
 }
 
@@ -134,9 +134,9 @@ bool pb_encode_row(Context *context, Worker *worker, const Request *request, siz
     const pybpe_text *text = &request->texts[index];
     if (start == 0 && !(text->cuts & PYBPE_CUT_BEFORE))
         TRY(pb_template_write_side(context, &request->template, false, rows));
-    TRY(pb_encode_stretch(
+    TRY(pb_encode_part(
         context, worker, &request->options,
-        &(Stretch){text, start, end, SIZE_MAX, 2 * index, score_before(request, index)}, rows));
+        &(TextPart){text, start, end, SIZE_MAX, 2 * index, score_before(request, index)}, rows));
     if (end < text->length) return rows_forget_if_counting(rows), true;
     keep_score(worker, request, index);
     if (!(text->cuts & PYBPE_CUT_AFTER))
@@ -152,8 +152,8 @@ bool pb_encode_word_list(Context *context, Worker *worker, const Request *reques
     for (size_t index = 0; index < request->count; index++) {
         const pybpe_text *word = &request->texts[index];
         size_t first = side->word_ids.count;
-        TRY(pb_encode_stretch(context, worker, &request->options,
-                              &(Stretch){word, 0, word->length, SIZE_MAX, index, 0}, side));
+        TRY(pb_encode_part(context, worker, &request->options,
+                           &(TextPart){word, 0, word->length, SIZE_MAX, index, 0}, side));
         while (first < side->word_ids.count) side->word_ids.items[first++] = (int32_t)index;
     }
     return pb_template_write_rows(context, &request->template, &request->options, side, NULL, 0,

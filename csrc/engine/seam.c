@@ -2,7 +2,7 @@
 
 #include "text/transcode.h"
 
-/* Where a stretch has no seam, the text is one long word or the like, so the search skips ahead. */
+/* Where a part has no seam, the text is one long word or the like, so the search skips ahead. */
 enum { TRIED_IN_A_ROW = 96, SKIPPED = 4096 };
 
 static bool is_seam_once_normalized(const pybpe_tokenizer *tokenizer, uint32_t left, uint32_t right,

@@ -28,7 +28,7 @@ static bool resize(Context *context, SlotTable *table, size_t slot_count) {
     table->slots = slots, table->mask = slot_count - 1;
     for (size_t i = 0; i < old_count; i++) {
         if (slot_is_empty(&old[i])) continue;
-        Key key = old[i].key;
+        SlotKey key = old[i].key;
         Slot *home = slot_of_hash(table, key[1] >= LONG_TAG ? key[0] : hash_mix(key[0], key[1]));
         size_t tries = 0;
         while (!slot_is_empty(slot_after(table, home, tries))) tries++;

@@ -16,14 +16,14 @@ enum {
 /* A word of up to 15 bytes is its own key, with its size in the last byte and the seed mixed in. A
  * longer one is keyed by its hash, then LONG_TAG, its size and the place of its text in the pool.
  */
-typedef VectorHalves Key;
+typedef VectorHalves SlotKey;
 
 #define LONG_TAG (UINT64_C(0xFF) << TAG_SHIFT)
 
 typedef struct {
     uint32_t ids[INLINE_IDS]; /* if there are more, ids[0] is their place in the pool */
     uint32_t count;           /* or NOT_CACHEABLE */
-    Key key;                  /* zero in an empty slot */
+    SlotKey key;              /* zero in an empty slot */
 } Slot;
 
 typedef struct {
@@ -45,7 +45,7 @@ void pb_slots_free(Context *context, SlotTable *table);
 
 static inline bool slot_is_empty(const Slot *slot) { return slot->key[1] == 0; }
 
-ALWAYS_INLINE bool slot_holds(const Slot *slot, Key key) {
+ALWAYS_INLINE bool slot_holds(const Slot *slot, SlotKey key) {
     return vectors_equal((Vector)slot->key, (Vector)key);
 }
 

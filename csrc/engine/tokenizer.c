@@ -1,25 +1,24 @@
 #include "engine/tokenizer.h"
 
-/* The added tokens' spellings, by the pass that looks for them. */
+/* The added tokens' keys, by the pass that looks for them. */
 typedef struct {
     ARRAY(TrieKey) raw, normalized;
-    ARRAY(pybpe_added_token) respelled; /* owns each text */
+    ARRAY(pybpe_added_token) rewritten; /* owns each text */
     NormalizeScratch scratch;
-} Spellings;
+} AddedKeys;
 
-static bool respell(Context *context, const Normalizer *normalizer, const pybpe_added_token *token,
-                    Spellings *spellings, pybpe_bytes *spelling) {
-    Passage text = {(const uint8_t *)token->text.data, token->text.size, NULL};
-    TRY(pb_normalize(context, normalizer, &spellings->scratch, &text, 0));
+static bool normalize_token(Context *context, const Normalizer *normalizer,
+                            const pybpe_added_token *token, AddedKeys *keys, pybpe_bytes *string) {
+    TextView text = {(const uint8_t *)token->text.data, token->text.size, NULL};
+    TRY(pb_normalize(context, normalizer, &keys->scratch, &text, 0));
     if (bytes_equal((pybpe_bytes){(const char *)text.bytes, text.size}, token->text)) return true;
     char *copy;
-    TRY(RESERVE(context, spellings->respelled, 1) && (copy = pb_allocate(context, text.size, 1)));
-    *spelling = (pybpe_bytes){memcpy(copy, text.bytes, text.size), text.size};
-    return PUSH(context, spellings->respelled,
-                (pybpe_added_token){*spelling, token->id, token->flags});
+    TRY(RESERVE(context, keys->rewritten, 1) && (copy = pb_allocate(context, text.size, 1)));
+    *string = (pybpe_bytes){memcpy(copy, text.bytes, text.size), text.size};
+    return PUSH(context, keys->rewritten, (pybpe_added_token){*string, token->id, token->flags});
 }
 
-static bool compile_stages(Context *context, pybpe_tokenizer *tokenizer, Spellings *spellings) {
+static bool compile_stages(Context *context, pybpe_tokenizer *tokenizer, AddedKeys *keys) {
     pybpe_spec *spec = &tokenizer->owned.spec;
     CpuLevel level = pb_cpu_level();
     pb_transcoder_start(&tokenizer->transcoder, level);
@@ -30,19 +29,19 @@ static bool compile_stages(Context *context, pybpe_tokenizer *tokenizer, Spellin
         const pybpe_added_token *token = &spec->added[i];
         TrieKey key = {token->text, i, 0};
         if (!(token->flags & PYBPE_ADDED_NORMALIZED)) {
-            TRY(PUSH(context, spellings->raw, key));
+            TRY(PUSH(context, keys->raw, key));
             continue;
         }
         if (!(token->flags & PYBPE_ADDED_VERBATIM))
-            TRY(respell(context, &tokenizer->normalizer, token, spellings, &key.text));
-        TRY(PUSH(context, spellings->normalized, key));
+            TRY(normalize_token(context, &tokenizer->normalizer, token, keys, &key.text));
+        TRY(PUSH(context, keys->normalized, key));
     }
-    return pb_added_compile(context, spec->added, spellings->raw.items, spellings->raw.count,
+    return pb_added_compile(context, spec->added, keys->raw.items, keys->raw.count,
                             &tokenizer->raw_added) &&
-           pb_added_compile(context, spec->added, spellings->normalized.items,
-                            spellings->normalized.count, &tokenizer->normalized_added) &&
-           pb_decode_table_compile(context, spec, spellings->respelled.items,
-                                   spellings->respelled.count, &tokenizer->decode_table);
+           pb_added_compile(context, spec->added, keys->normalized.items, keys->normalized.count,
+                            &tokenizer->normalized_added) &&
+           pb_decode_table_compile(context, spec, keys->rewritten.items, keys->rewritten.count,
+                                   &tokenizer->decode_table);
 }
 
 bool pb_tokenizer_compile(Context *context, OwnedSpec *owned, pybpe_tokenizer **result) {
@@ -53,14 +52,14 @@ bool pb_tokenizer_compile(Context *context, OwnedSpec *owned, pybpe_tokenizer **
     }
     tokenizer->allocator = context->allocator;
     tokenizer->owned = *owned;
-    Spellings spellings = {0};
-    bool succeeded = compile_stages(context, tokenizer, &spellings);
-    for (size_t i = 0; i < spellings.respelled.count; i++)
-        pb_free(context, (void *)spellings.respelled.items[i].text.data);
-    RELEASE(context, spellings.respelled);
-    RELEASE(context, spellings.raw);
-    RELEASE(context, spellings.normalized);
-    pb_normalize_scratch_free(context, &spellings.scratch);
+    AddedKeys keys = {0};
+    bool succeeded = compile_stages(context, tokenizer, &keys);
+    for (size_t i = 0; i < keys.rewritten.count; i++)
+        pb_free(context, (void *)keys.rewritten.items[i].text.data);
+    RELEASE(context, keys.rewritten);
+    RELEASE(context, keys.raw);
+    RELEASE(context, keys.normalized);
+    pb_normalize_scratch_free(context, &keys.scratch);
     if (succeeded) *result = tokenizer;
     else pybpe_tokenizer_free(tokenizer);
     return succeeded;

@@ -16,19 +16,19 @@ static bool show(Context *context, Trace *trace, const uint32_t *ids, size_t cou
            pb_fail(context, PYBPE_INTERRUPTED, "the trace was stopped");
 }
 
-static void start_word(Trace *trace, Passage word) {
+static void start_word(Trace *trace, TextView word) {
     trace->state =
         (pybpe_word_state){.word = {(const char *)word.bytes, word.size},
                            .span = {word.origins[0].start, word.origins[word.size - 1].end},
                            .merge = PYBPE_NO_ID};
 }
 
-static bool show_merge(Context *context, void *user, const SymbolChain *chain, uint32_t merge,
+static bool show_merge(Context *context, void *user, const SymbolList *list, uint32_t merge,
                        size_t merged_at) {
     Trace *trace = user;
-    const Symbol *symbols = chain->symbols.items;
+    const Symbol *symbols = list->symbols.items;
     trace->ids.count = 0;
-    for (size_t place = 0; place + 1 < chain->symbols.count; place = symbols[place].next) {
+    for (size_t place = 0; place + 1 < list->symbols.count; place = symbols[place].next) {
         if (place == merged_at) trace->state.position = trace->ids.count;
         TRY(PUSH(context, trace->ids, symbols[place].id));
     }
@@ -41,7 +41,7 @@ static bool show_words(Context *context, void *user, const Words *words) {
     const Model *model = &trace->worker->tokenizer->model;
     ModelScratch *scratch = &trace->worker->model;
     for (size_t i = 0; i < words->count; i++) {
-        Passage word = word_at(words, i);
+        TextView word = word_at(words, i);
         bool merges = model->spec->model == PYBPE_MODEL_BPE &&
                       (scratch->merge_options.dropout > 0 ||
                        bpe_shortcut(model, word.bytes, word.size) == PYBPE_NO_ID);
@@ -57,7 +57,7 @@ static bool show_words(Context *context, void *user, const Words *words) {
     return true;
 }
 
-static bool show_added(Context *context, void *user, uint32_t id, Passage text) {
+static bool show_added(Context *context, void *user, uint32_t id, TextView text) {
     start_word(user, text);
     return show(context, user, &id, 1);
 }

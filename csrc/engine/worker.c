@@ -32,7 +32,7 @@ void pb_worker_free(Context *context, Worker *worker) {
 }
 
 /* Asks the model, which appends to the row's own list. */
-static bool encode_afresh(Context *context, Worker *worker, Passage word, size_t *count) {
+static bool encode_afresh(Context *context, Worker *worker, TextView word, size_t *count) {
     Tokens *tokens = &worker->word;
     size_t first = worker->rows->ids.count;
     TRY(keep_going_after(context, word.size));
@@ -64,7 +64,7 @@ ALWAYS_INLINE bool can_keep(Worker *worker, const Words *words, size_t index, co
             pb_unigram_follow(model, &worker->model, ids, count, end - start));
 }
 
-static bool write_kept(Context *context, Worker *worker, Passage text, size_t start, size_t end) {
+static bool write_kept(Context *context, Worker *worker, TextView text, size_t start, size_t end) {
     return APPEND(context, worker->rows->ids, worker->cached_ids.items + start, end - start) &&
            (!worker->word.wants_places ||
             pb_write_offsets(context, worker, text, worker->cached_places.items + start,
@@ -135,7 +135,7 @@ static bool take_words(Context *context, void *user, const Words *words) {
     return true;
 }
 
-static bool take_added(Context *context, void *user, uint32_t id, Passage text) {
+static bool take_added(Context *context, void *user, uint32_t id, TextView text) {
     Worker *worker = user;
     worker->resumes_word = false;
     TRY(PUSH(context, worker->rows->ids, id));
@@ -145,30 +145,29 @@ static bool take_added(Context *context, void *user, uint32_t id, Passage text) 
            write_word_ids(context, worker->rows, worker->next_word++, 1);
 }
 
-bool pb_encode_stretch(Context *context, Worker *worker, const pybpe_encode_options *options,
-                       const Stretch *stretch, Rows *rows) {
+bool pb_encode_part(Context *context, Worker *worker, const pybpe_encode_options *options,
+                    const TextPart *part, Rows *rows) {
     const pybpe_tokenizer *tokenizer = worker->tokenizer;
     const Sink sink = {worker, take_words, take_added};
     worker->options = options, worker->rows = rows;
-    worker->first_token = stretch->start == 0 ? rows->ids.count : SIZE_MAX;
+    worker->first_token = part->start == 0 ? rows->ids.count : SIZE_MAX;
     worker->next_word = 0;
-    worker->counts_bytes = stretch->text->encoding == PYBPE_UTF8;
+    worker->counts_bytes = part->text->encoding == PYBPE_UTF8;
     worker->word.wants_places = rows->flags & PYBPE_WANT_OFFSETS;
-    worker->random = options->seed + hash_mix(stretch->number, GOLDEN_RATIO);
-    worker->model.running_score = stretch->score;
+    worker->random = options->seed + hash_mix(part->number, GOLDEN_RATIO);
+    worker->model.running_score = part->score;
     worker->model.merge_options =
         (MergeOptions){.dropout = options->dropout, .random = &worker->random};
 
-    size_t length = MIN(stretch->enough, WINDOW_LENGTH / UNITS_PER_TOKEN) * UNITS_PER_TOKEN + 1;
+    size_t length = MIN(part->enough, WINDOW_LENGTH / UNITS_PER_TOKEN) * UNITS_PER_TOKEN + 1;
     uint64_t first = rows_token_count(rows);
-    for (size_t start = stretch->start, end;
-         start < stretch->end && rows_token_count(rows) - first < stretch->enough; start = end) {
-        worker->resumes_word =
-            start > stretch->start && seams_lie_inside_words(&tokenizer->splitter);
-        end = stretch->end - start <= length + length / 2
-                  ? stretch->end
-                  : pb_find_seam(tokenizer, stretch->text, start + length, BETWEEN_TOKENS);
-        pybpe_text window = pb_text_slice(stretch->text, start, MIN(end, stretch->end));
+    for (size_t start = part->start, end;
+         start < part->end && rows_token_count(rows) - first < part->enough; start = end) {
+        worker->resumes_word = start > part->start && seams_lie_inside_words(&tokenizer->splitter);
+        end = part->end - start <= length + length / 2
+                  ? part->end
+                  : pb_find_seam(tokenizer, part->text, start + length, BETWEEN_TOKENS);
+        pybpe_text window = pb_text_slice(part->text, start, MIN(end, part->end));
         TRY(pb_front_window(context, worker->front, &window, worker->base = start, options, &sink));
     }
     return keep_going_after(context, 0); /* even empty texts add up */

@@ -31,21 +31,21 @@ bool pb_worker_new(Context *context, const pybpe_tokenizer *tokenizer, size_t ca
                    Worker **worker);
 void pb_worker_free(Context *context, Worker *worker);
 
-/* Which stretch of a text to encode. */
+/* Which part of a text to encode. */
 typedef struct {
     const pybpe_text *text;
     size_t start, end; /* seams, or the text's ends */
     size_t enough;     /* encoding may stop after this many tokens */
     size_t number;     /* tells the texts of one call apart, for dropout */
     double score;      /* of the text before it */
-} Stretch;
+} TextPart;
 
-/* Appends the stretch's tokens to `rows`, with no template. */
-bool pb_encode_stretch(Context *context, Worker *worker, const pybpe_encode_options *options,
-                       const Stretch *stretch, Rows *rows);
+/* Appends the part's tokens to `rows`, with no template. */
+bool pb_encode_part(Context *context, Worker *worker, const pybpe_encode_options *options,
+                    const TextPart *part, Rows *rows);
 
-/* Writes the offsets of `count` more ids, which spell these parts of `text` (offsets.c). */
-bool pb_write_offsets(Context *context, Worker *worker, Passage text, const Origin *places,
+/* Writes the offsets of `count` more ids, which cover these bytes of `text` (offsets.c). */
+bool pb_write_offsets(Context *context, Worker *worker, TextView text, const Origin *places,
                       size_t count, bool is_added);
 
 /* One call's texts and options (row.c). */

@@ -30,16 +30,16 @@ static void print_ids(const uint32_t *ids, size_t count) {
     putchar('\n');
 }
 
-/* Prints each piece as soon as it is whole characters, as a chat program would. */
+/* Prints each output as soon as it is whole characters, as a chat program would. */
 static void print_text(const pybpe_tokenizer *tokenizer, const uint32_t *ids, size_t count,
                        pybpe_error *error) {
     pybpe_decoder *decoder = NULL;
     pybpe_status status = pybpe_decoder_new(tokenizer, PYBPE_VALID_UTF8, &decoder, error);
     for (size_t i = 0; status == PYBPE_OK && i <= count; i++) {
-        pybpe_bytes piece;
-        status = i < count ? pybpe_decoder_step(decoder, ids[i], &piece, error)
-                           : pybpe_decoder_flush(decoder, &piece, error);
-        if (status == PYBPE_OK) fwrite(piece.data, 1, piece.size, stdout);
+        pybpe_bytes output;
+        status = i < count ? pybpe_decoder_step(decoder, ids[i], &output, error)
+                           : pybpe_decoder_flush(decoder, &output, error);
+        if (status == PYBPE_OK) fwrite(output.data, 1, output.size, stdout);
     }
     putchar('\n');
     pybpe_decoder_free(decoder);

@@ -1,14 +1,14 @@
 /* BPE: a word becomes symbols, which merge.h merges. */
 #include "model/model.h"
 
-/* The symbol's spelling: the unit of text with the affixes that its place in the word calls for. */
-static bool spell(Context *context, const pybpe_spec *spec, const uint8_t *word, size_t size,
-                  size_t start, size_t end, ByteArray *spelling) {
+/* The symbol's string: the unit of text with the affixes that its place in the word calls for. */
+static bool build_symbol_string(Context *context, const pybpe_spec *spec, const uint8_t *word,
+                                size_t size, size_t start, size_t end, ByteArray *string) {
     bool has_suffix = end == size && !(spec->flags & PYBPE_END_OF_WORD_SYMBOL);
-    spelling->count = 0;
-    return (start == 0 || APPEND(context, *spelling, spec->prefix.data, spec->prefix.size)) &&
-           APPEND(context, *spelling, word + start, end - start) &&
-           (!has_suffix || APPEND(context, *spelling, spec->suffix.data, spec->suffix.size));
+    string->count = 0;
+    return (start == 0 || APPEND(context, *string, spec->prefix.data, spec->prefix.size)) &&
+           APPEND(context, *string, word + start, end - start) &&
+           (!has_suffix || APPEND(context, *string, spec->suffix.data, spec->suffix.size));
 }
 
 /* An unknown token waits for the next known symbol, so that a run can be fused. Without an unknown
@@ -24,7 +24,7 @@ bool pb_bpe_symbols(Context *context, const Model *model, ModelScratch *scratch,
                     const uint8_t *word, size_t size, bool with_places) {
     const pybpe_spec *spec = model->spec;
     const Vocabulary *vocabulary = &model->vocabulary;
-    const ByteArray *spelling = &scratch->spelling;
+    const ByteArray *string = &scratch->string;
     Tokens *symbols = &scratch->symbols;
     tokens_clear(symbols);
     symbols->wants_places = with_places;
@@ -36,17 +36,17 @@ bool pb_bpe_symbols(Context *context, const Model *model, ModelScratch *scratch,
         bool is_tabled = !model->bpe.has_affixes && unit.code < TABLED_CHARACTERS;
         uint32_t id = is_tabled ? model->symbol_ids[unit.code] : PYBPE_NO_ID;
         if (id == PYBPE_NO_ID) {
-            TRY(spell(context, spec, word, size, start, end, &scratch->spelling));
+            TRY(build_symbol_string(context, spec, word, size, start, end, &scratch->string));
             if (!is_tabled && unit.code < STRAY_BYTE)
-                id = vocabulary_find_usable(vocabulary, spelling->items, spelling->count);
+                id = vocabulary_find_usable(vocabulary, string->items, string->count);
         }
         if (id != PYBPE_NO_ID) {
             TRY(unknown.end == 0 || flush_unknown(context, model, symbols, &unknown));
             TRY(tokens_push(context, symbols, id, start, end));
-        } else if (vocabulary_can_fall_back(vocabulary, spelling->items, spelling->count)) {
-            for (size_t i = 0; i < spelling->count; i++)
-                TRY(tokens_push(context, symbols, vocabulary->fallback_ids[spelling->items[i]],
-                                start, end));
+        } else if (vocabulary_can_fall_back(vocabulary, string->items, string->count)) {
+            for (size_t i = 0; i < string->count; i++)
+                TRY(tokens_push(context, symbols, vocabulary->fallback_ids[string->items[i]], start,
+                                end));
         } else {
             TRY(spec->flags & PYBPE_FUSE_UNKNOWN ||
                 flush_unknown(context, model, symbols, &unknown));
@@ -77,22 +77,22 @@ bool pb_bpe_encode(Context *context, const Model *model, ModelScratch *scratch, 
                              &tokens->ids);
 
     size_t count = plain.count;
-    SymbolChain *chain = &scratch->merge.chain;
-    TRY(pb_merge_chain(context, &model->bpe.pairs, chain, symbols->ids.items, count, options));
+    SymbolList *list = &scratch->merge.list;
+    TRY(pb_merge_heap(context, &model->bpe.pairs, list, symbols->ids.items, count, options));
     for (size_t place = 0, next; place < count; place = next) {
-        next = chain->symbols.items[place].next;
+        next = list->symbols.items[place].next;
         size_t start = tokens->wants_places ? symbols->places.items[place].start : 0;
         size_t end = tokens->wants_places ? symbols->places.items[next - 1].end : 0;
-        TRY(tokens_push(context, tokens, chain->symbols.items[place].id, start, end));
+        TRY(tokens_push(context, tokens, list->symbols.items[place].id, start, end));
     }
     return true;
 }
 
 /* Leaves the lane's count at 0 if the word is not for a lane. */
 static bool load_lane(Context *context, const Model *model, ModelScratch *scratch,
-                      const WordJob *job, Lane *lane) {
-    const uint8_t *bytes = job->bytes;
-    uint32_t size = job->size;
+                      const WordQuery *query, Lane *lane) {
+    const uint8_t *bytes = query->bytes;
+    uint32_t size = query->size;
     lane->count = 0;
     if (bpe_shortcut(model, bytes, size) != PYBPE_NO_ID) return true;
     U32Array *ids = &scratch->symbols.ids;
@@ -116,35 +116,35 @@ static bool load_lane(Context *context, const Model *model, ModelScratch *scratc
     return true;
 }
 
-static bool run_lanes(Context *context, const Model *model, Lane *lanes, WordJob **jobs,
+static bool run_lanes(Context *context, const Model *model, Lane *lanes, WordQuery **queries,
                       size_t count, U32Array *ids) {
     pb_merge_lanes(&model->bpe.pairs, model->level, lanes, count);
     TRY(RESERVE(context, *ids, count * LANE_SYMBOLS));
     for (size_t i = 0; i < count; i++) {
-        size_t end = jobs[i]->first = (uint32_t)ids->count;
+        size_t end = queries[i]->first = (uint32_t)ids->count;
         for (size_t place = 0; place < LANE_SYMBOLS; place = lanes[i].next[place])
             ids->items[end++] = lanes[i].ids[place];
-        jobs[i]->count = (uint32_t)(end - ids->count);
+        queries[i]->count = (uint32_t)(end - ids->count);
         ids->count = end;
     }
     return true;
 }
 
-bool pb_bpe_encode_many(Context *context, const Model *model, ModelScratch *scratch, WordJob *jobs,
-                        size_t count, Tokens *tokens) {
+bool pb_bpe_encode_many(Context *context, const Model *model, ModelScratch *scratch,
+                        WordQuery *queries, size_t count, Tokens *tokens) {
     Lane *lanes = scratch->merge.lanes;
-    WordJob *loaded[LANE_COUNT];
+    WordQuery *loaded[LANE_COUNT];
     size_t used = 0;
-    for (WordJob *job = jobs; job < jobs + count; job++) {
-        TRY(load_lane(context, model, scratch, job, &lanes[used]));
+    for (WordQuery *query = queries; query < queries + count; query++) {
+        TRY(load_lane(context, model, scratch, query, &lanes[used]));
         if (lanes[used].count > 0) {
-            loaded[used++] = job;
+            loaded[used++] = query;
         } else {
-            job->first = (uint32_t)tokens->ids.count;
-            TRY(pb_bpe_encode(context, model, scratch, job->bytes, job->size, tokens));
-            job->count = (uint32_t)tokens->ids.count - job->first;
+            query->first = (uint32_t)tokens->ids.count;
+            TRY(pb_bpe_encode(context, model, scratch, query->bytes, query->size, tokens));
+            query->count = (uint32_t)tokens->ids.count - query->first;
         }
-        if (used < LANE_COUNT && job + 1 < jobs + count) continue;
+        if (used < LANE_COUNT && query + 1 < queries + count) continue;
         TRY(run_lanes(context, model, lanes, loaded, used, &tokens->ids));
         used = 0;
     }

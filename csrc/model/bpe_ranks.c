@@ -1,8 +1,8 @@
 /* From ranked tokens to merges.
  *
- * tiktoken and SentencePiece merge any two neighbours that spell a token. But wherever a token gets
- * made, its parts merged just as they would have on their own, so only one way to make it ever
- * occurs: the last step of encoding its own spelling. That step needs only shorter tokens, so going
+ * tiktoken and SentencePiece merge any two neighbours that make up a token. But wherever a token
+ * gets made, its parts merged just as they would have on their own, so only one way to make it ever
+ * occurs: the last step of encoding its own string. That step needs only shorter tokens, so going
  * from short to long finds them all. */
 #include <stdlib.h>
 
@@ -11,44 +11,46 @@
 typedef struct {
     double score;
     uint32_t id;
-} Ranked;
+} RankedToken;
 
 typedef struct {
-    ARRAY(Ranked) ranked; /* the tokens that may have a merge, best first */
-    ARRAY(Ranked) strays;
+    ARRAY(RankedToken) ranked; /* the tokens that may have a merge, best first */
+    ARRAY(RankedToken) unsorted;
     U32Array by_size; /* indexes into `ranked` */
     U32Array size_starts;
 } Order;
 
-bool pb_rehearse(Context *context, const Model *model, ModelScratch *scratch,
-                 Rehearsal *rehearsal) {
-    for (size_t i = 0; i < rehearsal->count; i++) {
-        pybpe_bytes token = spec_token(model->spec, rehearsal->ids[i]);
-        rehearsal->jobs[i] = (WordJob){(const uint8_t *)token.data, (uint32_t)token.size, 0, 0};
+bool pb_encode_tokens(Context *context, const Model *model, ModelScratch *scratch,
+                      TokenSplits *splits) {
+    for (size_t i = 0; i < splits->count; i++) {
+        pybpe_bytes token = spec_token(model->spec, splits->ids[i]);
+        splits->queries[i] = (WordQuery){(const uint8_t *)token.data, (uint32_t)token.size, 0, 0};
     }
-    tokens_clear(&rehearsal->tokens);
-    return pb_bpe_encode_many(context, model, scratch, rehearsal->jobs, rehearsal->count,
-                              &rehearsal->tokens);
+    tokens_clear(&splits->tokens);
+    return pb_bpe_encode_many(context, model, scratch, splits->queries, splits->count,
+                              &splits->tokens);
 }
 
 static int compare_ranked(const void *first, const void *second) {
-    const Ranked *a = first, *b = second;
+    const RankedToken *a = first, *b = second;
     return a->score != b->score ? (a->score < b->score) - (a->score > b->score)
                                 : (a->id > b->id) - (a->id < b->id);
 }
 
 /* Tokens come in order but for a few, such as Llama's runs of spaces, so only those are sorted. */
 static bool sort_ranked(Context *context, Order *order) {
-    Ranked *ranked = order->ranked.items, *end = ranked + order->ranked.count, *in_order = end;
-    TRY(RESERVE(context, order->strays, 0));
-    for (Ranked *token = end; token > ranked;) {
+    RankedToken *ranked = order->ranked.items, *end = ranked + order->ranked.count, *in_order = end;
+    TRY(RESERVE(context, order->unsorted, 0));
+    for (RankedToken *token = end; token > ranked;) {
         token--;
         if (in_order == end || compare_ranked(token, in_order) < 0) *--in_order = *token;
-        else TRY(PUSH(context, order->strays, *token));
+        else TRY(PUSH(context, order->unsorted, *token));
     }
-    qsort(order->strays.items, order->strays.count, sizeof(Ranked), compare_ranked);
-    for (const Ranked *stray = order->strays.items; ranked < in_order;)
-        *ranked++ = in_order < end && compare_ranked(in_order, stray) < 0 ? *in_order++ : *stray++;
+    qsort(order->unsorted.items, order->unsorted.count, sizeof(RankedToken), compare_ranked);
+    for (const RankedToken *next_unsorted = order->unsorted.items; ranked < in_order;)
+        *ranked++ = in_order < end && compare_ranked(in_order, next_unsorted) < 0
+                        ? *in_order++
+                        : *next_unsorted++;
     return true;
 }
 
@@ -63,13 +65,13 @@ static bool rank_tokens(Context *context, const Model *model, Order *order) {
     for (uint32_t id = 0; id < spec->token_count; id++)
         if (model->vocabulary.usable[id] && has_several_symbols(spec, spec_token(spec, id)))
             order->ranked.items[order->ranked.count++] =
-                (Ranked){spec->scores ? spec->scores[id] : 0, id};
+                (RankedToken){spec->scores ? spec->scores[id] : 0, id};
     return !spec->scores || sort_ranked(context, order);
 }
 
 /* A counting sort. */
 static bool order_by_size(Context *context, const pybpe_spec *spec, Order *order) {
-    const Ranked *ranked = order->ranked.items;
+    const RankedToken *ranked = order->ranked.items;
     size_t count = order->ranked.count, largest = 0;
     for (size_t i = 0; i < count; i++) largest = MAX(largest, spec_token(spec, ranked[i].id).size);
     TRY(RESET(context, order->by_size, count) && RESET(context, order->size_starts, largest + 2));
@@ -93,30 +95,29 @@ static bool check_parts(Context *context, const Model *model, uint32_t id, const
 
 /* Leaves each token's merge at its place in the ranking, or NO_SYMBOL if nothing makes it. */
 static bool find_last_steps(Context *context, Model *model, ModelScratch *scratch,
-                            Rehearsal *rehearsal, const Order *order, pybpe_merge *merges) {
+                            TokenSplits *splits, const Order *order, pybpe_merge *merges) {
     const uint32_t *indexes = order->by_size.items, *token_at = model->bpe.pairs.merged;
-    for (size_t done = 0; done < order->by_size.count; done += rehearsal->count) {
+    for (size_t done = 0; done < order->by_size.count; done += splits->count) {
         size_t size = spec_token(model->spec, token_at[indexes[done]]).size;
-        rehearsal->count = MIN(REHEARSAL_TOKENS, order->size_starts.items[size] - done);
-        for (size_t i = 0; i < rehearsal->count; i++)
-            rehearsal->ids[i] = token_at[indexes[done + i]];
-        TRY(pb_rehearse(context, model, scratch, rehearsal));
-        for (size_t i = 0; i < rehearsal->count; i++) {
-            const WordJob *job = &rehearsal->jobs[i];
-            const uint32_t *parts = rehearsal->tokens.ids.items + job->first;
+        splits->count = MIN(TOKENS_AT_ONCE, order->size_starts.items[size] - done);
+        for (size_t i = 0; i < splits->count; i++) splits->ids[i] = token_at[indexes[done + i]];
+        TRY(pb_encode_tokens(context, model, scratch, splits));
+        for (size_t i = 0; i < splits->count; i++) {
+            const WordQuery *query = &splits->queries[i];
+            const uint32_t *parts = splits->tokens.ids.items + query->first;
             uint32_t index = indexes[done + i];
             TRY(model->bpe.plain_bytes ||
-                check_parts(context, model, token_at[index], parts, job->count));
+                check_parts(context, model, token_at[index], parts, query->count));
             merges[index] =
-                job->count == 2 ? (pybpe_merge){parts[0], parts[1]} : (pybpe_merge){NO_SYMBOL, 0};
-            if (job->count == 2) pb_pairs_add(model, merges[index], index);
+                query->count == 2 ? (pybpe_merge){parts[0], parts[1]} : (pybpe_merge){NO_SYMBOL, 0};
+            if (query->count == 2) pb_pairs_add(model, merges[index], index);
         }
     }
     return true;
 }
 
 static bool derive(Context *context, pybpe_spec *spec, Model *model, ModelScratch *scratch,
-                   Rehearsal *rehearsal, Order *order) {
+                   TokenSplits *splits, Order *order) {
     Bpe *bpe = &model->bpe;
     if (bpe->has_affixes || spec->flags & PYBPE_END_OF_WORD_SYMBOL)
         return pb_fail(context, PYBPE_UNSUPPORTED, "ranked tokens cannot have a prefix or suffix");
@@ -128,7 +129,7 @@ static bool derive(Context *context, pybpe_spec *spec, Model *model, ModelScratc
     TRY(pb_pairs_note_order(context, model));
 
     pybpe_merge *merges = bpe->derived_merges = pb_allocate(context, count, sizeof *merges);
-    TRY(merges && find_last_steps(context, model, scratch, rehearsal, order, merges));
+    TRY(merges && find_last_steps(context, model, scratch, splits, order, merges));
     spec->merges = merges;
     for (size_t index = 0; index < count; index++)
         if (merges[index].left != NO_SYMBOL) merges[spec->merge_count++] = merges[index];
@@ -136,11 +137,11 @@ static bool derive(Context *context, pybpe_spec *spec, Model *model, ModelScratc
 }
 
 bool pb_derive_merges(Context *context, pybpe_spec *spec, Model *model, ModelScratch *scratch,
-                      Rehearsal *rehearsal) {
+                      TokenSplits *splits) {
     Order order = {0};
-    bool succeeded = derive(context, spec, model, scratch, rehearsal, &order);
+    bool succeeded = derive(context, spec, model, scratch, splits, &order);
     RELEASE(context, order.ranked);
-    RELEASE(context, order.strays);
+    RELEASE(context, order.unsorted);
     RELEASE(context, order.by_size);
     RELEASE(context, order.size_starts);
     return succeeded;

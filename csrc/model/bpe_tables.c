@@ -1,4 +1,4 @@
-/* Compiling BPE: symbols, the pair table, shortcuts and junctions. */
+/* Compiling BPE: symbols, the pair table, shortcuts and joins. */
 #include "model/bpe_tables.h"
 
 enum { PREFETCH_DISTANCE = 16 };
@@ -62,7 +62,7 @@ bool pb_pairs_note_order(Context *context, Model *model) {
 
 /* Most vocabularies number their tokens in the order of the merges, so `guess` is usually right. */
 static bool find_merged(Context *context, const Model *model, size_t index, uint32_t guess,
-                        ByteArray *spelling, uint32_t *merged) {
+                        ByteArray *string, uint32_t *merged) {
     const pybpe_spec *spec = model->spec;
     pybpe_merge pair = spec->merges[index];
     pybpe_bytes left = spec_token(spec, pair.left), right = spec_token(spec, pair.right);
@@ -75,11 +75,11 @@ static bool find_merged(Context *context, const Model *model, size_t index, uint
             memcmp(token.data + left.size, right.data, right.size) == 0)
             return true;
     }
-    spelling->count = 0;
-    TRY(APPEND(context, *spelling, left.data, left.size) &&
-        APPEND(context, *spelling, right.data, right.size));
+    string->count = 0;
+    TRY(APPEND(context, *string, left.data, left.size) &&
+        APPEND(context, *string, right.data, right.size));
     if (left.size > 0 && spec_token(spec, pair.right).size > 0 &&
-        (*merged = pb_vocabulary_find(&model->vocabulary, spelling->items, spelling->count)) !=
+        (*merged = pb_vocabulary_find(&model->vocabulary, string->items, string->count)) !=
             PYBPE_NO_ID)
         return true;
     return pb_fail(context, PYBPE_INVALID_DATA,
@@ -95,7 +95,7 @@ static bool table_merges(Context *context, Model *model, ModelScratch *scratch) 
         pybpe_merge ahead = spec->merges[MIN(index + PREFETCH_DISTANCE, spec->merge_count - 1)];
         __builtin_prefetch(&pairs->buckets[pair_home(pairs, pair_key(ahead.left, ahead.right))]);
         uint32_t guess = index > 0 ? pairs->merged[index - 1] + 1 : 0;
-        TRY(find_merged(context, model, index, guess, &scratch->spelling, &pairs->merged[index]));
+        TRY(find_merged(context, model, index, guess, &scratch->string, &pairs->merged[index]));
         if (model->vocabulary.usable[pairs->merged[index]])
             pb_pairs_add(model, spec->merges[index], index);
     }
@@ -104,7 +104,7 @@ static bool table_merges(Context *context, Model *model, ModelScratch *scratch) 
 
 /* In a ranked spec every merge is one that happens. In any other, only trying tells. */
 static bool find_shortcuts(Context *context, Model *model, ModelScratch *scratch,
-                           Rehearsal *rehearsal, bool *shortcuts) {
+                           TokenSplits *splits, bool *shortcuts) {
     const pybpe_spec *spec = model->spec;
     const Bpe *bpe = &model->bpe;
     memcpy(shortcuts, model->vocabulary.usable, spec->token_count * sizeof(bool));
@@ -114,13 +114,13 @@ static bool find_shortcuts(Context *context, Model *model, ModelScratch *scratch
             shortcuts[bpe->pairs.merged[index]] = false;
         return true;
     }
-    for (uint32_t first = 0; first < spec->token_count; first += REHEARSAL_TOKENS) {
-        rehearsal->count = MIN(REHEARSAL_TOKENS, spec->token_count - first);
-        for (uint32_t i = 0; i < rehearsal->count; i++) rehearsal->ids[i] = first + i;
-        TRY(pb_rehearse(context, model, scratch, rehearsal));
-        for (uint32_t i = 0; i < rehearsal->count; i++) {
-            const WordJob *job = &rehearsal->jobs[i];
-            if (job->count == 1 && rehearsal->tokens.ids.items[job->first] == first + i)
+    for (uint32_t first = 0; first < spec->token_count; first += TOKENS_AT_ONCE) {
+        splits->count = MIN(TOKENS_AT_ONCE, spec->token_count - first);
+        for (uint32_t i = 0; i < splits->count; i++) splits->ids[i] = first + i;
+        TRY(pb_encode_tokens(context, model, scratch, splits));
+        for (uint32_t i = 0; i < splits->count; i++) {
+            const WordQuery *query = &splits->queries[i];
+            if (query->count == 1 && splits->tokens.ids.items[query->first] == first + i)
                 shortcuts[first + i] = false;
         }
     }
@@ -128,16 +128,16 @@ static bool find_shortcuts(Context *context, Model *model, ModelScratch *scratch
 }
 
 static bool table_shortcuts(Context *context, Model *model, ModelScratch *scratch,
-                            Rehearsal *rehearsal) {
+                            TokenSplits *splits) {
     size_t count = model->spec->token_count;
     bool *shortcuts = pb_allocate(context, count, sizeof(bool));
-    bool succeeded = shortcuts && find_shortcuts(context, model, scratch, rehearsal, shortcuts);
+    bool succeeded = shortcuts && find_shortcuts(context, model, scratch, splits, shortcuts);
     if (succeeded && memchr(shortcuts, true, count)) model->bpe.shortcuts = shortcuts;
     else pb_free(context, shortcuts);
     return succeeded;
 }
 
-/* Words can be cut only if every symbol is spelled as its text is, wherever it stands. */
+/* Words can be cut only if every symbol's string is just its text, wherever it stands. */
 static bool can_cut_words(const Model *model) {
     const pybpe_spec *spec = model->spec;
     if (model->bpe.has_affixes || spec->flags & PYBPE_END_OF_WORD_SYMBOL) return false;
@@ -150,27 +150,27 @@ static bool can_cut_words(const Model *model) {
     return spec->merge_count > 0 || spec->flags & PYBPE_CHARACTERS_ONLY;
 }
 
-static bool table_junctions(Context *context, Model *model) {
+static bool table_joins(Context *context, Model *model) {
     const pybpe_spec *spec = model->spec;
-    Junctions *junctions = model->junctions = pb_junctions_new(context);
-    TRY(junctions);
+    Joins *joins = model->joins = pb_joins_new(context);
+    TRY(joins);
     for (const pybpe_merge *pair = spec->merges; pair < spec->merges + spec->merge_count; pair++)
-        pb_junctions_add(junctions, spec_token(spec, pair->left), spec_token(spec, pair->right));
+        pb_joins_add(joins, spec_token(spec, pair->left), spec_token(spec, pair->right));
     /* A byte without a token is dropped, after which its neighbours may merge. */
     for (size_t byte = 0; spec->flags & PYBPE_BYTE_LEVEL && byte < 256; byte++) {
         if (model->symbol_ids[byte] != PYBPE_NO_ID) continue;
         for (size_t other = 0; other < 256; other++)
-            junctions->by_bytes[byte][other] = junctions->by_bytes[other][byte] = JOINED;
+            joins->by_bytes[byte][other] = joins->by_bytes[other][byte] = JOINED;
     }
     return true;
 }
 
 static bool compile(Context *context, pybpe_spec *spec, Model *model, ModelScratch *scratch,
-                    Rehearsal *rehearsal) {
+                    TokenSplits *splits) {
     note_symbols(model);
     if (spec->flags & PYBPE_RANKED && spec->merge_count == 0 &&
         !(spec->flags & PYBPE_CHARACTERS_ONLY))
-        TRY(pb_derive_merges(context, spec, model, scratch, rehearsal));
+        TRY(pb_derive_merges(context, spec, model, scratch, splits));
     Bpe *bpe = &model->bpe;
     /* Deriving leaves a table that is right, unless some token turned out to have no merge. */
     if (!bpe->derived_merges || bpe->pairs.none != spec->merge_count)
@@ -179,19 +179,19 @@ static bool compile(Context *context, pybpe_spec *spec, Model *model, ModelScrat
         TRY(bpe->folding = pb_allocate(context, 1, sizeof(Folding)));
         pb_folding_compile(spec, &bpe->pairs, model->symbol_ids, bpe->folding);
     }
-    if (spec->flags & PYBPE_IGNORE_MERGES) TRY(table_shortcuts(context, model, scratch, rehearsal));
-    return !can_cut_words(model) || table_junctions(context, model);
+    if (spec->flags & PYBPE_IGNORE_MERGES) TRY(table_shortcuts(context, model, scratch, splits));
+    return !can_cut_words(model) || table_joins(context, model);
 }
 
 bool pb_bpe_compile(Context *context, pybpe_spec *spec, Model *model) {
     struct {
         ModelScratch scratch;
-        Rehearsal rehearsal;
+        TokenSplits splits;
     } *work = pb_allocate_zeroed(context, 1, sizeof *work);
     TRY(work);
-    bool succeeded = compile(context, spec, model, &work->scratch, &work->rehearsal);
+    bool succeeded = compile(context, spec, model, &work->scratch, &work->splits);
     pb_model_scratch_free(context, &work->scratch);
-    tokens_free(context, &work->rehearsal.tokens);
+    tokens_free(context, &work->splits.tokens);
     pb_free(context, work);
     return succeeded;
 }

@@ -9,18 +9,19 @@ bool pb_pairs_reset(Context *context, Model *model, size_t merge_count);
 void pb_pairs_add(Model *model, pybpe_merge pair, uint32_t index);
 bool pb_pairs_note_order(Context *context, Model *model);
 
-enum { REHEARSAL_TOKENS = 4 * LANE_COUNT };
+enum { TOKENS_AT_ONCE = 4 * LANE_COUNT };
 
-/* Encodes the spellings of the tokens `ids` with the merges tabled so far. */
+/* Encodes the strings of the tokens `ids` with the merges tabled so far. */
 typedef struct {
-    uint32_t ids[REHEARSAL_TOKENS];
+    uint32_t ids[TOKENS_AT_ONCE];
     size_t count;
-    WordJob jobs[REHEARSAL_TOKENS];
+    WordQuery queries[TOKENS_AT_ONCE];
     Tokens tokens;
-} Rehearsal;
+} TokenSplits;
 
-bool pb_rehearse(Context *context, const Model *model, ModelScratch *scratch, Rehearsal *rehearsal);
+bool pb_encode_tokens(Context *context, const Model *model, ModelScratch *scratch,
+                      TokenSplits *splits);
 
 /* Lists the merges of a ranked spec. */
 bool pb_derive_merges(Context *context, pybpe_spec *spec, Model *model, ModelScratch *scratch,
-                      Rehearsal *rehearsal);
+                      TokenSplits *splits);

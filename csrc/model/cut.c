@@ -36,12 +36,12 @@ bool pb_model_seam(const Model *model, uint32_t left, uint32_t right) {
     uint8_t pair[8];
     uint32_t cuts[sizeof pair];
     size_t at = utf8_write(pair, left), size = at + utf8_write(pair + at, right);
-    return model->junctions && !model->bpe.shortcuts &&
-           pb_junctions_find_cuts(model->junctions, (Passage){pair, size, NULL}, 0, size, cuts) &&
+    return model->joins && !model->bpe.shortcuts &&
+           pb_joins_find_cuts(model->joins, (TextView){pair, size, NULL}, 0, size, cuts) &&
            (!has_unknowns(model) || is_between_known(model, pair, size, at));
 }
 
-static size_t keep_between_known(const Model *model, Passage text, uint32_t *cuts, size_t count) {
+static size_t keep_between_known(const Model *model, TextView text, uint32_t *cuts, size_t count) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (is_between_known(model, text.bytes, text.size, cuts[i])) cuts[kept++] = cuts[i];
@@ -58,11 +58,11 @@ static bool involves_shortcut(const Model *model, const uint8_t *text, const uin
 }
 
 /* Appends the cuts in text[start .. end), or every `thinning`th of them. */
-static bool add_cuts(Context *context, const Model *model, Passage text, uint32_t start,
+static bool add_cuts(Context *context, const Model *model, TextView text, uint32_t start,
                      uint32_t end, size_t thinning, U32Array *starts) {
     TRY(RESERVE(context, *starts, end - start));
     uint32_t *cuts = starts->items + starts->count;
-    size_t count = pb_junctions_find_cuts(model->junctions, text, start, end, cuts);
+    size_t count = pb_joins_find_cuts(model->joins, text, start, end, cuts);
     if (has_unknowns(model)) count = keep_between_known(model, text, cuts, count);
     if (thinning > 1) {
         count /= thinning;
@@ -74,7 +74,7 @@ static bool add_cuts(Context *context, const Model *model, Passage text, uint32_
 
 /* A huge word is searched a slice at a time. If it falls apart into crumbs, as a run of spaces can,
  * the list of them would be many times its size, so only some cuts are made. */
-static bool cut_word(Context *context, const Model *model, Passage text, uint32_t start,
+static bool cut_word(Context *context, const Model *model, TextView text, uint32_t start,
                      uint32_t end, bool with_ends, Spans *fragments) {
     enum { SLICE = 1 << 16, HUGE_WORD = 1 << 20, CRUMB_SIZE = 2, CRUMBS_TOGETHER = 8 };
     U32Array *starts = &fragments->starts;
@@ -130,7 +130,7 @@ const Words *pb_model_cut(Context *context, const Model *model, ModelScratch *sc
     /* Dropout stops merging a word once it passes over every pair, which in a whole sentence
      * would hardly ever happen. So words of characters, which may be sentences, are always cut. */
     bool cuts_all = scratch->merge_options.dropout > 0;
-    if (!model->junctions || (cuts_all && model->spec->flags & PYBPE_BYTE_LEVEL)) return words;
+    if (!model->joins || (cuts_all && model->spec->flags & PYBPE_BYTE_LEVEL)) return words;
     Spans *spans = &scratch->fragment_spans;
     spans_clear(spans);
     size_t copied = 0;

@@ -48,8 +48,8 @@ void pb_folding_compile(const pybpe_spec *spec, const PairTable *table, const ui
         note_use(right, index, folding);
         bool left_is_part = utf8_is_continuation((uint8_t)left.data[0]) && left.size <= 2;
         bool right_is_part = first >= 0xC0 && right.size <= 2 && !character_of(right);
-        uint32_t *theft = &folding->first_theft[last][first];
-        if (left_is_part || right_is_part) *theft = MIN(*theft, index);
+        uint32_t *first_merge = &folding->first_partial_merge[last][first];
+        if (left_is_part || right_is_part) *first_merge = MIN(*first_merge, index);
     }
 }
 
@@ -60,8 +60,9 @@ size_t pb_fold(const Folding *folding, const uint32_t *byte_ids, const uint8_t *
         Character next = utf8_read(word + at, size - at);
         end = at + next.size;
         if (next.size > 1 && next.code < FOLDED_CHARACTERS) {
-            uint32_t before = at > 0 ? folding->first_theft[word[at - 1]][word[at]] : NEVER;
-            uint32_t after = end < size ? folding->first_theft[word[end - 1]][word[end]] : NEVER;
+            uint32_t before = at > 0 ? folding->first_partial_merge[word[at - 1]][word[at]] : NEVER;
+            uint32_t after =
+                end < size ? folding->first_partial_merge[word[end - 1]][word[end]] : NEVER;
             if (folding->characters[next.code].whole_at < MIN(before, after)) {
                 symbols[count++] = folding->characters[next.code].id;
                 continue;

@@ -13,7 +13,7 @@ typedef struct {
         uint32_t id, whole_at; /* the index of its latest merge; UINT32_MAX if it never folds */
     } characters[FOLDED_CHARACTERS];
     /* By the two bytes that meet: the first merge that joins part of a character to a neighbour. */
-    uint32_t first_theft[256][256];
+    uint32_t first_partial_merge[256][256];
 } Folding;
 
 /* The table must have byte_pairs, and no ties. */

@@ -21,21 +21,21 @@ typedef struct {
 typedef struct {
     ARRAY(Symbol) symbols;
     U64Array heap, passed_over; /* rank << 32 | place */
-} SymbolChain;
+} SymbolList;
 
 typedef struct {
     double dropout;
     uint64_t *random;
     /* Optional; called after each merge. */
-    bool (*watch)(Context *context, void *user, const SymbolChain *chain, uint32_t merge,
+    bool (*watch)(Context *context, void *user, const SymbolList *list, uint32_t merge,
                   size_t place);
     void *user;
 } MergeOptions;
 
-/* Afterwards the tokens are chain->symbols[0], its `next`, and so on while that is below `count`.
+/* Afterwards the tokens are list->symbols[0], its `next`, and so on while that is below `count`.
  * `options` may be NULL. */
-bool pb_merge_chain(Context *context, const PairTable *table, SymbolChain *chain,
-                    const uint32_t *ids, size_t count, const MergeOptions *options);
+bool pb_merge_heap(Context *context, const PairTable *table, SymbolList *list, const uint32_t *ids,
+                   size_t count, const MergeOptions *options);
 
 /* ---- Lanes ----------------------------------------------------------------------------------- */
 
@@ -62,7 +62,7 @@ typedef struct {
 
 typedef struct {
     Lane lanes[LANE_COUNT], window_lane;
-    SymbolChain chain;
+    SymbolList list;
     Merged window;
     ARRAY(uint16_t) widths;
 } MergeScratch;

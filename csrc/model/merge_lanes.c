@@ -14,7 +14,7 @@ typedef struct {
     uint32_t place, before;
     uint64_t keys[2];
     size_t homes[2];
-} Turn;
+} LaneStep;
 
 ALWAYS_INLINE void set_pair(const PairTable *table, Lane *lane, uint32_t place, uint32_t merge) {
     if (table->ranks) lane->merges[place] = merge;
@@ -48,63 +48,63 @@ ALWAYS_INLINE void find_first_pairs(const PairTable *table, Lane *lane) {
         set_pair(table, lane, place, pair_find(table, lane->ids[place], lane->ids[place + 1]));
 }
 
-/* Finds the next merge of each lane in turns[from .. to), and moves those that have one down to
+/* Finds the next merge of each lane in steps[from .. to), and moves those that have one down to
  * `busy`. Returns the new `busy`. */
-ALWAYS_INLINE size_t choose_merges(const PairTable *table, Turn *turns, size_t from, size_t to,
+ALWAYS_INLINE size_t choose_merges(const PairTable *table, LaneStep *steps, size_t from, size_t to,
                                    size_t busy, uint32_t width) {
     for (size_t i = from; i < to; i++) {
-        Lane *lane = turns[i].lane;
+        Lane *lane = steps[i].lane;
         uint32_t lowest = NO_KEY;
 #pragma GCC unroll 1 /* unrolled first, it would not become vector code */
         for (size_t place = 0; place < width; place++) lowest = MIN(lowest, lane->keys[place]);
-        turns[busy].lane = lane;
-        turns[busy].place = lowest % LANE_SYMBOLS;
+        steps[busy].lane = lane;
+        steps[busy].place = lowest % LANE_SYMBOLS;
         busy += lowest >> LANE_PLACE_BITS < table->none;
     }
     return busy;
 }
 
 /* Nothing merges with the edge, so any bucket will do for it, and one that is at hand is best. */
-ALWAYS_INLINE void ask(const PairTable *table, Turn *turn, size_t side, uint64_t key,
-                       uint32_t neighbour) {
+ALWAYS_INLINE void prefetch_new_pair(const PairTable *table, LaneStep *step, size_t side,
+                                     uint64_t key, uint32_t neighbour) {
     size_t home = pair_home(table, key) & -(size_t)(neighbour != EDGE);
     __builtin_prefetch(&table->buckets[home]);
-    turn->keys[side] = key, turn->homes[side] = home;
+    step->keys[side] = key, step->homes[side] = home;
 }
 
-ALWAYS_INLINE void join(const PairTable *table, Turn *turn) {
-    Lane *lane = turn->lane;
-    uint32_t place = turn->place, right = lane->next[place], after = lane->next[right];
+ALWAYS_INLINE void join(const PairTable *table, LaneStep *step) {
+    Lane *lane = step->lane;
+    uint32_t place = step->place, right = lane->next[place], after = lane->next[right];
     uint32_t id = pair_result(table, merge_at(table, lane, place)), before = lane->previous[place];
-    ask(table, turn, 0, pair_key(lane->ids[before], id), before);
-    ask(table, turn, 1, pair_key(id, lane->ids[after]), after);
-    turn->before = before;
+    prefetch_new_pair(table, step, 0, pair_key(lane->ids[before], id), before);
+    prefetch_new_pair(table, step, 1, pair_key(id, lane->ids[after]), after);
+    step->before = before;
     lane->ids[place] = id;
     lane->keys[right] = NO_KEY;
     lane->next[place] = (uint8_t)after;
     lane->previous[after] = (uint8_t)place;
 }
 
-ALWAYS_INLINE void rank_new_pairs(const PairTable *table, const Turn *turn) {
-    Lane *lane = turn->lane;
-    set_pair(table, lane, turn->before, pair_find_from(table, turn->keys[0], turn->homes[0]));
-    set_pair(table, lane, turn->place, pair_find_from(table, turn->keys[1], turn->homes[1]));
+ALWAYS_INLINE void rank_new_pairs(const PairTable *table, const LaneStep *step) {
+    Lane *lane = step->lane;
+    set_pair(table, lane, step->before, pair_find_from(table, step->keys[0], step->homes[0]));
+    set_pair(table, lane, step->place, pair_find_from(table, step->keys[1], step->homes[1]));
 }
 
 ALWAYS_INLINE void merge_lanes(const PairTable *shared, Lane *lanes, size_t count) {
     const PairTable copy = *shared, *table = &copy; /* local, so that no store can alias it */
-    Turn turns[LANE_COUNT];                         /* the narrow lanes first */
+    LaneStep steps[LANE_COUNT];                     /* the narrow lanes first */
     size_t narrow = 0, wide = count;
     for (size_t i = 0; i < count; i++)
-        turns[lanes[i].count <= NARROW ? narrow++ : --wide].lane = &lanes[i];
-    for (size_t i = 0; i < narrow; i++) link_symbols(table, turns[i].lane, NARROW);
-    for (size_t i = narrow; i < count; i++) link_symbols(table, turns[i].lane, LANE_SYMBOLS);
-    for (size_t i = 0; i < count; i++) find_first_pairs(table, turns[i].lane);
+        steps[lanes[i].count <= NARROW ? narrow++ : --wide].lane = &lanes[i];
+    for (size_t i = 0; i < narrow; i++) link_symbols(table, steps[i].lane, NARROW);
+    for (size_t i = narrow; i < count; i++) link_symbols(table, steps[i].lane, LANE_SYMBOLS);
+    for (size_t i = 0; i < count; i++) find_first_pairs(table, steps[i].lane);
     while (count > 0) {
-        size_t busy = choose_merges(table, turns, 0, narrow, 0, NARROW);
-        count = choose_merges(table, turns, narrow, count, busy, LANE_SYMBOLS), narrow = busy;
-        for (size_t i = 0; i < count; i++) join(table, &turns[i]);
-        for (size_t i = 0; i < count; i++) rank_new_pairs(table, &turns[i]);
+        size_t busy = choose_merges(table, steps, 0, narrow, 0, NARROW);
+        count = choose_merges(table, steps, narrow, count, busy, LANE_SYMBOLS), narrow = busy;
+        for (size_t i = 0; i < count; i++) join(table, &steps[i]);
+        for (size_t i = 0; i < count; i++) rank_new_pairs(table, &steps[i]);
     }
 }
 

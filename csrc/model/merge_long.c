@@ -12,7 +12,7 @@
 
 enum { FIRST_MARGIN = 4, WORK_PER_SYMBOL = 8, WINDOWS_BETWEEN_CHECKS = 1 << 10 };
 
-static bool is_same_stretch(const LongWord *word, size_t first, size_t second, size_t count) {
+static bool is_same_window(const LongWord *word, size_t first, size_t second, size_t count) {
     size_t width = word->byte_ids ? 1 : sizeof(uint32_t);
     const char *items = word->items;
     return memcmp(items + first * width, items + second * width, count * width) == 0;
@@ -32,13 +32,13 @@ static bool encode_window(Context *context, const PairTable *table, CpuLevel lev
         lane->count = (uint32_t)count, lane->bytes = bytes;
         pb_merge_lanes(table, level, lane, 1);
     } else {
-        TRY(pb_merge_chain(context, table, &scratch->chain, symbols, count, NULL));
+        TRY(pb_merge_heap(context, table, &scratch->list, symbols, count, NULL));
     }
-    const Symbol *chain = scratch->chain.symbols.items;
+    const Symbol *list = scratch->list.symbols.items;
     size_t found = 0;
     for (size_t place = 0, next; place < count; place = next, found++) {
-        next = fits_lane ? MIN(lane->next[place], count) : chain[place].next;
-        window->ids.items[found] = fits_lane ? lane->ids[place] : chain[place].id;
+        next = fits_lane ? MIN(lane->next[place], count) : list[place].next;
+        window->ids.items[found] = fits_lane ? lane->ids[place] : list[place].id;
         window->widths.items[found] = (uint16_t)(next - place);
     }
     window->ids.count = window->widths.count = found;
@@ -61,7 +61,7 @@ bool pb_merge_long(Context *context, const PairTable *table, CpuLevel level, Mer
         if (work > WORK_PER_SYMBOL * count) kept = start = 0, size = count;
         size = MIN(size, count - start);
 
-        if (size != last_size || !is_same_stretch(word, start, last_start, size))
+        if (size != last_size || !is_same_window(word, start, last_start, size))
             TRY(encode_window(context, table, level, scratch, word, start, size));
         last_start = start, last_size = size, work += size;
 
@@ -79,9 +79,9 @@ bool pb_merge_long(Context *context, const PairTable *table, CpuLevel level, Mer
 }
 
 void pb_merge_scratch_free(Context *context, MergeScratch *scratch) {
-    RELEASE(context, scratch->chain.symbols);
-    RELEASE(context, scratch->chain.heap);
-    RELEASE(context, scratch->chain.passed_over);
+    RELEASE(context, scratch->list.symbols);
+    RELEASE(context, scratch->list.heap);
+    RELEASE(context, scratch->list.passed_over);
     RELEASE(context, scratch->window.ids);
     RELEASE(context, scratch->window.widths);
     RELEASE(context, scratch->widths);

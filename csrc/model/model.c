@@ -39,7 +39,7 @@ void pb_model_free(Context *context, Model *model) {
     pb_vocabulary_free(context, &model->vocabulary);
     pb_trie_free(context, &model->trie);
     pb_free_table(context, model->bpe.pairs.buckets);
-    void *blocks[] = {model->junctions,      model->bpe.pairs.merged,     model->bpe.pairs.ranks,
+    void *blocks[] = {model->joins,          model->bpe.pairs.merged,     model->bpe.pairs.ranks,
                       model->symbol_ids,     model->bpe.pairs.byte_pairs, model->bpe.shortcuts,
                       model->unigram.scores, model->bpe.derived_merges,   model->bpe.folding};
     for (size_t i = 0; i < COUNT_OF(blocks); i++) pb_free(context, blocks[i]);
@@ -49,7 +49,7 @@ void pb_model_scratch_free(Context *context, ModelScratch *scratch) {
     pb_merge_scratch_free(context, &scratch->merge);
     tokens_free(context, &scratch->symbols);
     spans_free(context, &scratch->fragment_spans);
-    RELEASE(context, scratch->spelling);
+    RELEASE(context, scratch->string);
     RELEASE(context, scratch->best_ids);
     RELEASE(context, scratch->best_sizes);
     RELEASE(context, scratch->ring);
@@ -83,20 +83,21 @@ bool pb_model_encode(Context *context, const Model *model, ModelScratch *scratch
 }
 
 bool pb_model_encode_many(Context *context, const Model *model, ModelScratch *scratch,
-                          WordJob *jobs, size_t count, Tokens *tokens) {
+                          WordQuery *queries, size_t count, Tokens *tokens) {
     if (model->spec->model == PYBPE_MODEL_BPE)
-        return pb_bpe_encode_many(context, model, scratch, jobs, count, tokens);
-    const WordJob *prefetched = model->spec->model == PYBPE_MODEL_UNIGRAM ? jobs : jobs + count;
-    for (WordJob *job = jobs; job < jobs + count; job++) {
-        for (; prefetched < jobs + count && prefetched <= job + 1; prefetched++)
+        return pb_bpe_encode_many(context, model, scratch, queries, count, tokens);
+    const WordQuery *prefetched =
+        model->spec->model == PYBPE_MODEL_UNIGRAM ? queries : queries + count;
+    for (WordQuery *query = queries; query < queries + count; query++) {
+        for (; prefetched < queries + count && prefetched <= query + 1; prefetched++)
             pb_unigram_prefetch(model, prefetched->bytes, prefetched->size);
         bool is_settled = true;
-        job->first = (uint32_t)tokens->ids.count;
+        query->first = (uint32_t)tokens->ids.count;
         TRY(model->unigram.carries_score
-                ? pb_unigram_encode(context, model, scratch, job->bytes, job->size, tokens,
+                ? pb_unigram_encode(context, model, scratch, query->bytes, query->size, tokens,
                                     &is_settled)
-                : pb_model_encode(context, model, scratch, job->bytes, job->size, tokens));
-        job->count = is_settled ? (uint32_t)tokens->ids.count - job->first : NOT_CACHEABLE;
+                : pb_model_encode(context, model, scratch, query->bytes, query->size, tokens));
+        query->count = is_settled ? (uint32_t)tokens->ids.count - query->first : NOT_CACHEABLE;
     }
     return true;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/folding.h"
-#include "model/junctions.h"
+#include "model/joins.h"
 #include "model/merge.h"
 #include "model/vocabulary.h"
 #include "text/trie.h"
@@ -32,7 +32,7 @@ typedef struct {
     CpuLevel level;
     Vocabulary vocabulary;
     uint32_t *symbol_ids; /* by byte, or by character below TABLED_CHARACTERS; or PYBPE_NO_ID */
-    Junctions *junctions; /* NULL if words must not be cut */
+    Joins *joins;         /* NULL if words must not be cut */
     bool drops_nothing;   /* a word's tokens always cover all of it */
     Trie trie;            /* WordPiece and Unigram */
     Bpe bpe;
@@ -43,7 +43,7 @@ typedef struct {
 typedef struct {
     MergeScratch merge;
     Tokens symbols;
-    ByteArray spelling;
+    ByteArray string;
     U32Array best_ids;
     ARRAY(uint16_t) best_sizes;
     ARRAY(double) ring, margins;
@@ -69,7 +69,7 @@ bool pb_model_encode(Context *context, const Model *model, ModelScratch *scratch
 
 /* Does the same, faster, for words to be cached: no places, no dropout, no running score. */
 bool pb_model_encode_many(Context *context, const Model *model, ModelScratch *scratch,
-                          WordJob *jobs, size_t count, Tokens *tokens);
+                          WordQuery *queries, size_t count, Tokens *tokens);
 
 /* Cuts long words into fragments that, encoded one by one, give the same ids. NULL on failure. */
 const Words *pb_model_cut(Context *context, const Model *model, ModelScratch *scratch,
@@ -83,24 +83,24 @@ bool pb_model_seam(const Model *model, uint32_t left, uint32_t right);
 bool pb_unigram_follow(const Model *model, ModelScratch *scratch, const uint32_t *ids, size_t count,
                        size_t size);
 
-/* Works out which bytes of the word at start .. end each of its ids spells. False if their
- * spellings do not tell. */
+/* Works out which bytes of the word at start .. end each of its ids covers. False if their
+ * strings do not tell. */
 ALWAYS_INLINE bool model_places(const Model *model, const uint32_t *ids, size_t count, size_t start,
                                 size_t end, Origin *places) {
     if (LIKELY(count == 1 && model->drops_nothing))
         return *places = (Origin){(uint32_t)start, (uint32_t)end}, true;
     const pybpe_spec *spec = model->spec;
     size_t suffix = spec->flags & PYBPE_END_OF_WORD_SYMBOL ? 1 : spec->suffix.size, at = start;
-    bool is_spelled = true;
+    bool adds_up = true;
     for (size_t i = 0; i < count; i++) {
         size_t next = at + spec_token(spec, ids[i]).size - (i ? spec->prefix.size : 0);
         if (i + 1 == count) next -= suffix;
-        is_spelled &= next > at && next <= end &&
-                      !(spec->token_flags[ids[i]] & (PYBPE_TOKEN_UNKNOWN | PYBPE_TOKEN_BYTE));
+        adds_up &= next > at && next <= end &&
+                   !(spec->token_flags[ids[i]] & (PYBPE_TOKEN_UNKNOWN | PYBPE_TOKEN_BYTE));
         places[i] = (Origin){(uint32_t)at, (uint32_t)next};
         at = next;
     }
-    return is_spelled && at == end;
+    return adds_up && at == end;
 }
 
 /* ---- The kinds of model, for model.c --------------------------------------------------------- */
@@ -111,8 +111,8 @@ bool pb_bpe_symbols(Context *context, const Model *model, ModelScratch *scratch,
                     const uint8_t *word, size_t size, bool with_places);
 bool pb_bpe_encode(Context *context, const Model *model, ModelScratch *scratch, const uint8_t *word,
                    size_t size, Tokens *tokens);
-bool pb_bpe_encode_many(Context *context, const Model *model, ModelScratch *scratch, WordJob *jobs,
-                        size_t count, Tokens *tokens);
+bool pb_bpe_encode_many(Context *context, const Model *model, ModelScratch *scratch,
+                        WordQuery *queries, size_t count, Tokens *tokens);
 
 bool pb_wordpiece_compile(Context *context, Model *model);
 bool pb_wordpiece_encode(Context *context, const Model *model, const uint8_t *word, size_t size,

@@ -1,7 +1,7 @@
 /* What a model makes of a word. */
 #pragma once
 
-#include "text/passage.h"
+#include "text/view.h"
 
 typedef struct {
     U32Array ids;
@@ -27,7 +27,7 @@ static inline bool tokens_push_unknown(Context *context, Tokens *tokens, uint32_
                                        size_t start, size_t end) {
     if (unknown != PYBPE_NO_ID) return tokens_push(context, tokens, unknown, start, end);
     return pb_fail(context, PYBPE_INVALID_ARGUMENT,
-                   "the vocabulary cannot spell some of this text, and has no unknown token");
+                   "the vocabulary has no token for some of this text, and no unknown token");
 }
 
 /* One of many words that are encoded together, and where its ids are in the shared list. */
@@ -35,7 +35,7 @@ typedef struct {
     const uint8_t *bytes;
     uint32_t size;
     uint32_t first, count;
-} WordJob;
+} WordQuery;
 
 /* As a count: the word's ids depend on the text before it, so they must not be remembered. */
 #define NOT_CACHEABLE UINT32_MAX

@@ -1,4 +1,4 @@
-/* Unigram: of all ways to spell a word, take the one whose scores add up highest (Viterbi).
+/* Unigram: of all ways to segment a word, take the one whose scores add up highest (Viterbi).
  *
  * tokenizers adds in float64 and starts each word from 0. SentencePiece adds in float32 along the
  * whole text, so a near tie can go either way, by position. A word is cached there only if it wins
@@ -51,13 +51,13 @@ static bool sums_exactly(const Model *model) {
 }
 
 /* All paths meet wherever no token spans, so with the score carried on, text can be cut there. */
-static bool table_junctions(Context *context, Model *model, const TrieKey *keys, size_t count) {
-    TRY(model->junctions = pb_junctions_new(context));
+static bool table_joins(Context *context, Model *model, const TrieKey *keys, size_t count) {
+    TRY(model->joins = pb_joins_new(context));
     for (const TrieKey *key = keys; key < keys + count; key++)
         for (size_t at = 1; at < key->text.size; at++)
             if (!utf8_is_continuation((uint8_t)key->text.data[at]))
-                pb_junctions_add(model->junctions, (pybpe_bytes){key->text.data, at},
-                                 (pybpe_bytes){key->text.data + at, key->text.size - at});
+                pb_joins_add(model->joins, (pybpe_bytes){key->text.data, at},
+                             (pybpe_bytes){key->text.data + at, key->text.size - at});
     return true;
 }
 
@@ -71,7 +71,7 @@ bool pb_unigram_compile(Context *context, Model *model) {
     for (uint32_t id = 0; keys && id < spec->token_count; id++)
         if (model->vocabulary.usable[id]) keys[count++] = (TrieKey){spec_token(spec, id), id, 0};
     bool succeeded = keys && pb_trie_build(context, &model->trie, keys, count) &&
-                     (!is_running(model) || table_junctions(context, model, keys, count));
+                     (!is_running(model) || table_joins(context, model, keys, count));
     pb_free(context, keys);
     return succeeded;
 }

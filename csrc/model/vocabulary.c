@@ -22,7 +22,7 @@ uint32_t pb_vocabulary_find(const Vocabulary *vocabulary, const void *token, siz
     return slot == EMPTY ? PYBPE_NO_ID : slot & ID_MASK;
 }
 
-/* Unigram files do repeat spellings, and there the last one counts. */
+/* Unigram files do repeat strings, and there the last one counts. */
 static bool insert(Context *context, Vocabulary *vocabulary, uint32_t id, uint64_t hash) {
     const pybpe_spec *spec = vocabulary->spec;
     if (spec->token_flags[id] & PYBPE_TOKEN_ABSENT) return true;
@@ -30,7 +30,7 @@ static bool insert(Context *context, Vocabulary *vocabulary, uint32_t id, uint64
     if (*slot != EMPTY && vocabulary->usable[earlier]) {
         if (!vocabulary->usable[id]) return true;
         if (spec->model != PYBPE_MODEL_UNIGRAM)
-            return pb_fail(context, PYBPE_INVALID_DATA, "tokens %u and %u have the same spelling",
+            return pb_fail(context, PYBPE_INVALID_DATA, "tokens %u and %u have the same bytes",
                            (unsigned)earlier, (unsigned)id);
     }
     *slot = tag_of(hash) | id;
@@ -54,7 +54,7 @@ static void note_roles(Vocabulary *vocabulary) {
     for (size_t byte = 0; byte < 256; byte++)
         vocabulary->falls_back_always &= vocabulary->fallback_ids[byte] != PYBPE_NO_ID;
 
-    /* A single byte stays usable even if it is special: text has no other way to spell it. */
+    /* A single byte stays usable even if it is special: that byte has no other token. */
     for (size_t i = 0; i < spec->added_count; i++) {
         const pybpe_added_token *added = &spec->added[i];
         bool is_byte = spec->flags & PYBPE_BYTE_LEVEL && spec_token(spec, added->id).size == 1;

@@ -1,4 +1,4 @@
-/* The tokens by spelling, and which of them a model may produce. */
+/* The tokens by string, and which of them a model may produce. */
 #pragma once
 
 #include "base/hash.h"
@@ -18,7 +18,7 @@ typedef struct {
 bool pb_vocabulary_compile(Context *context, const pybpe_spec *spec, Vocabulary *vocabulary);
 void pb_vocabulary_free(Context *context, Vocabulary *vocabulary);
 
-/* Any token with this spelling, a usable one if there is one; or PYBPE_NO_ID. */
+/* Any token with this string, a usable one if there is one; or PYBPE_NO_ID. */
 uint32_t pb_vocabulary_find(const Vocabulary *vocabulary, const void *token, size_t size);
 
 static inline uint32_t vocabulary_find_usable(const Vocabulary *vocabulary, const void *token,

@@ -34,7 +34,7 @@ ALWAYS_INLINE size_t change(unsigned forms, uint32_t code, uint8_t *out) {
             size += utf8_write(out + size, parts[i]);
         } else if (!(part->flags & forms & MARKS)) {
             if (part->flags & forms & FORM_COMBINING) return OUT_OF_ORDER;
-            for (const uint32_t *lower = pb_spellings + part->lower; *lower; lower++)
+            for (const uint32_t *lower = pb_mappings + part->lower; *lower; lower++)
                 size += utf8_write(out + size, *lower);
         }
     }
@@ -66,9 +66,9 @@ ALWAYS_INLINE size_t change_quickly(unsigned forms, uint32_t code, uint8_t *out)
 /* Gives up, and clears `in_order`, where `change` does. Scripts of three-byte characters have many
  * to change, so it goes on through those without the sieve. */
 static bool change_all(Rewrite *rewrite, const Sieve *sieve, unsigned forms, bool *in_order) {
-    Passage text = rewrite->text;
-    Scan scan = rewrite_scan(rewrite, sieve);
-    for (size_t at = 0; scan_next(&scan, &at); rewrite->done = at) {
+    TextView text = rewrite->text;
+    SieveSearch search = rewrite_search(rewrite, sieve);
+    for (size_t at = 0; sieve_next(&search, &at); rewrite->done = at) {
         size_t first = at, last = text.origins ? at : MIN(at + LONGEST_RUN * 3, text.size) - 1;
         uint8_t *start = rewrite_open(rewrite, at, at, LONGEST_RUN * MOST_BYTES), *out = start;
         TRY(start);

@@ -3,7 +3,7 @@
 #include "text/classes.h"
 
 static bool strip(const NormalizeStep *step, Rewrite *rewrite) {
-    Passage text = rewrite->text;
+    TextView text = rewrite->text;
     size_t start = 0, end = text.size;
     if (step->spec->flags & PYBPE_STEP_LEFT && !(rewrite->cuts & PYBPE_CUT_BEFORE))
         for (Character next; start < end && is_space((next = character_at(text, start)).code);)
@@ -12,7 +12,7 @@ static bool strip(const NormalizeStep *step, Rewrite *rewrite) {
         for (Character last;
              start < end && is_space((last = utf8_read_last(text.bytes, end)).code);)
             end -= last.size;
-    rewrite->text = passage_slice(text, start, end);
+    rewrite->text = view_slice(text, start, end);
     return true;
 }
 

@@ -114,9 +114,9 @@ static bool rewrite_segment(Rewrite *rewrite, size_t start, size_t end, unsigned
 }
 
 bool pb_put_in_form(Rewrite *rewrite, const Sieve *sieve, unsigned form) {
-    Passage text = rewrite->text;
-    Scan scan = rewrite_scan(rewrite, sieve);
-    for (size_t at = 0; scan_next(&scan, &at);) {
+    TextView text = rewrite->text;
+    SieveSearch search = rewrite_search(rewrite, sieve);
+    for (size_t at = 0; sieve_next(&search, &at);) {
         size_t start = at;
         bool in_form = true;
         for (unsigned last_class = 0; at < text.size;) {

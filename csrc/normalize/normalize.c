@@ -62,7 +62,7 @@ void pb_normalize_scratch_free(Context *context, NormalizeScratch *scratch) {
 }
 
 bool pb_normalize(Context *context, const Normalizer *normalizer, NormalizeScratch *scratch,
-                  Passage *text, unsigned cuts) {
+                  TextView *text, unsigned cuts) {
     Rewrite rewrite = {context, scratch, *text, cuts, .draft = scratch->drafts};
     draft_clear(rewrite.draft);
     for (size_t i = 0; i < normalizer->count && rewrite.text.size; i++)

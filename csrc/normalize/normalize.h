@@ -1,8 +1,8 @@
 /* The normalizers of a spec, applied in order. */
 #pragma once
 
-#include "text/passage.h"
 #include "text/pattern.h"
+#include "text/view.h"
 
 typedef struct NormalizeStep NormalizeStep;
 
@@ -32,7 +32,7 @@ void pb_normalize_scratch_free(Context *context, NormalizeScratch *scratch);
 /* Replaces `text` by its normal form, which lives until the scratch is used again. Text that needs
  * no change is not copied. Nothing is added or stripped at the ends that `cuts` names. */
 bool pb_normalize(Context *context, const Normalizer *normalizer, NormalizeScratch *scratch,
-                  Passage *text, unsigned cuts);
+                  TextView *text, unsigned cuts);
 
 /* The most bytes that normalizing can make of each byte of a text. */
 double pb_normalizer_growth(const Normalizer *normalizer);

@@ -27,7 +27,7 @@ static bool joins_hangul(GraphemeKind left, GraphemeKind right) {
 
 /* Whether a cluster goes on across `at` (UAX #29). Flags need no rule here: half of one is never
  * part of a short cluster. */
-static bool joins(Passage text, size_t at) {
+static bool joins(TextView text, size_t at) {
     if (at == 0 || at == text.size) return false;
     GraphemeKind right = form_of(character_at(text, at).code)->grapheme;
     GraphemeKind left = kind_before(text.bytes, &at);
@@ -48,7 +48,7 @@ static bool joins(Passage text, size_t at) {
 }
 
 /* Widens one character to its cluster, or far enough to show that the cluster is long. */
-static void widen(Passage text, size_t *start, size_t *end) {
+static void widen(TextView text, size_t *start, size_t *end) {
     while (*end - *start < LONG_CLUSTER && joins(text, *start)) kind_before(text.bytes, start);
     while (*end - *start < LONG_CLUSTER && joins(text, *end)) *end += character_at(text, *end).size;
 }
@@ -71,9 +71,9 @@ static bool put(Rewrite *rewrite, size_t start, size_t end, pybpe_bytes replacem
 }
 
 static bool apply(const NormalizeStep *step, Rewrite *rewrite) {
-    Passage text = rewrite->text;
-    Scan scan = rewrite_scan(rewrite, step->sieve);
-    for (size_t at = 0; scan_next(&scan, &at);) {
+    TextView text = rewrite->text;
+    SieveSearch search = rewrite_search(rewrite, step->sieve);
+    for (size_t at = 0; sieve_next(&search, &at);) {
         size_t size = character_at(text, at).size, start = at, end = at + size;
         widen(text, &start, &end);
         Rule rule = {0};

@@ -12,7 +12,7 @@ ALWAYS_INLINE void copy_within_block(uint8_t *out, const uint8_t *bytes, size_t 
 static bool replace_byte_in_blocks(Rewrite *rewrite, uint8_t byte, pybpe_bytes replacement) {
     uint8_t word[SHORT_REPLACEMENT] = {0}, padded[SIEVE_BLOCK + SHORT_COPY];
     if (replacement.size) memcpy(word, replacement.data, replacement.size);
-    Passage text = rewrite->text;
+    TextView text = rewrite->text;
     for (size_t base = 0; base < text.size; base += SIEVE_BLOCK) {
         const uint8_t *block = text.bytes + base;
         size_t left = text.size - base, size = MIN(left, SIEVE_BLOCK);
@@ -38,7 +38,7 @@ static bool replace_byte_in_blocks(Rewrite *rewrite, uint8_t byte, pybpe_bytes r
 }
 
 bool pb_replace_byte(Rewrite *rewrite, uint8_t byte, pybpe_bytes replacement) {
-    Passage text = rewrite->text;
+    TextView text = rewrite->text;
     if (!text.origins && replacement.size <= SHORT_REPLACEMENT)
         return replace_byte_in_blocks(rewrite, byte, replacement);
     for (size_t at = 0; at < text.size; at++)
@@ -48,10 +48,10 @@ bool pb_replace_byte(Rewrite *rewrite, uint8_t byte, pybpe_bytes replacement) {
 }
 
 static bool replace_repeated_spaces(const NormalizeStep *step, Rewrite *rewrite) {
-    Scan scan = rewrite_scan(rewrite, step->sieve);
-    for (size_t at = 0; scan_next(&scan, &at);) {
+    SieveSearch search = rewrite_search(rewrite, step->sieve);
+    for (size_t at = 0; sieve_next(&search, &at);) {
         size_t start = at - 1;
-        while (at < scan.size && scan.text[at] == ' ') at++;
+        while (at < search.size && search.text[at] == ' ') at++;
         TRY(pb_rewrite_put(rewrite, start, at, step->spec->text, at, at));
     }
     return pb_rewrite_commit(rewrite);
@@ -62,7 +62,7 @@ static bool apply(const NormalizeStep *step, Rewrite *rewrite) {
     const pybpe_step *spec = step->spec;
     if (step->sieve) return replace_repeated_spaces(step, rewrite);
     if (!step->pattern) return pb_replace_byte(rewrite, (uint8_t)*spec->pattern.data, spec->text);
-    Search search = {step->pattern, rewrite->text.bytes, .size = rewrite->text.size};
+    PatternSearch search = {step->pattern, rewrite->text.bytes, .size = rewrite->text.size};
     for (;;) {
         TRY(pb_search_next(rewrite->context, &rewrite->scratch->pattern, &search));
         if (!search.found) return pb_rewrite_commit(rewrite);
@@ -94,7 +94,7 @@ static bool seam(const NormalizeStep *step, uint32_t *left, uint32_t *right) {
         return *left != ' ' &&
                (*right != ' ' || step->run_start == ' ' || (step->run_start && step->is_last));
     if (step_has_regex(step->spec))
-        return pb_pattern_crossing(step->pattern, *left, *right) == NEITHER_MATCHES;
+        return pb_pattern_seam(step->pattern, *left, *right) == NEITHER_MATCHES;
 
     const uint8_t *bytes = (const uint8_t *)pattern.data;
     Character first = utf8_read(bytes, pattern.size), last = first;

@@ -49,7 +49,7 @@ static void swap_drafts(Rewrite *rewrite) {
 bool pb_rewrite_commit(Rewrite *rewrite) {
     if (!rewrite->edited) return true;
     TRY(rewrite_open(rewrite, rewrite->text.size, rewrite->text.size, 0));
-    rewrite->text = draft_passage(rewrite->draft);
+    rewrite->text = draft_view(rewrite->draft);
     swap_drafts(rewrite);
     return true;
 }

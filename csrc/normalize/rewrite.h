@@ -8,7 +8,7 @@
 typedef struct {
     Context *context;
     NormalizeScratch *scratch;
-    Passage text;
+    TextView text;
     unsigned cuts;
     Draft *draft;  /* takes the edits */
     Draft *holder; /* has the text's bytes, or NULL while they are the caller's */
@@ -18,11 +18,11 @@ typedef struct {
 
 enum { SHORT_COPY = 32 };
 
-static inline Scan rewrite_scan(const Rewrite *rewrite, const Sieve *sieve) {
-    return (Scan){.sieve = sieve, .text = rewrite->text.bytes, .size = rewrite->text.size};
+static inline SieveSearch rewrite_search(const Rewrite *rewrite, const Sieve *sieve) {
+    return (SieveSearch){.sieve = sieve, .text = rewrite->text.bytes, .size = rewrite->text.size};
 }
 
-ALWAYS_INLINE Character character_at(Passage text, size_t at) {
+ALWAYS_INLINE Character character_at(TextView text, size_t at) {
     return utf8_read(text.bytes + at, text.size - at);
 }
 
@@ -30,7 +30,7 @@ ALWAYS_INLINE Character character_at(Passage text, size_t at) {
  * bytes may be written, for rewrite_accept, or NULL on failure. */
 ALWAYS_INLINE uint8_t *rewrite_open(Rewrite *rewrite, size_t start, size_t end, size_t room) {
     Draft *draft = rewrite->draft;
-    Passage text = rewrite->text;
+    TextView text = rewrite->text;
     size_t done = rewrite->done, kept = start - done;
     if (!RESERVE(rewrite->context, draft->bytes, kept + room + SHORT_COPY)) return NULL;
     if (UNLIKELY(text.origins) &&

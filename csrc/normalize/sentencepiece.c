@@ -6,7 +6,7 @@
 static bool squeezes(const NormalizeStep *step) { return step->spec->flags & PYBPE_STEP_SQUEEZE; }
 
 /* What the text at `at` becomes: a user-defined symbol, the longest rule or one character. */
-static Rule next_piece(const NormalizeStep *step, Passage text, size_t at) {
+static Rule next_rule(const NormalizeStep *step, TextView text, size_t at) {
     const uint8_t *bytes = text.bytes + at;
     size_t size =
         step->symbols.nodes ? trie_longest(&step->symbols, 0, bytes, text.size - at).size : 0;
@@ -20,11 +20,11 @@ static Rule next_piece(const NormalizeStep *step, Passage text, size_t at) {
     return (Rule){size, {(const char *)bytes, size}};
 }
 
-static bool is_blank(const NormalizeStep *step, Passage text) {
+static bool is_blank(const NormalizeStep *step, TextView text) {
     for (size_t at = 0; at < text.size;) {
-        Rule piece = next_piece(step, text, at);
-        if (!bytes_equal(piece.replacement, (pybpe_bytes){" ", 1})) return false;
-        at += piece.size;
+        Rule rule = next_rule(step, text, at);
+        if (!bytes_equal(rule.replacement, (pybpe_bytes){" ", 1})) return false;
+        at += rule.size;
     }
     return true;
 }
@@ -37,15 +37,15 @@ static bool follows_space(const Rewrite *rewrite, size_t at) {
     return !(rewrite->cuts & PYBPE_CUT_BEFORE);
 }
 
-/* Rewrites one piece, and goes on for as long as spaces are too many. */
-static bool rewrite_pieces(const NormalizeStep *step, Rewrite *rewrite, size_t *at) {
-    Passage text = rewrite->text;
+/* Rewrites one rule, and goes on for as long as spaces are too many. */
+static bool rewrite_from(const NormalizeStep *step, Rewrite *rewrite, size_t *at) {
+    TextView text = rewrite->text;
     do {
-        Rule piece = next_piece(step, text, *at);
-        pybpe_bytes new = piece.replacement;
+        Rule rule = next_rule(step, text, *at);
+        pybpe_bytes new = rule.replacement;
         if (squeezes(step) && follows_space(rewrite, *at))
             while (new.size && *new.data == ' ') new.data++, new.size--;
-        size_t end = *at + piece.size;
+        size_t end = *at + rule.size;
         if (new.data != (const char *)text.bytes + *at)
             TRY(pb_rewrite_put(rewrite, *at, end, new, *at, end));
         *at = end;
@@ -56,14 +56,14 @@ static bool rewrite_pieces(const NormalizeStep *step, Rewrite *rewrite, size_t *
 
 static bool apply_rules(const NormalizeStep *step, Rewrite *rewrite) {
     TRY(!step->folds_blanks || pb_fold_ascii(rewrite, false, true));
-    Passage text = rewrite->text;
+    TextView text = rewrite->text;
     size_t at = 0;
     if (!pb_is_utf8(text.bytes, text.size)) {
-        while (at < text.size) TRY(rewrite_pieces(step, rewrite, &at));
+        while (at < text.size) TRY(rewrite_from(step, rewrite, &at));
     } else if (step->sieve) {
-        if (text.bytes[0] == ' ') TRY(rewrite_pieces(step, rewrite, &at));
-        Scan scan = rewrite_scan(rewrite, step->sieve);
-        for (size_t member = at; scan_next(&scan, &member); member = at) {
+        if (text.bytes[0] == ' ') TRY(rewrite_from(step, rewrite, &at));
+        SieveSearch search = rewrite_search(rewrite, step->sieve);
+        for (size_t member = at; sieve_next(&search, &member); member = at) {
             if (step->folds_blanks && text.bytes[member] == ' ') { /* a repeated one */
                 for (at = member; at < text.size && text.bytes[at] == ' ';) at++;
                 TRY(rewrite_open(rewrite, member, at, 0));
@@ -71,13 +71,13 @@ static bool apply_rules(const NormalizeStep *step, Rewrite *rewrite) {
             }
             /* The sieve catches a longer rule by its second character. */
             if (member > at) at = member - utf8_read_last(text.bytes, member).size;
-            while (at <= member) TRY(rewrite_pieces(step, rewrite, &at));
+            while (at <= member) TRY(rewrite_from(step, rewrite, &at));
         }
     }
     return pb_rewrite_commit(rewrite);
 }
 
-static void strip_last_spaces(Passage *text, pybpe_bytes symbol) {
+static void strip_last_spaces(TextView *text, pybpe_bytes symbol) {
     while (text->size) {
         const uint8_t *end = text->bytes + text->size;
         if (end[-1] == ' ') text->size--;
@@ -93,7 +93,7 @@ static bool apply(const NormalizeStep *step, Rewrite *rewrite) {
     bool starts = !(rewrite->cuts & PYBPE_CUT_BEFORE), ends = !(rewrite->cuts & PYBPE_CUT_AFTER);
     bool prefix = starts && step->spec->flags & PYBPE_STEP_LEFT;
     bool suffix = ends && step->spec->flags & PYBPE_STEP_RIGHT;
-    Passage text = rewrite->text;
+    TextView text = rewrite->text;
     const Origin *origins = text.origins;
     Origin whole = origins ? (Origin){origins[0].start, origins[text.size - 1].end} : (Origin){0};
     if (suffix && starts && squeezes(step) && is_blank(step, text)) suffix = false;
@@ -102,7 +102,7 @@ static bool apply(const NormalizeStep *step, Rewrite *rewrite) {
     if (ends && squeezes(step)) strip_last_spaces(&rewrite->text, symbol);
     if (!rewrite->text.size) { /* a dummy space may still stand for the whole text */
         if (!suffix && (!prefix || squeezes(step))) return true;
-        rewrite->text = (Passage){(const uint8_t *)" ", 1, origins ? &whole : NULL};
+        rewrite->text = (TextView){(const uint8_t *)" ", 1, origins ? &whole : NULL};
         return pb_rewrite_put(rewrite, 0, 1, symbol, 0, 1) && pb_rewrite_commit(rewrite);
     }
     if (prefix) TRY(pb_rewrite_put(rewrite, 0, 0, symbol, 0, character_at(rewrite->text, 0).size));

@@ -89,22 +89,22 @@ ALWAYS_INLINE uint64_t find_members(const Sieve *sieve, const uint8_t *block, ui
     return members;
 }
 
-bool pb_scan_refill(Scan *scan, size_t start) {
-    const Sieve *sieve = scan->sieve;
-    for (size_t base = start; base < scan->size; base += SIEVE_BLOCK) {
-        const uint8_t *block = scan->text + base;
-        size_t left = scan->size - base;
+bool pb_sieve_refill(SieveSearch *search, size_t start) {
+    const Sieve *sieve = search->sieve;
+    for (size_t base = start; base < search->size; base += SIEVE_BLOCK) {
+        const uint8_t *block = search->text + base;
+        size_t left = search->size - base;
         uint8_t padded[SIEVE_BLOCK + 2];
         if (left < sizeof padded) block = pb_pad(padded, sizeof padded, block, left);
         uint64_t suspects = find_suspects(sieve, block) & block_within(left);
         uint64_t members = suspects ? find_members(sieve, block, suspects) : 0;
         if (sieve->repeated_spaces) {
             uint64_t spaces = block_find(block, ' ');
-            members |= spaces & (spaces << 1 | (base > 0 && scan->text[base - 1] == ' '));
+            members |= spaces & (spaces << 1 | (base > 0 && search->text[base - 1] == ' '));
         }
         if (members) {
-            scan->members = members;
-            scan->block_end = base + SIEVE_BLOCK;
+            search->members = members;
+            search->block_end = base + SIEVE_BLOCK;
             return true;
         }
     }

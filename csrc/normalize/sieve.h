@@ -29,7 +29,7 @@ typedef struct {
     bool ascii[128];
     uint8_t controls_end;                    /* no control from here to U+001F is a member */
     uint8_t printable_start, printable_size; /* every member that prints is in this range */
-    bool repeated_spaces;                    /* a scan also stops at a space after a space */
+    bool repeated_spaces;                    /* a search also stops at a space after a space */
 } Sieve;
 
 /* Adds the character that starts with these bytes: all of it, or three of its four. */
@@ -47,18 +47,18 @@ typedef struct {
     size_t size;
     size_t block_end;
     uint64_t members;
-} Scan;
+} SieveSearch;
 
 /* Moves on to the next block that has members, from `start` on. */
-bool pb_scan_refill(Scan *scan, size_t start);
+bool pb_sieve_refill(SieveSearch *search, size_t start);
 
-/* Moves `at` on to the next member that this scan has not yet given, if there is one. Bytes that
+/* Moves `at` on to the next member that this search has not yet given, if there is one. Bytes that
  * are not UTF-8 may pass for one. */
-ALWAYS_INLINE bool scan_next(Scan *scan, size_t *at) {
-    size_t base = scan->block_end - SIEVE_BLOCK;
-    if (scan->members && *at > base) scan->members &= ~block_within(*at - base);
-    if (!scan->members) TRY(pb_scan_refill(scan, MAX(scan->block_end, *at)));
-    *at = scan->block_end - SIEVE_BLOCK + (size_t)__builtin_ctzll(scan->members);
-    scan->members &= scan->members - 1;
+ALWAYS_INLINE bool sieve_next(SieveSearch *search, size_t *at) {
+    size_t base = search->block_end - SIEVE_BLOCK;
+    if (search->members && *at > base) search->members &= ~block_within(*at - base);
+    if (!search->members) TRY(pb_sieve_refill(search, MAX(search->block_end, *at)));
+    *at = search->block_end - SIEVE_BLOCK + (size_t)__builtin_ctzll(search->members);
+    search->members &= search->members - 1;
     return true;
 }

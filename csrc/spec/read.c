@@ -53,9 +53,9 @@ typedef struct {
     const uint8_t *file;
     size_t size, at;
     bool damaged;
-} Reader;
+} FileReader;
 
-static uint64_t take_number(Reader *reader) {
+static uint64_t take_number(FileReader *reader) {
     uint64_t number = 0;
     if (reader->size - reader->at < sizeof number) reader->damaged = true;
     if (reader->damaged) return 0;
@@ -64,34 +64,34 @@ static uint64_t take_number(Reader *reader) {
     return number;
 }
 
-static void take_pair(Reader *reader, uint32_t *first, uint32_t *second) {
+static void take_pair(FileReader *reader, uint32_t *first, uint32_t *second) {
     uint64_t pair = take_number(reader);
     *first = (uint32_t)pair;
     *second = (uint32_t)(pair >> 32);
 }
 
 /* The number of things that follow, each of at least `item_size` bytes. */
-static size_t take_count(Reader *reader, size_t item_size) {
+static size_t take_count(FileReader *reader, size_t item_size) {
     uint64_t count = take_number(reader);
     size_t rest = reader->size - reader->at;
     if (count > (rest - rest % FIELD_ALIGNMENT) / item_size) reader->damaged = true;
     return reader->damaged ? 0 : (size_t)count;
 }
 
-static const void *take_array(Reader *reader, size_t *count, size_t item_size) {
+static const void *take_array(FileReader *reader, size_t *count, size_t item_size) {
     *count = take_count(reader, item_size);
     const uint8_t *items = reader->file + reader->at;
     reader->at += *count * item_size + field_padding(*count * item_size);
     return items;
 }
 
-static pybpe_bytes take_string(Reader *reader) {
+static pybpe_bytes take_string(FileReader *reader) {
     pybpe_bytes string;
     string.data = take_array(reader, &string.size, 1);
     return string;
 }
 
-static void take_tokens(Reader *reader, pybpe_spec *spec) {
+static void take_tokens(FileReader *reader, pybpe_spec *spec) {
     size_t bound_count, byte_count, score_count;
     spec->token_bounds = take_array(reader, &bound_count, sizeof *spec->token_bounds);
     spec->token_bytes = take_array(reader, &byte_count, 1);
@@ -104,7 +104,7 @@ static void take_tokens(Reader *reader, pybpe_spec *spec) {
         reader->damaged = true;
 }
 
-static bool take_records(Context *context, Reader *reader, OwnedSpec *owned) {
+static bool take_records(Context *context, FileReader *reader, OwnedSpec *owned) {
     enum { SMALLEST_RECORD = 16 };
     pybpe_spec *spec = &owned->spec;
     spec->added_count = take_count(reader, SMALLEST_RECORD);
@@ -135,7 +135,7 @@ static bool take_records(Context *context, Reader *reader, OwnedSpec *owned) {
 }
 
 static bool take_spec(Context *context, size_t size, OwnedSpec *owned) {
-    Reader *reader = &(Reader){.file = owned->file, .size = size, .at = FILE_HEADER_BYTES};
+    FileReader *reader = &(FileReader){.file = owned->file, .size = size, .at = FILE_HEADER_BYTES};
     pybpe_spec *spec = &owned->spec;
     take_pair(reader, &spec->model, &spec->flags);
     spec->max_word_chars = (size_t)take_number(reader);

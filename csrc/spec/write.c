@@ -5,32 +5,32 @@
 typedef struct {
     uint8_t *file; /* NULL to measure only */
     size_t size;
-} Writer;
+} FileWriter;
 
 /* Writes zeros where `data` is NULL. */
-static void put(Writer *writer, const void *data, size_t size) {
+static void put(FileWriter *writer, const void *data, size_t size) {
     if (writer->file && data) memcpy(writer->file + writer->size, data, size);
     else if (writer->file) memset(writer->file + writer->size, 0, size);
     writer->size += size;
 }
 
-static void put_number(Writer *writer, uint64_t number) { put(writer, &number, sizeof number); }
+static void put_number(FileWriter *writer, uint64_t number) { put(writer, &number, sizeof number); }
 
-static void put_pair(Writer *writer, uint32_t first, uint32_t second) {
+static void put_pair(FileWriter *writer, uint32_t first, uint32_t second) {
     put_number(writer, (uint64_t)second << 32 | first);
 }
 
-static void put_array(Writer *writer, const void *items, size_t count, size_t item_size) {
+static void put_array(FileWriter *writer, const void *items, size_t count, size_t item_size) {
     put_number(writer, count);
     put(writer, items, count * item_size);
     put(writer, NULL, field_padding(writer->size));
 }
 
-static void put_string(Writer *writer, pybpe_bytes string) {
+static void put_string(FileWriter *writer, pybpe_bytes string) {
     put_array(writer, string.data, string.size, 1);
 }
 
-static void put_steps(Writer *writer, const pybpe_step *steps, size_t count) {
+static void put_steps(FileWriter *writer, const pybpe_step *steps, size_t count) {
     for (size_t i = 0; i < count; i++) {
         put_pair(writer, steps[i].kind, steps[i].flags);
         put_string(writer, steps[i].pattern);
@@ -38,7 +38,7 @@ static void put_steps(Writer *writer, const pybpe_step *steps, size_t count) {
     }
 }
 
-static void put_spec(Writer *writer, const pybpe_spec *spec) {
+static void put_spec(FileWriter *writer, const pybpe_spec *spec) {
     size_t tokens = spec->token_count;
     put(writer, NULL, FILE_HEADER_BYTES);
     put_pair(writer, spec->model, spec->flags);
@@ -69,11 +69,11 @@ static void put_spec(Writer *writer, const pybpe_spec *spec) {
 }
 
 size_t pb_spec_write(const pybpe_spec *spec, uint8_t *file, size_t capacity) {
-    Writer measure = {0};
+    FileWriter measure = {0};
     put_spec(&measure, spec);
     if (measure.size > capacity) return measure.size;
 
-    put_spec(&(Writer){.file = file}, spec);
+    put_spec(&(FileWriter){.file = file}, spec);
     FileHeader header = {.version = FILE_VERSION, .size = measure.size};
     memcpy(header.magic, FILE_MAGIC, sizeof header.magic);
     header.checksum = pb_checksum(file + sizeof header, measure.size - sizeof header);

@@ -1,7 +1,7 @@
 /* Splitting at matches: of a pattern, or of a class of characters. */
 #include "split/split.h"
 
-/* Takes a piece's stretches in order, matches and gaps, and joins them as the behaviour says. */
+/* Takes a word's spans in order, matches and gaps, and joins them as the behaviour says. */
 typedef struct {
     Spans *spans;
     uint32_t flags;
@@ -15,7 +15,7 @@ static bool joins_previous(const Joiner *joiner, bool is_match) {
     return joiner->flags & PYBPE_STEP_MERGED_WITH_NEXT && joiner->after_match && !is_match;
 }
 
-static inline bool add_stretch(Context *context, Joiner *joiner, size_t end, bool is_match) {
+static inline bool add_span(Context *context, Joiner *joiner, size_t end, bool is_match) {
     if (joiner->flags & PYBPE_STEP_INVERT) is_match = !is_match;
     if (!joiner->started || !joins_previous(joiner, is_match)) {
         TRY(spans_push(context, joiner->spans, joiner->start, joiner->end));
@@ -28,26 +28,26 @@ static inline bool add_stretch(Context *context, Joiner *joiner, size_t end, boo
 }
 
 static inline bool add_gap(Context *context, Joiner *joiner, size_t end) {
-    return end == joiner->end || add_stretch(context, joiner, end, false);
+    return end == joiner->end || add_span(context, joiner, end, false);
 }
 
 static bool match_pattern(Context *context, const Pattern *pattern, PatternScratch **scratch,
-                          Passage piece, Joiner *joiner) {
-    Search search = {.pattern = pattern, .text = piece.bytes, .size = piece.size};
+                          TextView word, Joiner *joiner) {
+    PatternSearch search = {.pattern = pattern, .text = word.bytes, .size = word.size};
     for (size_t base = joiner->start;;) {
         TRY(pb_search_next(context, scratch, &search));
         if (!search.found) return true;
         TRY(add_gap(context, joiner, base + search.start));
-        TRY(add_stretch(context, joiner, base + search.end, true));
+        TRY(add_span(context, joiner, base + search.end, true));
     }
 }
 
-static bool match_characters(Context *context, unsigned trait, Passage piece, Joiner *joiner) {
-    for (size_t base = joiner->start, at = 0; at < piece.size;) {
-        Character next = utf8_read(piece.bytes + at, piece.size - at);
+static bool match_characters(Context *context, unsigned trait, TextView word, Joiner *joiner) {
+    for (size_t base = joiner->start, at = 0; at < word.size;) {
+        Character next = utf8_read(word.bytes + at, word.size - at);
         if (traits_of(next.code) & trait) {
             TRY(add_gap(context, joiner, base + at));
-            TRY(add_stretch(context, joiner, base + at + next.size, true));
+            TRY(add_span(context, joiner, base + at + next.size, true));
         }
         at += next.size;
     }
@@ -55,11 +55,11 @@ static bool match_characters(Context *context, unsigned trait, Passage piece, Jo
 }
 
 /* \w+|[^\w\s]+ */
-static bool split_words(Context *context, Passage piece, size_t base, Spans *spans) {
+static bool split_words(Context *context, TextView word, size_t base, Spans *spans) {
     enum { SPACE, WORD, REST } kind = SPACE, next_kind;
     size_t start = 0;
-    for (size_t at = 0; at < piece.size; kind = next_kind) {
-        Character next = utf8_read(piece.bytes + at, piece.size - at);
+    for (size_t at = 0; at < word.size; kind = next_kind) {
+        Character next = utf8_read(word.bytes + at, word.size - at);
         next_kind = traits_of(next.code) & TRAIT_WORD ? WORD : is_space(next.code) ? SPACE : REST;
         if (next_kind != kind) {
             TRY(kind == SPACE || spans_push(context, spans, base + start, base + at));
@@ -67,23 +67,23 @@ static bool split_words(Context *context, Passage piece, size_t base, Spans *spa
         }
         at += next.size;
     }
-    return kind == SPACE || spans_push(context, spans, base + start, base + piece.size);
+    return kind == SPACE || spans_push(context, spans, base + start, base + word.size);
 }
 
 bool pb_delimit(Context *context, const SplitStep *step, PatternScratch **scratch,
-                const Words *pieces, Spans *spans) {
+                const Words *words, Spans *spans) {
     unsigned trait = step->spec->kind == PYBPE_SPLIT_DIGITS ? TRAIT_NUMERIC : TRAIT_PUNCTUATION;
-    for (size_t i = 0; i < pieces->count; i++) {
-        Passage piece = word_at(pieces, i);
-        size_t start = pieces->starts[i];
+    for (size_t i = 0; i < words->count; i++) {
+        TextView word = word_at(words, i);
+        size_t start = words->starts[i];
         if (step->spec->kind == PYBPE_SPLIT_WORDS) {
-            TRY(split_words(context, piece, start, spans));
+            TRY(split_words(context, word, start, spans));
             continue;
         }
         Joiner joiner = {.spans = spans, .flags = step->spec->flags, .start = start, .end = start};
-        TRY(step->pattern ? match_pattern(context, step->pattern, scratch, piece, &joiner)
-                          : match_characters(context, trait, piece, &joiner));
-        TRY(add_gap(context, &joiner, pieces->ends[i]));
+        TRY(step->pattern ? match_pattern(context, step->pattern, scratch, word, &joiner)
+                          : match_characters(context, trait, word, &joiner));
+        TRY(add_gap(context, &joiner, words->ends[i]));
         TRY(spans_push(context, spans, joiner.start, joiner.end));
     }
     return true;

@@ -1,16 +1,16 @@
-/* The splitters that also change their pieces: Metaspace, and the two halves of ByteLevel. */
+/* The splitters that also change their words: Metaspace, and the two halves of ByteLevel. */
 #include "base/vector.h"
 #include "split/split.h"
 
 enum { LONGEST_MARK = 4 };
 
-/* Pieces are mostly single words, so the writer copies whole vectors and calls nothing. */
+/* Words are mostly short, so the writer copies whole vectors and calls nothing. */
 typedef struct {
-    Passage text;
+    TextView text;
     uint8_t *bytes;
     Origin *origins; /* NULL if the text has none */
     size_t size;
-} Writer;
+} WordWriter;
 
 /* What Metaspace or a prefix space writes. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
 } Mark;
 
 /* Writes a character that stands for text[start .. end). */
-ALWAYS_INLINE void put(Writer *writer, Mark mark, size_t start, size_t end) {
+ALWAYS_INLINE void put(WordWriter *writer, Mark mark, size_t start, size_t end) {
     const Origin *source = writer->text.origins;
     memcpy(writer->bytes + writer->size, mark.bytes, sizeof mark.bytes);
     for (size_t i = 0; source && i < mark.size; i++)
@@ -28,7 +28,7 @@ ALWAYS_INLINE void put(Writer *writer, Mark mark, size_t start, size_t end) {
 }
 
 /* Copies text[start .. end), or up to a blank or a `stop` after the first byte. Returns how far. */
-ALWAYS_INLINE size_t copy_until(Writer *writer, size_t start, size_t end, uint8_t stop) {
+ALWAYS_INLINE size_t copy_until(WordWriter *writer, size_t start, size_t end, uint8_t stop) {
     const uint8_t *text = writer->text.bytes;
     uint8_t *out = writer->bytes + writer->size;
     size_t at = start;
@@ -51,40 +51,42 @@ ALWAYS_INLINE size_t copy_until(Writer *writer, size_t start, size_t end, uint8_
     return at;
 }
 
-ALWAYS_INLINE bool has_mark(Passage text, size_t at, size_t end, Mark mark) {
+ALWAYS_INLINE bool has_mark(TextView text, size_t at, size_t end, Mark mark) {
     return text.bytes[at] == ' ' || (text.bytes[at] == mark.bytes[0] && end - at >= mark.size &&
                                      memcmp(text.bytes + at, mark.bytes, mark.size) == 0);
 }
 
 /* Whether the mark at `at` has one before it, in the word being written, and one after it. */
-static bool is_inside_run(const Writer *writer, size_t word, size_t at, size_t end, Mark mark) {
+static bool is_inside_run(const WordWriter *writer, size_t word_start, size_t at, size_t end,
+                          Mark mark) {
     size_t next = at + (writer->text.bytes[at] == ' ' ? 1 : mark.size);
     return next < end && has_mark(writer->text, next, end, mark) &&
-           writer->size - word >= mark.size &&
+           writer->size - word_start >= mark.size &&
            memcmp(writer->bytes + writer->size - mark.size, mark.bytes, mark.size) == 0;
 }
 
-static bool wants_first_mark(const pybpe_step *step, Passage text, size_t start, Place place) {
-    if (start == 0 && place.after_seam) return false;
+static bool wants_first_mark(const pybpe_step *step, TextView text, size_t start,
+                             TextStart position) {
+    if (start == 0 && position.after_seam) return false;
     if (step->kind != PYBPE_SPLIT_METASPACE) return step->kind == PYBPE_SPLIT_PREFIX_SPACE;
     if (!(step->flags & PYBPE_STEP_LEFT)) return false;
     return !(step->flags & PYBPE_STEP_FIRST_ONLY) ||
-           (place.starts_text && (text.origins ? text.origins[start].start : start) == 0);
+           (position.starts_text && (text.origins ? text.origins[start].start : start) == 0);
 }
 
-/* Makes room for the longest form of all the pieces. Untouched pages are free. */
-static bool start_writing(Context *context, const Words *pieces, Draft *draft, Writer *writer) {
-    size_t room = (pieces->text.size + pieces->count) * LONGEST_MARK + sizeof(Vector);
+/* Makes room for the longest form of all the words. Untouched pages are free. */
+static bool start_writing(Context *context, const Words *words, Draft *draft, WordWriter *writer) {
+    size_t room = (words->text.size + words->count) * LONGEST_MARK + sizeof(Vector);
     draft_clear(draft);
     TRY(RESERVE(context, draft->bytes, room));
-    TRY(!pieces->text.origins || RESERVE(context, draft->origins, room));
-    *writer = (Writer){pieces->text, draft->bytes.items,
-                       pieces->text.origins ? draft->origins.items : NULL, 0};
+    TRY(!words->text.origins || RESERVE(context, draft->origins, room));
+    *writer = (WordWriter){words->text, draft->bytes.items,
+                           words->text.origins ? draft->origins.items : NULL, 0};
     return true;
 }
 
-/* The usual piece after a split at white space: short, and with no blank or mark in it. */
-ALWAYS_INLINE bool is_plain_word(Passage text, size_t start, size_t end, Mark mark) {
+/* The usual word after a split at white space: short, and with no blank or mark in it. */
+ALWAYS_INLINE bool is_plain_word(TextView text, size_t start, size_t end, Mark mark) {
     if (end - start > sizeof(Vector) || start + sizeof(Vector) > text.size) return false;
     Vector bytes = vector_load(text.bytes + start);
     uint64_t stops = vector_mask((Vector)((bytes == ' ') | (bytes == mark.bytes[0])));
@@ -93,26 +95,26 @@ ALWAYS_INLINE bool is_plain_word(Passage text, size_t start, size_t end, Mark ma
 
 /* Inlined among the other steps, its loop runs out of registers. */
 __attribute__((noinline)) bool pb_rewrite(Context *context, const pybpe_step *step,
-                                          const Words *pieces, Place place, Draft *draft,
+                                          const Words *words, TextStart position, Draft *draft,
                                           Spans *spans) {
-    Passage text = pieces->text;
-    Writer writer;
+    TextView text = words->text;
+    WordWriter writer;
     Mark mark = {" ", 1};
     if (step->kind == PYBPE_SPLIT_METASPACE)
         memcpy(mark.bytes, step->text.data, mark.size = step->text.size);
     bool splits = step->kind == PYBPE_SPLIT_METASPACE && step->flags & PYBPE_STEP_MERGED_WITH_NEXT;
     bool keeps_runs = step->flags & PYBPE_STEP_CONTIGUOUS;
-    bool marks_later_pieces = !text.origins && wants_first_mark(step, text, 1, (Place){0});
-    TRY(start_writing(context, pieces, draft, &writer));
-    for (size_t i = 0; i < pieces->count; i++) {
-        size_t at = pieces->starts[i], end = pieces->ends[i], word = writer.size;
-        if (marks_later_pieces && i > 0 && is_plain_word(text, at, end, mark)) {
-            memcpy(writer.bytes + word, mark.bytes, sizeof mark.bytes);
-            memcpy(writer.bytes + word + mark.size, text.bytes + at, sizeof(Vector));
-            TRY(spans_push(context, spans, word, writer.size += mark.size + end - at));
+    bool marks_later_words = !text.origins && wants_first_mark(step, text, 1, (TextStart){0});
+    TRY(start_writing(context, words, draft, &writer));
+    for (size_t i = 0; i < words->count; i++) {
+        size_t at = words->starts[i], end = words->ends[i], word_start = writer.size;
+        if (marks_later_words && i > 0 && is_plain_word(text, at, end, mark)) {
+            memcpy(writer.bytes + word_start, mark.bytes, sizeof mark.bytes);
+            memcpy(writer.bytes + word_start + mark.size, text.bytes + at, sizeof(Vector));
+            TRY(spans_push(context, spans, word_start, writer.size += mark.size + end - at));
             continue;
         }
-        if (wants_first_mark(step, text, at, place) && !has_mark(text, at, end, mark))
+        if (wants_first_mark(step, text, at, position) && !has_mark(text, at, end, mark))
             put(&writer, mark, at,
                 at + (text.origins ? utf8_read(text.bytes + at, end - at).size : 1));
         for (; step->kind == PYBPE_SPLIT_BYTE_ALPHABET && at < end; at++) {
@@ -121,14 +123,14 @@ __attribute__((noinline)) bool pb_rewrite(Context *context, const pybpe_step *st
         }
         while (at < end) {
             if (splits && has_mark(text, at, end, mark) &&
-                !(keeps_runs && is_inside_run(&writer, word, at, end, mark))) {
-                TRY(spans_push(context, spans, word, writer.size));
-                word = writer.size;
+                !(keeps_runs && is_inside_run(&writer, word_start, at, end, mark))) {
+                TRY(spans_push(context, spans, word_start, writer.size));
+                word_start = writer.size;
             }
             if (text.bytes[at] == ' ') put(&writer, mark, at, at + 1), at++;
             else at = copy_until(&writer, at, end, mark.bytes[0]);
         }
-        TRY(spans_push(context, spans, word, writer.size));
+        TRY(spans_push(context, spans, word_start, writer.size));
     }
     draft->bytes.count = writer.size;
     if (writer.origins) draft->origins.count = writer.size;

@@ -8,11 +8,11 @@
 
 typedef struct {
     __m256i low, high;
-} Bytes;
+} BlockBytes;
 
-TARGET ALWAYS_INLINE Bytes load_bytes(const uint8_t *text) {
-    return (Bytes){_mm256_loadu_si256((const void *)text),
-                   _mm256_loadu_si256((const void *)(text + 32))};
+TARGET ALWAYS_INLINE BlockBytes load_bytes(const uint8_t *text) {
+    return (BlockBytes){_mm256_loadu_si256((const void *)text),
+                        _mm256_loadu_si256((const void *)(text + 32))};
 }
 
 /* Bytes compare only as signed, so the range is first moved down to start at -128. */
@@ -25,7 +25,8 @@ TARGET ALWAYS_INLINE uint64_t half_in_range(__m256i half, uint8_t bits, uint8_t 
     return (uint32_t)_mm256_movemask_epi8(inside);
 }
 
-TARGET ALWAYS_INLINE uint64_t bits_in_range(Bytes bytes, uint8_t bits, uint8_t low, uint8_t high) {
+TARGET ALWAYS_INLINE uint64_t bits_in_range(BlockBytes bytes, uint8_t bits, uint8_t low,
+                                            uint8_t high) {
     return half_in_range(bytes.low, bits, low, high) | half_in_range(bytes.high, bits, low, high)
                                                            << 32;
 }

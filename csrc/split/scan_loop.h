@@ -1,20 +1,20 @@
 /* The scanner, compiled once for each instruction set. The including file defines
  *   SCANNER, TARGET      the function's name, and its target attribute
- *   Bytes, load_bytes    64 bytes of text
+ *   BlockBytes, load_bytes    64 bytes of text
  *   bits_in_range        the mask of those bytes whose `bits` lie in low .. high */
 #include "split/rules.h"
 
 enum { LOOKAHEAD = 3 }; /* a character may reach this far into the next block */
 
-TARGET ALWAYS_INLINE uint64_t in_range(Bytes bytes, uint8_t low, uint8_t high) {
+TARGET ALWAYS_INLINE uint64_t in_range(BlockBytes bytes, uint8_t low, uint8_t high) {
     return bits_in_range(bytes, 0xFF, low, high);
 }
 
-TARGET ALWAYS_INLINE uint64_t equal_to(Bytes bytes, uint8_t value) {
+TARGET ALWAYS_INLINE uint64_t equal_to(BlockBytes bytes, uint8_t value) {
     return in_range(bytes, value, value);
 }
 
-TARGET ALWAYS_INLINE void classify_ascii(Family family, Bytes bytes, uint64_t *mask) {
+TARGET ALWAYS_INLINE void classify_ascii(Family family, BlockBytes bytes, uint64_t *mask) {
     /* Masks that the family's rules never read are not worked out. */
     bool has_symbols = family == FAMILY_DEEPSEEK || family == FAMILY_BERT;
     bool has_newlines = family >= FAMILY_CL100K && family <= FAMILY_DEEPSEEK;
@@ -41,7 +41,7 @@ TARGET ALWAYS_INLINE void classify_ascii(Family family, Bytes bytes, uint64_t *m
 /* Writes the traits of each valid non-ASCII character over its first byte, and returns the mask of
  * the later bytes. */
 TARGET ALWAYS_INLINE uint64_t look_up_traits(const uint8_t *text, Carries *c, uint8_t *traits) {
-    Bytes first = load_bytes(text), second = load_bytes(text + 1);
+    BlockBytes first = load_bytes(text), second = load_bytes(text + 1);
     uint64_t low_second = in_range(second, 0x80, 0x9F), high_second = in_range(second, 0xA0, 0xBF);
     uint64_t two = in_range(first, 0xC2, 0xDF) & (low_second | high_second), four = 0;
     uint64_t three =
@@ -62,7 +62,7 @@ TARGET ALWAYS_INLINE uint64_t look_up_traits(const uint8_t *text, Carries *c, ui
 }
 
 /* The bytes of the characters that have one bit of the traits. */
-TARGET ALWAYS_INLINE uint64_t with_trait(Carries *c, Bytes traits, uint8_t bit,
+TARGET ALWAYS_INLINE uint64_t with_trait(Carries *c, BlockBytes traits, uint8_t bit,
                                          uint64_t continuation) {
     uint64_t first_bytes = bits_in_range(traits, bit, bit, bit);
     return first_bytes | spread(c, follows(c, first_bytes), continuation);
@@ -74,7 +74,7 @@ TARGET ALWAYS_INLINE void classify_others(const uint8_t *text, Family family, Ca
     uint8_t looked_up[BLOCK_BYTES] = {CLASS_OTHER};
     c->used = 0;
     uint64_t continuation = mask[MASK_CONTINUATION] = look_up_traits(text, c, looked_up);
-    Bytes traits = load_bytes(looked_up);
+    BlockBytes traits = load_bytes(looked_up);
     uint64_t ones = with_trait(c, traits, 1, continuation),
              twos = with_trait(c, traits, 2, continuation);
     uint64_t fours = with_trait(c, traits, 4, continuation);

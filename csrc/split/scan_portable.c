@@ -3,12 +3,12 @@
 #define SCANNER pb_scan_portable
 #define TARGET
 
-typedef const uint8_t *Bytes;
+typedef const uint8_t *BlockBytes;
 
-ALWAYS_INLINE Bytes load_bytes(const uint8_t *text) { return text; }
+ALWAYS_INLINE BlockBytes load_bytes(const uint8_t *text) { return text; }
 
 /* The multiplication gathers the low bits of eight bytes in the top byte. */
-static uint64_t bits_in_range(Bytes bytes, uint8_t bits, uint8_t low, uint8_t high) {
+static uint64_t bits_in_range(BlockBytes bytes, uint8_t bits, uint8_t low, uint8_t high) {
     uint8_t inside[BLOCK_BYTES];
     for (size_t at = 0; at < BLOCK_BYTES; at++)
         inside[at] = (uint8_t)((bytes[at] & bits) - low) <= high - low;

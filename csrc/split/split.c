@@ -94,19 +94,19 @@ void pb_split_scratch_free(Context *context, SplitScratch *scratch) {
     if (scratch->pattern) pb_pattern_scratch_free(context, scratch->pattern);
 }
 
-static bool scan_pieces(Context *context, const Splitter *splitter, const SplitStep *step,
-                        SplitScratch *scratch, const Words *pieces, Spans *spans) {
-    for (size_t i = 0; i < pieces->count; i++) {
-        Passage piece = word_at(pieces, i);
-        TRY(RESET(context, scratch->blocks, piece.size / BLOCK_BYTES + 1));
-        Scan scan = {step->rules, piece.bytes, piece.size, scratch->blocks.items,
+static bool scan_words(Context *context, const Splitter *splitter, const SplitStep *step,
+                       SplitScratch *scratch, const Words *words, Spans *spans) {
+    for (size_t i = 0; i < words->count; i++) {
+        TextView word = word_at(words, i);
+        TRY(RESET(context, scratch->blocks, word.size / BLOCK_BYTES + 1));
+        Scan scan = {step->rules, word.bytes, word.size, scratch->blocks.items,
                      splitter->bit_places};
         size_t first = spans->starts.count;
-        TRY(splitter->scanner(context, &scan, pieces->starts[i], spans));
+        TRY(splitter->scanner(context, &scan, words->starts[i], spans));
         if (drops_space(step->rules.family)) continue;
-        spans->starts.items[spans->starts.count] = pieces->ends[i]; /* the scanner left room */
-        TRY(pieces->count == 1 || APPEND(context, spans->ends, spans->starts.items + first + 1,
-                                         spans->starts.count - first));
+        spans->starts.items[spans->starts.count] = words->ends[i]; /* the scanner left room */
+        TRY(words->count == 1 || APPEND(context, spans->ends, spans->starts.items + first + 1,
+                                        spans->starts.count - first));
     }
     /* A huge word's masks are over twice its size, and the model will need memory next. */
     if (scratch->blocks.capacity > KEPT_BLOCKS) RELEASE(context, scratch->blocks);
@@ -115,10 +115,10 @@ static bool scan_pieces(Context *context, const Splitter *splitter, const SplitS
 
 static bool check_size(Context *context, size_t size) {
     return size <= INT32_MAX ||
-           pb_fail(context, PYBPE_LIMIT_EXCEEDED, "a stretch of text with no seam is over 2 GiB");
+           pb_fail(context, PYBPE_LIMIT_EXCEEDED, "a part of the text with no seam is over 2 GiB");
 }
 
-bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch, Place place,
+bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch, TextStart position,
               Words *words) {
     Spans *spans = &scratch->spans[1];
     spans_clear(spans);
@@ -127,14 +127,14 @@ bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch,
     for (size_t i = 0, rewritten = 0; i < splitter->count; i++) {
         const SplitStep *step = &splitter->steps[i];
         spans_clear(spans = &scratch->spans[i % 2]);
-        place.after_seam &= i <= splitter->seam_step;
+        position.after_seam &= i <= splitter->seam_step;
         if (step->rules.family != FAMILY_NONE) {
-            TRY(scan_pieces(context, splitter, step, scratch, words, spans));
+            TRY(scan_words(context, splitter, step, scratch, words, spans));
         } else if (rewrites(step->spec)) {
             Draft *draft = &scratch->drafts[rewritten++ % 2];
-            TRY(pb_rewrite(context, step->spec, words, place, draft, spans));
+            TRY(pb_rewrite(context, step->spec, words, position, draft, spans));
             TRY(check_size(context, draft->bytes.count));
-            words->text = draft_passage(draft);
+            words->text = draft_view(draft);
         } else {
             TRY(pb_delimit(context, step, &scratch->pattern, words, spans));
         }
@@ -163,7 +163,7 @@ static bool always_cuts(const SplitStep *step, uint32_t left, uint32_t right) {
         if (step->rules.family != FAMILY_NONE) return ends_any_patterns_word(left, right);
         return !(step->spec->flags & (PYBPE_STEP_CONTIGUOUS | PYBPE_STEP_MERGED_WITH_NEXT |
                                       PYBPE_STEP_MERGED_WITH_PREVIOUS)) &&
-               pb_pattern_crossing(step->pattern, left, right) == MATCH_ENDS;
+               pb_pattern_seam(step->pattern, left, right) == MATCH_ENDS;
     case PYBPE_SPLIT_BERT:
         return at_space || (traits_of(left) | traits_of(right)) & TRAIT_PUNCTUATION;
     case PYBPE_SPLIT_WHITESPACE:

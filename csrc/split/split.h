@@ -1,4 +1,4 @@
-/* The splitters of a spec, applied in order: each one splits the pieces of the one before. */
+/* The splitters of a spec, applied in order: each one splits the words of the one before. */
 #pragma once
 
 #include "split/scan.h"
@@ -17,7 +17,7 @@ typedef struct {
     Scanner *scanner;
     uint32_t bit_places[256][8];
     bool rewrites;            /* some step changes the text */
-    bool needs_first_origins; /* to know which piece starts the text */
+    bool needs_first_origins; /* to know which word starts the text */
 } Splitter;
 
 /* One a thread; zeroed to start with. */
@@ -28,10 +28,10 @@ typedef struct {
     PatternScratch *pattern;
 } SplitScratch;
 
-/* Where a passage lies in its document. */
+/* What comes before the text that is split. */
 typedef struct {
     bool starts_text, after_seam;
-} Place;
+} TextStart;
 
 bool pb_splitter_compile(Context *context, const pybpe_spec *spec, CpuLevel level,
                          Splitter *splitter);
@@ -42,7 +42,7 @@ void pb_split_scratch_free(Context *context, SplitScratch *scratch);
 double pb_splitter_growth(const Splitter *splitter);
 
 /* Splits words->text and sets the rest of `words`, which live until the scratch is used again. */
-bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch, Place place,
+bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch, TextStart position,
               Words *words);
 
 typedef enum {
@@ -61,6 +61,6 @@ SeamKind pb_split_seam(const Splitter *splitter, uint32_t *left, uint32_t *right
 
 /* The steps that no scanner does (delimit.c, rewrite.c). They append to `spans`. */
 bool pb_delimit(Context *context, const SplitStep *step, PatternScratch **scratch,
-                const Words *pieces, Spans *spans);
-bool pb_rewrite(Context *context, const pybpe_step *step, const Words *pieces, Place place,
+                const Words *words, Spans *spans);
+bool pb_rewrite(Context *context, const pybpe_step *step, const Words *words, TextStart position,
                 Draft *draft, Spans *spans);

@@ -6,7 +6,7 @@
 
 enum { LONGEST_PATTERN = 32768, MOST_REPEATS = 65535, UNBOUNDED = MOST_REPEATS + 1 };
 
-/* How little a piece can match. */
+/* How little a term can match. */
 typedef enum { ASSERTION, MAYBE_EMPTY, NEVER_EMPTY } Width;
 
 bool pb_parser_refuse(const Parser *parser, const char *construct) {
@@ -218,9 +218,9 @@ static bool parse_atom(Parser *parser, Width *width) {
 static bool wrap(Parser *parser, size_t start, const char *opener) {
     size_t size = parser->out->count - start;
     TRY(emit(parser, opener));
-    uint8_t *piece = parser->out->items + start;
-    memmove(piece + strlen(opener), piece, size);
-    memcpy(piece, opener, strlen(opener));
+    uint8_t *term = parser->out->items + start;
+    memmove(term + strlen(opener), term, size);
+    memcpy(term, opener, strlen(opener));
     return emit(parser, ")");
 }
 
@@ -266,11 +266,11 @@ static bool parse_repeated(Parser *parser, Width *width) {
 static bool parse_alternatives(Parser *parser, Width *width) {
     SymbolSet before = parser->latest, after = {{0}};
     for (*width = NEVER_EMPTY;; parser->latest = before) {
-        Width sequence = MAYBE_EMPTY, piece;
+        Width sequence = MAYBE_EMPTY, term;
         while (skip_comments(parser),
                parser->at < parser->end && !parser_sees(parser, "|") && !parser_sees(parser, ")")) {
-            TRY(parse_repeated(parser, &piece));
-            sequence = MAX(sequence, piece);
+            TRY(parse_repeated(parser, &term));
+            sequence = MAX(sequence, term);
         }
         *width = MIN(*width, sequence);
         symbols_add_all(&after, parser->latest);

@@ -45,7 +45,7 @@ typedef enum {
 typedef struct {
     uint16_t flags;
     uint8_t combining_class, grapheme;
-    uint16_t nfd, nfkd, lower; /* places in pb_spellings, where each ends at a 0 */
+    uint16_t nfd, nfkd, lower; /* places in pb_mappings, where each ends at a 0 */
 } Form;
 
 typedef struct {
@@ -57,7 +57,7 @@ enum { COMPOSITION_COUNT = 940, LONGEST_DECOMPOSITION = 18 };
 extern const uint16_t pb_form_blocks[CHARACTER_LIMIT / 64];
 extern const uint16_t pb_form_numbers[][64];
 extern const Form pb_forms[];
-extern const uint32_t pb_spellings[];
+extern const uint32_t pb_mappings[];
 extern const Composition pb_compositions[COMPOSITION_COUNT]; /* in order */
 
 static inline const Form *form_of(uint32_t code) {
@@ -76,9 +76,9 @@ enum {
     HANGUL_SYLLABLES = HANGUL_LEADS * HANGUL_VOWELS * HANGUL_TRAILS
 };
 
-/* Writes a character's full decomposition and returns its length. `spelling` is its form's nfd or
+/* Writes a character's full decomposition and returns its length. `mapping` is its form's nfd or
  * nfkd. */
-ALWAYS_INLINE size_t decompose(uint32_t code, uint16_t spelling, uint32_t *parts) {
+ALWAYS_INLINE size_t decompose(uint32_t code, uint16_t mapping, uint32_t *parts) {
     uint32_t syllable = code - HANGUL_SYLLABLE;
     if (syllable < HANGUL_SYLLABLES) {
         parts[0] = HANGUL_LEAD + syllable / (HANGUL_VOWELS * HANGUL_TRAILS);
@@ -88,6 +88,6 @@ ALWAYS_INLINE size_t decompose(uint32_t code, uint16_t spelling, uint32_t *parts
     }
     size_t count = 0;
     parts[0] = code;
-    for (; pb_spellings[spelling + count]; count++) parts[count] = pb_spellings[spelling + count];
+    for (; pb_mappings[mapping + count]; count++) parts[count] = pb_mappings[mapping + count];
     return MAX(count, 1);
 }

@@ -175,17 +175,19 @@ def write_forms() -> None:
         for character in characters:
             flags[character] = flags.get(character, 0) | 1 << bit
 
-    spellings, starts = [0], {"": 0}
+    mapping_codes, starts = [0], {"": 0}
 
-    def spelling(text: str) -> int:
+    def place_of_mapping(text: str) -> int:
         if text not in starts:
-            starts[text] = len(spellings)
-            spellings.extend([*map(ord, text), 0])
+            starts[text] = len(mapping_codes)
+            mapping_codes.extend([*map(ord, text), 0])
         return starts[text]
 
     forms, numbers = {"{0,0,0,0,0,0}": 0}, {}
     for c in sorted(flags):
-        mapped = [spelling("" if c in syllables else mapping.get(c, "")) for mapping in (nfd, nfkd, lower)]
+        mapped = [
+            place_of_mapping("" if c in syllables else mapping.get(c, "")) for mapping in (nfd, nfkd, lower)
+        ]
         fields = [flags[c], combining.get(c, 0), graphemes.get(c, 0), *mapped]
         numbers[c] = forms.setdefault("{" + ",".join(map(str, fields)) + "}", len(forms))
     triples = (f"{{{ord(a)},{ord(b)},{ord(c)}}}" for (a, b), c in sorted(pairs.items()))
@@ -194,7 +196,7 @@ def write_forms() -> None:
         "text/forms.h",
         two_level_table("pb_form_blocks", "uint16_t", "pb_form_numbers", numbers),
         c_array("const Form pb_forms[]", forms),
-        c_array("const uint32_t pb_spellings[]", spellings),
+        c_array("const uint32_t pb_mappings[]", mapping_codes),
         c_array("const Composition pb_compositions[COMPOSITION_COUNT]", triples),
     )
 

@@ -37,11 +37,11 @@ void pb_pattern_free(Context *context, Pattern *pattern) {
     pb_free(context, pattern);
 }
 
-Crossing pb_pattern_crossing(const Pattern *pattern, uint32_t left, uint32_t right) {
-    return pattern->regex ? pb_regex_crossing(pattern->regex, left, right) : MAY_CROSS;
+PatternSeam pb_pattern_seam(const Pattern *pattern, uint32_t left, uint32_t right) {
+    return pattern->regex ? pb_regex_seam(pattern->regex, left, right) : MAY_CROSS;
 }
 
-static void find_string(const Pattern *pattern, Search *search) {
+static void find_string(const Pattern *pattern, PatternSearch *search) {
     size_t at = search->end, matched = 0;
     while (at < search->size && matched < pattern->size) {
         if (!matched) {
@@ -57,14 +57,14 @@ static void find_string(const Pattern *pattern, Search *search) {
 }
 
 /* The empty string is found around every character. */
-static void find_nothing(Search *search) {
+static void find_nothing(PatternSearch *search) {
     size_t left = search->size - search->end;
     if (search->found && left) search->end += utf8_read(search->text + search->end, left).size;
     search->start = search->end;
     search->found = !search->found || left;
 }
 
-bool pb_search_next(Context *context, PatternScratch **scratch, Search *search) {
+bool pb_search_next(Context *context, PatternScratch **scratch, PatternSearch *search) {
     const Pattern *pattern = search->pattern;
     if (pattern->regex) return pb_regex_next(context, pattern->regex, scratch, search);
     size_t from = search->end;

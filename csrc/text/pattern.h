@@ -19,11 +19,11 @@ typedef enum {
     MAY_CROSS,
     MATCH_ENDS,     /* a match always ends there */
     NEITHER_MATCHES /* neither character is ever part of a match */
-} Crossing;
+} PatternSeam;
 
 /* What holds between two characters, whatever surrounds them. Unless it is MAY_CROSS, the text's
  * two parts have the matches that the whole has. */
-Crossing pb_pattern_crossing(const Pattern *pattern, uint32_t left, uint32_t right);
+PatternSeam pb_pattern_seam(const Pattern *pattern, uint32_t left, uint32_t right);
 
 /* A search through one text, which may hold any bytes. Set the first three and zero the rest. A
  * scratch serves one search at a time. */
@@ -33,7 +33,7 @@ typedef struct {
     size_t size;
     bool found;
     size_t start, end; /* of the latest match, which may be empty */
-} Search;
+} PatternSearch;
 
 /* Moves to the next match as the dialect's own library would, or clears `found`. */
-bool pb_search_next(Context *context, PatternScratch **scratch, Search *search);
+bool pb_search_next(Context *context, PatternScratch **scratch, PatternSearch *search);

@@ -124,7 +124,7 @@ void pb_regex_free(Context *context, Regex *regex) {
     pb_free(context, regex);
 }
 
-Crossing pb_regex_crossing(const Regex *regex, uint32_t left, uint32_t right) {
+PatternSeam pb_regex_seam(const Regex *regex, uint32_t left, uint32_t right) {
     const Reach *reach = &regex->reach;
     uint8_t before = any_symbol_of(&regex->map, left), after = any_symbol_of(&regex->map, right);
     if (reach->forbids_cuts || symbols_have(&reach->next[before], after)) return MAY_CROSS;
@@ -188,7 +188,7 @@ static bool write_symbols(Context *context, PatternScratch *scratch, SymbolMap m
 }
 
 static bool start_search(Context *context, const Regex *regex, PatternScratch *scratch,
-                         const Search *search) {
+                         const PatternSearch *search) {
     scratch->subject = search->text;
     scratch->length = search->size;
     scratch->position = 0;
@@ -252,12 +252,13 @@ NEVER_INLINE bool try_each_start(Context *context, const Regex *regex, PatternSc
     return succeeded;
 }
 
-static size_t place_of(const PatternScratch *scratch, const Search *search, size_t symbol) {
+static size_t place_of(const PatternScratch *scratch, const PatternSearch *search, size_t symbol) {
     if (scratch->subject == search->text) return symbol;
     return scratch->bases.items[symbol / GROUP] + scratch->distances.items[symbol];
 }
 
-bool pb_regex_next(Context *context, const Regex *regex, PatternScratch **kept, Search *search) {
+bool pb_regex_next(Context *context, const Regex *regex, PatternScratch **kept,
+                   PatternSearch *search) {
     TRY(*kept || new_scratch(context, kept));
     PatternScratch *scratch = *kept;
     if (!search->found) TRY(start_search(context, regex, scratch, search));
@@ -290,7 +291,7 @@ bool pb_regex_compile(Context *context, const pybpe_step *step, Regex **regex) {
 
 void pb_regex_free(Context *context, Regex *regex) { pb_free(context, regex); }
 
-Crossing pb_regex_crossing(const Regex *regex, uint32_t left, uint32_t right) {
+PatternSeam pb_regex_seam(const Regex *regex, uint32_t left, uint32_t right) {
     (void)regex, (void)left, (void)right;
     return MAY_CROSS;
 }
@@ -299,7 +300,8 @@ void pb_pattern_scratch_free(Context *context, PatternScratch *scratch) {
     pb_free(context, scratch);
 }
 
-bool pb_regex_next(Context *context, const Regex *regex, PatternScratch **scratch, Search *search) {
+bool pb_regex_next(Context *context, const Regex *regex, PatternScratch **scratch,
+                   PatternSearch *search) {
     (void)context, (void)regex, (void)scratch;
     search->found = false;
     return true;

@@ -7,5 +7,6 @@ typedef struct Regex Regex;
 
 bool pb_regex_compile(Context *context, const pybpe_step *step, Regex **regex);
 void pb_regex_free(Context *context, Regex *regex);
-Crossing pb_regex_crossing(const Regex *regex, uint32_t left, uint32_t right);
-bool pb_regex_next(Context *context, const Regex *regex, PatternScratch **scratch, Search *search);
+PatternSeam pb_regex_seam(const Regex *regex, uint32_t left, uint32_t right);
+bool pb_regex_next(Context *context, const Regex *regex, PatternScratch **scratch,
+                   PatternSearch *search);

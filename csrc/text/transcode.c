@@ -43,24 +43,25 @@ Character pb_text_read(const pybpe_text *text, size_t at) {
     return (Character){REPLACEMENT_CHARACTER, 1};
 }
 
-/* Characters below U+10000, each spelled in the first bytes of four. */
+/* Characters below U+10000, each written in the first bytes of four. */
 typedef struct {
-    uint16_t spellings[BLOCK][2], sizes[BLOCK];
-} Spelled;
+    uint16_t bytes[BLOCK][2], sizes[BLOCK];
+} Utf8Block;
 
-typedef size_t Packer(const Transcoder *transcoder, const Spelled *block, uint8_t *out);
+typedef size_t Packer(const Transcoder *transcoder, const Utf8Block *block, uint8_t *out);
 
-ALWAYS_INLINE size_t pack_singly(const Transcoder *transcoder, const Spelled *block, uint8_t *out) {
+ALWAYS_INLINE size_t pack_singly(const Transcoder *transcoder, const Utf8Block *block,
+                                 uint8_t *out) {
     (void)transcoder;
     size_t size = 0;
     for (size_t i = 0; i < BLOCK; size += block->sizes[i++])
-        memcpy(out + size, block->spellings[i], sizeof block->spellings[i]);
+        memcpy(out + size, block->bytes[i], sizeof block->bytes[i]);
     return size;
 }
 
 #ifdef __x86_64__
 /* One shuffle packs four characters. A bit for each byte that is not the first chooses it. */
-TARGET_AVX2 ALWAYS_INLINE size_t pack_in_fours(const Transcoder *transcoder, const Spelled *block,
+TARGET_AVX2 ALWAYS_INLINE size_t pack_in_fours(const Transcoder *transcoder, const Utf8Block *block,
                                                uint8_t *out) {
     __m256i sizes = _mm256_loadu_si256((const void *)block->sizes);
     sizes = _mm256_mullo_epi16(sizes, _mm256_set1_epi16(0x0101));
@@ -68,7 +69,7 @@ TARGET_AVX2 ALWAYS_INLINE size_t pack_in_fours(const Transcoder *transcoder, con
         (uint32_t)_mm256_movemask_epi8(_mm256_cmpgt_epi8(sizes, _mm256_set1_epi16(0x0201)));
     size_t size = 0;
     for (size_t i = 0; i < BLOCK; i += 4, more >>= 8) {
-        __m128i four = _mm_loadu_si128((const void *)block->spellings[i]);
+        __m128i four = _mm_loadu_si128((const void *)block->bytes[i]);
         __m128i shuffle = _mm_loadu_si128((const void *)transcoder->shuffles[more & 0xFF]);
         _mm_storeu_si128((void *)(out + size), _mm_shuffle_epi8(four, shuffle));
         size += 4 + (size_t)__builtin_popcount(more & 0xFF);
@@ -81,7 +82,7 @@ TARGET_AVX2 ALWAYS_INLINE size_t pack_in_fours(const Transcoder *transcoder, con
  * the block has characters from U+10000 on. */
 ALWAYS_INLINE size_t write_plain_block(const Transcoder *transcoder, Packer *pack,
                                        const void *units, size_t width, size_t at, uint8_t *out) {
-    Spelled block;
+    Utf8Block block;
     uint16_t others = 0;
 #pragma GCC unroll 1
     for (size_t i = 0; i < BLOCK; i++) {
@@ -89,8 +90,8 @@ ALWAYS_INLINE size_t write_plain_block(const Transcoder *transcoder, Packer *pac
         uint16_t code = (uint16_t)unit, last = 0x80 | (code & 0x3F);
         uint16_t of_two = (uint16_t)(0xC0 | code >> 6 | last << 8);
         uint16_t of_three = 0x80E0 | code >> 12 | (code << 2 & 0x3F00);
-        block.spellings[i][0] = code < 0x80 ? code : code < 0x800 ? of_two : of_three;
-        block.spellings[i][1] = last;
+        block.bytes[i][0] = code < 0x80 ? code : code < 0x800 ? of_two : of_three;
+        block.bytes[i][1] = last;
         block.sizes[i] = 1 + (code >= 0x80) + (code >= 0x800);
         others |= (uint16_t)(unit >> 16) | ((code & 0xF800) == HIGH_SURROGATE);
     }
@@ -163,7 +164,7 @@ void pb_transcoder_start(Transcoder *transcoder, CpuLevel level) {
                     transcoder->shuffles[more][size++] = (uint8_t)(4 * i + byte);
 }
 
-static void write_origins(const pybpe_text *text, Passage utf8, Origin *origins) {
+static void write_origins(const pybpe_text *text, TextView utf8, Origin *origins) {
     if (utf8.size == text->length) {
         for (uint32_t at = 0; at < utf8.size; at++) origins[at] = (Origin){at, at + 1};
         return;
@@ -179,17 +180,17 @@ static void write_origins(const pybpe_text *text, Passage utf8, Origin *origins)
 }
 
 bool pb_transcode(Context *context, const Transcoder *transcoder, const pybpe_text *text,
-                  bool with_origins, Draft *draft, Passage *passage) {
-    *passage = (Passage){text->data, text->length, NULL};
+                  bool with_origins, Draft *draft, TextView *view) {
+    *view = (TextView){text->data, text->length, NULL};
     if (text->encoding != PYBPE_UTF8) {
         TRY(RESET(context, draft->bytes, text->length * MIN(unit_size(text) + 1, 4) + BLOCK));
-        passage->bytes = draft->bytes.items;
-        passage->size = transcoder->write(transcoder, text, draft->bytes.items);
+        view->bytes = draft->bytes.items;
+        view->size = transcoder->write(transcoder, text, draft->bytes.items);
     }
     if (with_origins) {
-        TRY(RESET(context, draft->origins, passage->size));
-        write_origins(text, *passage, draft->origins.items);
-        passage->origins = draft->origins.items;
+        TRY(RESET(context, draft->origins, view->size));
+        write_origins(text, *view, draft->origins.items);
+        view->origins = draft->origins.items;
     }
     return true;
 }

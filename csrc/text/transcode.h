@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/cpu.h"
-#include "text/passage.h"
 #include "text/utf8.h"
+#include "text/view.h"
 
 bool pb_text_check(Context *context, const pybpe_text *text);
 
@@ -23,4 +23,4 @@ void pb_transcoder_start(Transcoder *transcoder, CpuLevel level);
 
 /* UTF-8 is used in place; anything else is written to `draft`. */
 bool pb_transcode(Context *context, const Transcoder *transcoder, const pybpe_text *text,
-                  bool with_origins, Draft *draft, Passage *passage);
+                  bool with_origins, Draft *draft, TextView *view);

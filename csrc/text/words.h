@@ -1,10 +1,10 @@
-/* A passage and the words in it, in order. No word is empty; text between words is dropped. */
+/* A text and the words in it, in order. No word is empty; text between words is dropped. */
 #pragma once
 
-#include "text/passage.h"
+#include "text/view.h"
 
 typedef struct {
-    Passage text;
+    TextView text;
     const uint32_t *starts, *ends;
     size_t count;
 } Words;
@@ -39,6 +39,6 @@ static inline void words_point_at(Words *words, const Spans *spans) {
 
 static inline bool words_are_tiled(const Words *words) { return words->ends == words->starts + 1; }
 
-static inline Passage word_at(const Words *words, size_t index) {
-    return passage_slice(words->text, words->starts[index], words->ends[index]);
+static inline TextView word_at(const Words *words, size_t index) {
+    return view_slice(words->text, words->starts[index], words->ends[index]);
 }

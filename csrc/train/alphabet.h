@@ -13,6 +13,6 @@ typedef ARRAY(Letter) Alphabet;
 /* Every character of the words. A byte that is not UTF-8 is not one. */
 bool pb_count_letters(Context *context, const pybpe_word_counts *words, Alphabet *alphabet);
 
-/* Keeps the commonest letters that together spell the share `coverage` of the text, but no more
+/* Keeps the commonest letters that together cover the share `coverage` of the text, but no more
  * than `limit`, in the order of their codes. The letter `needed` is kept before all others. */
 void pb_trim_alphabet(Alphabet *alphabet, double coverage, size_t limit, uint32_t needed);

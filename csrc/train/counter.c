@@ -16,17 +16,17 @@ enum {
 /* A word's bytes, then zeros, then its size in the last byte. */
 typedef struct {
     uint64_t parts[KEY_BYTES / 8];
-} Key;
+} CountKey;
 
 typedef struct {
-    Key key;
+    CountKey key;
     uint64_t count; /* that the shared table has yet to hear of */
 } CachedWord;
 
 typedef struct {
     CachedWord *cache;
     U64Array *queues; /* of entries, one a shard */
-} Worker;
+} ThreadCounts;
 
 typedef struct {
     pthread_mutex_t lock;
@@ -35,10 +35,10 @@ typedef struct {
 
 struct Counter {
     HashSeed seed;
-    Key masks[KEY_BYTES], tags[KEY_BYTES]; /* by size: what a key keeps, and what it adds */
-    Worker *workers;
+    CountKey masks[KEY_BYTES], tags[KEY_BYTES]; /* by size: what a key keeps, and what it adds */
+    ThreadCounts *threads;
     Shard *shards;
-    size_t worker_count, shard_count;
+    size_t thread_count, shard_count;
 };
 
 bool pb_counter_new(Context *context, size_t thread_count, Counter **result) {
@@ -50,35 +50,35 @@ bool pb_counter_new(Context *context, size_t thread_count, Counter **result) {
         ((uint8_t *)&counter->tags[size])[KEY_BYTES - 1] = (uint8_t)size;
     }
     size_t shard_count = thread_count > 1 ? MIN(thread_count * SHARDS_A_THREAD, MAX_SHARDS) : 1;
-    if (!(counter->workers = pb_allocate_zeroed(context, thread_count, sizeof(Worker))) ||
+    if (!(counter->threads = pb_allocate_zeroed(context, thread_count, sizeof(ThreadCounts))) ||
         !(counter->shards = pb_allocate_zeroed(context, shard_count, sizeof(Shard)))) {
         pb_counter_free(context, counter);
         *result = NULL;
         return false;
     }
-    counter->worker_count = thread_count;
+    counter->thread_count = thread_count;
     counter->shard_count = shard_count;
     for (size_t i = 0; i < shard_count; i++) pthread_mutex_init(&counter->shards[i].lock, NULL);
     return true;
 }
 
-static void free_worker(Context *context, const Counter *counter, Worker *worker) {
-    for (size_t i = 0; worker->queues && i < counter->shard_count; i++)
-        RELEASE(context, worker->queues[i]);
-    pb_free(context, worker->queues);
-    pb_free_table(context, worker->cache);
-    *worker = (Worker){0};
+static void free_thread_counts(Context *context, const Counter *counter, ThreadCounts *own) {
+    for (size_t i = 0; own->queues && i < counter->shard_count; i++)
+        RELEASE(context, own->queues[i]);
+    pb_free(context, own->queues);
+    pb_free_table(context, own->cache);
+    *own = (ThreadCounts){0};
 }
 
 void pb_counter_free(Context *context, Counter *counter) {
     if (!counter) return;
-    for (size_t i = 0; i < counter->worker_count; i++)
-        free_worker(context, counter, counter->workers + i);
+    for (size_t i = 0; i < counter->thread_count; i++)
+        free_thread_counts(context, counter, counter->threads + i);
     for (size_t i = 0; i < counter->shard_count; i++) {
         pthread_mutex_destroy(&counter->shards[i].lock);
         pb_word_table_free(context, &counter->shards[i].table);
     }
-    pb_free(context, counter->workers);
+    pb_free(context, counter->threads);
     pb_free(context, counter->shards);
     pb_free(context, counter);
 }
@@ -92,12 +92,12 @@ static bool deliver(Context *context, Shard *shard, U64Array *queue) {
 
 bool pb_count_word(Context *context, Counter *counter, size_t thread, pybpe_bytes word,
                    uint64_t count) {
-    Worker *worker = counter->workers + thread;
-    if (!worker->queues)
-        TRY(worker->queues = pb_allocate_zeroed(context, counter->shard_count, sizeof(U64Array)));
+    ThreadCounts *own = counter->threads + thread;
+    if (!own->queues)
+        TRY(own->queues = pb_allocate_zeroed(context, counter->shard_count, sizeof(U64Array)));
     uint64_t hash = hash_bytes(counter->seed, word.data, word.size);
     size_t shard = (hash >> 32) * counter->shard_count >> 32;
-    U64Array *queue = worker->queues + shard;
+    U64Array *queue = own->queues + shard;
     if (queue->count >= QUEUE_UNITS) TRY(deliver(context, counter->shards + shard, queue));
     return append_entry(context, queue, word, (uint32_t)hash, count);
 }
@@ -112,21 +112,21 @@ static bool write_back(Context *context, Counter *counter, size_t thread, Cached
 }
 
 /* A word that is too long gets a key that no slot of the cache ever holds. */
-ALWAYS_INLINE Key make_key(const Counter *counter, const uint8_t *bytes, size_t size) {
+ALWAYS_INLINE CountKey make_key(const Counter *counter, const uint8_t *bytes, size_t size) {
     size = size < KEY_BYTES ? size : 0;
-    Key key;
+    CountKey key;
     for (size_t i = 0; i < COUNT_OF(key.parts); i++)
         key.parts[i] =
             (load64(bytes + 8 * i) & counter->masks[size].parts[i]) | counter->tags[size].parts[i];
     return key;
 }
 
-ALWAYS_INLINE bool keys_equal(Key a, Key b) {
+ALWAYS_INLINE bool keys_equal(CountKey a, CountKey b) {
     return !((a.parts[0] ^ b.parts[0]) | (a.parts[1] ^ b.parts[1]) | (a.parts[2] ^ b.parts[2]));
 }
 
 /* Words that collide only cost a visit to the shared table, so this hash need not be strong. */
-ALWAYS_INLINE size_t cache_index(Key key) {
+ALWAYS_INLINE size_t cache_index(CountKey key) {
     uint64_t tail = (key.parts[1] + key.parts[2] * 31) * UINT64_C(0xBF58476D1CE4E5B9);
     return (key.parts[0] * GOLDEN_RATIO + tail) >> (64 - CACHE_BITS);
 }
@@ -139,8 +139,8 @@ static inline pybpe_bytes word_in(const Words *words, size_t i) {
 /* Counts words[first .. end), each of which starts at least KEY_BYTES before the text's end. */
 static bool count_round(Context *context, Counter *counter, size_t thread, const Words *words,
                         size_t first, size_t end) {
-    CachedWord *cache = counter->workers[thread].cache, *slots[WORDS_A_ROUND];
-    Key keys[WORDS_A_ROUND];
+    CachedWord *cache = counter->threads[thread].cache, *slots[WORDS_A_ROUND];
+    CountKey keys[WORDS_A_ROUND];
     size_t count = end - first, misses[WORDS_A_ROUND], miss_count = 0;
     for (size_t i = 0; i < count; i++) {
         pybpe_bytes word = word_in(words, first + i);
@@ -169,10 +169,10 @@ bool pb_count_words(Context *context, Counter *counter, size_t thread, const Wor
                     uint64_t repeats) {
     size_t cached = repeats == 1 ? words->count : 0;
     while (cached && words->text.size - words->starts[cached - 1] < KEY_BYTES) cached--;
-    Worker *worker = counter->workers + thread;
-    if (cached && !worker->cache) {
-        TRY(worker->cache = pb_allocate_table(context, 1 << CACHE_BITS, sizeof(CachedWord), 0));
-        worker->cache[0].key.parts[0] = 1; /* where the key of a word that is too long leads */
+    ThreadCounts *own = counter->threads + thread;
+    if (cached && !own->cache) {
+        TRY(own->cache = pb_allocate_table(context, 1 << CACHE_BITS, sizeof(CachedWord), 0));
+        own->cache[0].key.parts[0] = 1; /* where the key of a word that is too long leads */
     }
     for (size_t first = 0; first < cached; first += WORDS_A_ROUND)
         TRY(count_round(context, counter, thread, words, first,
@@ -182,19 +182,19 @@ bool pb_count_words(Context *context, Counter *counter, size_t thread, const Wor
     return true;
 }
 
-static bool retire_worker(Context *context, Counter *counter, size_t thread) {
-    Worker *worker = counter->workers + thread;
-    for (size_t i = 0; worker->cache && i < 1 << CACHE_BITS; i++)
-        TRY(write_back(context, counter, thread, worker->cache + i));
-    for (size_t i = 0; worker->queues && i < counter->shard_count; i++)
-        TRY(deliver(context, counter->shards + i, worker->queues + i));
-    free_worker(context, counter, worker);
+static bool flush_thread(Context *context, Counter *counter, size_t thread) {
+    ThreadCounts *own = counter->threads + thread;
+    for (size_t i = 0; own->cache && i < 1 << CACHE_BITS; i++)
+        TRY(write_back(context, counter, thread, own->cache + i));
+    for (size_t i = 0; own->queues && i < counter->shard_count; i++)
+        TRY(deliver(context, counter->shards + i, own->queues + i));
+    free_thread_counts(context, counter, own);
     return pb_keep_going(context);
 }
 
 bool pb_counter_list(Context *context, Counter *counter, WordList *list) {
-    for (size_t thread = 0; thread < counter->worker_count; thread++)
-        TRY(retire_worker(context, counter, thread));
+    for (size_t thread = 0; thread < counter->thread_count; thread++)
+        TRY(flush_thread(context, counter, thread));
     const Entry *entry;
     size_t word_count = 0, byte_count = 0;
     double total = 0;

@@ -7,47 +7,47 @@ enum {
     NOT_FROM_TEXT = PYBPE_TOKEN_HIDDEN | PYBPE_TOKEN_ABSENT | PYBPE_TOKEN_UNKNOWN | PYBPE_TOKEN_BYTE
 };
 
-/* In `ids`, a spelling that is taken, but by no token that text may become. */
+/* In `ids`, a string that is taken, but by no token that text may become. */
 #define RESERVED ((uint64_t)PYBPE_NO_ID + 1)
 
-static uint64_t look_up(const Lexicon *lexicon, pybpe_bytes spelling) {
-    uint32_t hash = (uint32_t)hash_bytes(lexicon->seed, spelling.data, spelling.size);
-    return pb_word_table_get(&lexicon->ids, spelling, hash);
+static uint64_t look_up(const Lexicon *lexicon, pybpe_bytes string) {
+    uint32_t hash = (uint32_t)hash_bytes(lexicon->seed, string.data, string.size);
+    return pb_word_table_get(&lexicon->ids, string, hash);
 }
 
-static bool enter(Context *context, Lexicon *lexicon, pybpe_bytes spelling, uint64_t value) {
-    if (look_up(lexicon, spelling)) return true;
-    uint32_t hash = (uint32_t)hash_bytes(lexicon->seed, spelling.data, spelling.size);
-    return append_entry(context, &lexicon->entry, spelling, hash, value) &&
+static bool enter(Context *context, Lexicon *lexicon, pybpe_bytes string, uint64_t value) {
+    if (look_up(lexicon, string)) return true;
+    uint32_t hash = (uint32_t)hash_bytes(lexicon->seed, string.data, string.size);
+    return append_entry(context, &lexicon->entry, string, hash, value) &&
            pb_word_table_add(context, &lexicon->ids, &lexicon->entry);
 }
 
-uint32_t pb_lexicon_find(const Lexicon *lexicon, pybpe_bytes spelling) {
-    return (uint32_t)(look_up(lexicon, spelling) - 1);
+uint32_t pb_lexicon_find(const Lexicon *lexicon, pybpe_bytes string) {
+    return (uint32_t)(look_up(lexicon, string) - 1);
 }
 
-bool pb_lexicon_admits(const Lexicon *lexicon, pybpe_bytes spelling) {
+bool pb_lexicon_admits(const Lexicon *lexicon, pybpe_bytes string) {
     pybpe_token_filter filter = lexicon->filter;
-    return spelling.size <= PYBPE_MAX_TOKEN_BYTES && !look_up(lexicon, spelling) &&
-           (!filter.allows || filter.allows(filter.user, spelling));
+    return string.size <= PYBPE_MAX_TOKEN_BYTES && !look_up(lexicon, string) &&
+           (!filter.allows || filter.allows(filter.user, string));
 }
 
-static bool append_token(Context *context, Lexicon *lexicon, pybpe_bytes spelling, uint16_t flags,
+static bool append_token(Context *context, Lexicon *lexicon, pybpe_bytes string, uint16_t flags,
                          double score) {
-    if (lexicon->bytes.count + spelling.size > UINT32_MAX)
+    if (lexicon->bytes.count + string.size > UINT32_MAX)
         return pb_fail(context, PYBPE_LIMIT_EXCEEDED,
                        "the tokens hold over 4 GiB together; set max_token_length");
     lexicon->lowest_score = MIN(lexicon->lowest_score, score);
-    return APPEND(context, lexicon->bytes, spelling.data, spelling.size) &&
+    return APPEND(context, lexicon->bytes, string.data, string.size) &&
            PUSH(context, lexicon->bounds, (uint32_t)lexicon->bytes.count) &&
            PUSH(context, lexicon->scores, score) && PUSH(context, lexicon->flags, flags);
 }
 
-bool pb_lexicon_add(Context *context, Lexicon *lexicon, pybpe_bytes spelling) {
+bool pb_lexicon_add(Context *context, Lexicon *lexicon, pybpe_bytes string) {
     /* SentencePiece keeps scores as floats, in which a step of 1 is lost below -2^24. */
     double step = MAX(1, lexicon->lowest_score * -0x1p-22);
-    return append_token(context, lexicon, spelling, 0, lexicon->lowest_score - step) &&
-           enter(context, lexicon, spelling, token_count(lexicon));
+    return append_token(context, lexicon, string, 0, lexicon->lowest_score - step) &&
+           enter(context, lexicon, string, token_count(lexicon));
 }
 
 static bool copy_tokens(Context *context, Lexicon *lexicon, const pybpe_spec *spec) {

@@ -15,7 +15,7 @@ typedef struct {
     double lowest_score;
     pybpe_token_filter filter;
 
-    WordTable ids; /* by spelling, each plus one */
+    WordTable ids; /* by string, each plus one */
     HashSeed seed;
     U64Array entry;
 } Lexicon;
@@ -38,12 +38,12 @@ bool pb_lexicon_start(Context *context, Lexicon *lexicon, const pybpe_spec *pipe
                       const pybpe_train_options *options);
 void pb_lexicon_free(Context *context, Lexicon *lexicon);
 
-/* The token that text spelled this way may become, or PYBPE_NO_ID. */
-uint32_t pb_lexicon_find(const Lexicon *lexicon, pybpe_bytes spelling);
-/* Whether no token has this spelling, special ones included, and the filter allows it. */
-bool pb_lexicon_admits(const Lexicon *lexicon, pybpe_bytes spelling);
+/* The token that text with these bytes may become, or PYBPE_NO_ID. */
+uint32_t pb_lexicon_find(const Lexicon *lexicon, pybpe_bytes string);
+/* Whether no token has this string, special ones included, and the filter allows it. */
+bool pb_lexicon_admits(const Lexicon *lexicon, pybpe_bytes string);
 /* The token's score is below all others, so that scores rank merges as their order does. */
-bool pb_lexicon_add(Context *context, Lexicon *lexicon, pybpe_bytes spelling);
+bool pb_lexicon_add(Context *context, Lexicon *lexicon, pybpe_bytes string);
 /* Fails if `count` more tokens of the alphabet would not fit. */
 bool pb_lexicon_check_room(Context *context, const Lexicon *lexicon, size_t count);
 

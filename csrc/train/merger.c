@@ -1,8 +1,8 @@
 /* The merge loop of BPE and WordPiece: take the best pair, name it, and rewrite the sequence. */
 #include "spec/spec.h"
+#include "train/letters.h"
 #include "train/ranking.h"
 #include "train/rewrite.h"
-#include "train/spelling.h"
 #include "train/trainer.h"
 
 struct pybpe_merger {
@@ -14,7 +14,7 @@ struct pybpe_merger {
     PairIndex pairs;
     Ranking ranking;
     Rewriter rewriter;
-    ByteArray spelling; /* of the pair that was last considered */
+    ByteArray string; /* of the pair that was last considered */
 };
 
 /* On real text, the last merge's count is about this share of the symbols there are to a token. */
@@ -65,7 +65,7 @@ void pb_merger_stop(pybpe_merger *merger) {
     pb_index_free(context, &merger->pairs);
     pb_ranking_free(context, &merger->ranking);
     pb_rewriter_free(context, &merger->rewriter);
-    RELEASE(context, merger->spelling);
+    RELEASE(context, merger->string);
 }
 
 void pybpe_merger_free(pybpe_merger *merger) {
@@ -76,27 +76,27 @@ void pybpe_merger_free(pybpe_merger *merger) {
     pb_free(&context, merger);
 }
 
-static Symbol joined(const pybpe_merger *merger, PairKey key) {
-    const Symbol *symbols = merger->sequence.symbols.items;
-    Symbol left = symbols[left_of(key)], right = symbols[right_of(key)];
-    return (Symbol){(uint32_t)token_count(&merger->lexicon), left.span + right.span,
-                    left.length + right.length};
+static SymbolInfo joined(const pybpe_merger *merger, PairKey key) {
+    const SymbolInfo *symbols = merger->sequence.symbols.items;
+    SymbolInfo left = symbols[left_of(key)], right = symbols[right_of(key)];
+    return (SymbolInfo){(uint32_t)token_count(&merger->lexicon), left.span + right.span,
+                        left.length + right.length};
 }
 
 static pybpe_pair public_pair(const pybpe_merger *merger, PairKey key) {
-    const Symbol *symbols = merger->sequence.symbols.items;
+    const SymbolInfo *symbols = merger->sequence.symbols.items;
     return (pybpe_pair){symbols[left_of(key)].id, symbols[right_of(key)].id,
                         find_pair(&merger->pairs, key)->count};
 }
 
-static bool spell_pair(Context *context, pybpe_merger *merger, pybpe_pair pair) {
+static bool build_pair_string(Context *context, pybpe_merger *merger, pybpe_pair pair) {
     const Lexicon *lexicon = &merger->lexicon;
     pybpe_bytes left = token_at(lexicon, pair.left), right = token_at(lexicon, pair.right);
     pybpe_bytes prefix = lexicon->pipeline->prefix;
     size_t skipped = bytes_start_with(right, prefix) ? prefix.size : 0;
-    merger->spelling.count = 0;
-    return APPEND(context, merger->spelling, left.data, left.size) &&
-           APPEND(context, merger->spelling, right.data + skipped, right.size - skipped);
+    merger->string.count = 0;
+    return APPEND(context, merger->string, left.data, left.size) &&
+           APPEND(context, merger->string, right.data + skipped, right.size - skipped);
 }
 
 /* Takes the best pair that may become a token, and retires the better ones that may not. */
@@ -105,8 +105,8 @@ static bool take_best(Context *context, pybpe_merger *merger, Candidate *best) {
         TRY(keep_going_at(context, step << 6) && pb_ranking_take(context, &merger->ranking, best));
         if (!best->key) return true;
         if (joined(merger, best->key).length <= merger->options.max_token_length) {
-            TRY(spell_pair(context, merger, public_pair(merger, best->key)));
-            if (pb_lexicon_admits(&merger->lexicon, bytes_of(merger->spelling))) return true;
+            TRY(build_pair_string(context, merger, public_pair(merger, best->key)));
+            if (pb_lexicon_admits(&merger->lexicon, bytes_of(merger->string))) return true;
         }
         pb_index_retire(&merger->pairs, find_pair(&merger->pairs, best->key));
     }
@@ -119,10 +119,10 @@ static bool step(Context *context, pybpe_merger *merger, pybpe_pair *pair, uint3
     if (!best.key) return true;
     merger->merges_left--;
     *pair = public_pair(merger, best.key);
-    Symbol symbol = joined(merger, best.key);
+    SymbolInfo symbol = joined(merger, best.key);
     *merged = symbol.id;
     uint64_t replaced;
-    return pb_lexicon_add(context, &merger->lexicon, bytes_of(merger->spelling)) &&
+    return pb_lexicon_add(context, &merger->lexicon, bytes_of(merger->string)) &&
            PUSH(context, merger->lexicon.merges, (pybpe_merge){pair->left, pair->right}) &&
            PUSH(context, merger->sequence.symbols, symbol) &&
            pb_merge_pair(context, &merger->rewriter, &merger->sequence, &merger->pairs, best.key,
@@ -164,7 +164,7 @@ static bool split(Context *context, const Sequence *sequence, size_t word, uint3
     if (word >= starts->count - 1)
         return pb_fail(context, PYBPE_INVALID_ARGUMENT, "there is no word %zu", word);
     for (size_t at = starts->items[word]; at + 1 < starts->items[word + 1]; ++*count) {
-        Symbol symbol = sequence->symbols.items[symbol_at(sequence, at)];
+        SymbolInfo symbol = sequence->symbols.items[symbol_at(sequence, at)];
         if (*count < capacity) ids[*count] = symbol.id;
         at += symbol.span;
     }

@@ -3,7 +3,7 @@
 #include "base/heap.h"
 
 static int compare_symbols(const Ranking *ranking, uint32_t a, uint32_t b) {
-    const Symbol *symbols = ranking->sequence->symbols.items;
+    const SymbolInfo *symbols = ranking->sequence->symbols.items;
     return compare_bytes(token_at(ranking->lexicon, symbols[a].id),
                          token_at(ranking->lexicon, symbols[b].id));
 }
@@ -14,7 +14,8 @@ NEVER_INLINE bool sorts_later(const Ranking *ranking, PairKey a, PairKey b) {
 }
 
 ALWAYS_INLINE bool beats(Candidate a, Candidate b) {
-    if (UNLIKELY(a.speller) && a.score == b.score) return sorts_later(a.speller, a.key, b.key);
+    if (UNLIKELY(a.by_strings) && a.score == b.score)
+        return sorts_later(a.by_strings, a.key, b.key);
     return ((__uint128_t)a.score << 64 | ~a.key) > ((__uint128_t)b.score << 64 | ~b.key);
 }
 
@@ -42,9 +43,9 @@ static uint64_t half_of(const Ranking *ranking, uint64_t score) {
 }
 
 static inline bool rank(Context *context, Ranking *ranking, PairKey key, uint64_t score) {
-    const Ranking *speller = ranking->flags & PYBPE_TIES_TO_LAST ? ranking : NULL;
+    const Ranking *by_strings = ranking->flags & PYBPE_TIES_TO_LAST ? ranking : NULL;
     return score < ranking->bar ||
-           pb_ranking_put(context, ranking, (Candidate){score, key, speller});
+           pb_ranking_put(context, ranking, (Candidate){score, key, by_strings});
 }
 
 static inline uint64_t score_by_key(const Ranking *ranking, PairKey key) {

@@ -10,7 +10,7 @@ typedef struct Ranking Ranking;
 typedef struct {
     uint64_t score;
     PairKey key;
-    const Ranking *speller; /* for PYBPE_TIES_TO_LAST, and otherwise NULL */
+    const Ranking *by_strings; /* for PYBPE_TIES_TO_LAST, and otherwise NULL */
 } Candidate;
 
 struct Ranking {

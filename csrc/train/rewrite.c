@@ -4,8 +4,8 @@ enum { ROUND = 128 }; /* positions that are fetched together, and then merged */
 
 static bool make_room(Context *context, Rewriter *rewriter, size_t symbol_count, size_t size) {
     for (Side side = LEFT; side <= RIGHT; side++) {
-        while (rewriter->tallies[side].count < symbol_count)
-            TRY(PUSH(context, rewriter->tallies[side], (Tally){.size = 0}));
+        while (rewriter->counts[side].count < symbol_count)
+            TRY(PUSH(context, rewriter->counts[side], (NeighbourCount){.size = 0}));
         rewriter->seen[side].count = 0;
         TRY(RESERVE(context, rewriter->seen[side], symbol_count));
     }
@@ -32,7 +32,7 @@ static void replace(Rewriter *rewriter, Sequence *sequence, PairKey key, const u
     uint32_t left_span = sequence->symbols.items[left_of(key)].span;
     uint32_t span = sequence->symbols.items[merged].span;
     Occurrence *done = rewriter->occurrences.items + rewriter->occurrences.count, *next = done;
-    Tally *tallies[2] = {rewriter->tallies[LEFT].items, rewriter->tallies[RIGHT].items};
+    NeighbourCount *counts[2] = {rewriter->counts[LEFT].items, rewriter->counts[RIGHT].items};
     uint32_t *seen[2] = {rewriter->seen[LEFT].items + rewriter->seen[LEFT].count,
                          rewriter->seen[RIGHT].items + rewriter->seen[RIGHT].count};
     uint64_t total = 0;
@@ -46,10 +46,10 @@ static void replace(Rewriter *rewriter, Sequence *sequence, PairKey key, const u
         cells[at + left_span] = GAP;
         cells[at] = cells[at + span - 1] = cell;
         for (Side side = LEFT; side <= RIGHT; side++) {
-            Tally *tally = tallies[side] + found.neighbours[side];
+            NeighbourCount *counted = counts[side] + found.neighbours[side];
             *seen[side] = found.neighbours[side];
-            seen[side] += tally->size++ == 0;
-            tally->count += weight;
+            seen[side] += counted->size++ == 0;
+            counted->count += weight;
         }
         total += weight;
         *done++ = found;
@@ -68,33 +68,33 @@ ALWAYS_INLINE PairKey beside(Side side, uint32_t neighbour, uint32_t symbol) {
 ALWAYS_INLINE bool move_counts(Context *context, Rewriter *rewriter, const Sequence *sequence,
                                PairIndex *pairs, Side side, uint32_t old) {
     const U32Array seen = rewriter->seen[side];
-    Tally *tallies = rewriter->tallies[side].items;
+    NeighbourCount *counts = rewriter->counts[side].items;
     uint32_t merged = (uint32_t)sequence->symbols.count - 1, nowhere;
     TRY(pb_index_reserve(context, pairs, seen.count, rewriter->occurrences.count));
     for (size_t i = 0; i < seen.count; i++)
         __builtin_prefetch(pairs->slots + home_slot(pairs, beside(side, seen.items[i], old)), 1);
     for (size_t i = 0; i < seen.count; i++) {
         uint32_t neighbour = seen.items[i];
-        Tally *tally = tallies + neighbour;
+        NeighbourCount *counted = counts + neighbour;
         Pair *pair = find_pair(pairs, beside(side, neighbour, old));
-        pair->count -= MIN(pair->count, tally->count);
-        if (neighbour == GAP || tally->count < pairs->min_count) {
-            *tally = (Tally){.cursor = &nowhere, .size = 0};
+        pair->count -= MIN(pair->count, counted->count);
+        if (neighbour == GAP || counted->count < pairs->min_count) {
+            *counted = (NeighbourCount){.cursor = &nowhere, .size = 0};
         } else {
             PairKey key = beside(side, neighbour, merged);
             uint32_t back = side == LEFT ? sequence->symbols.items[neighbour].span : 0;
-            *tally =
-                (Tally){{.cursor = pb_index_add(pairs, key, tally->count, tally->size)}, 1, back};
+            *counted = (NeighbourCount){
+                {.cursor = pb_index_add(pairs, key, counted->count, counted->size)}, 1, back};
         }
     }
     const Occurrence *occurrences = rewriter->occurrences.items;
     for (size_t i = 0, count = rewriter->occurrences.count; i < count; i++) {
         TRY(keep_going_at(context, i + 1));
-        Tally *tally = tallies + occurrences[i].neighbours[side];
-        *tally->cursor = occurrences[i].position - tally->back;
-        tally->cursor += tally->size;
+        NeighbourCount *counted = counts + occurrences[i].neighbours[side];
+        *counted->cursor = occurrences[i].position - counted->back;
+        counted->cursor += counted->size;
     }
-    for (size_t i = 0; i < seen.count; i++) tallies[seen.items[i]] = (Tally){.size = 0};
+    for (size_t i = 0; i < seen.count; i++) counts[seen.items[i]] = (NeighbourCount){.size = 0};
     return true;
 }
 
@@ -118,7 +118,7 @@ bool pb_merge_pair(Context *context, Rewriter *rewriter, Sequence *sequence, Pai
 void pb_rewriter_free(Context *context, Rewriter *rewriter) {
     RELEASE(context, rewriter->occurrences);
     for (Side side = LEFT; side <= RIGHT; side++) {
-        RELEASE(context, rewriter->tallies[side]);
+        RELEASE(context, rewriter->counts[side]);
         RELEASE(context, rewriter->seen[side]);
     }
 }

@@ -18,13 +18,13 @@ typedef struct {
     };
     uint32_t size; /* in positions; later, the cursor's step */
     uint32_t back; /* from the merged symbol to the start of the new pair */
-} Tally;
+} NeighbourCount;
 
 /* Scratch memory; zeroed to start with. */
 typedef struct {
     ARRAY(Occurrence) occurrences;
-    ARRAY(Tally) tallies[2]; /* by side and symbol */
-    U32Array seen[2];        /* the symbols whose tallies are in use */
+    ARRAY(NeighbourCount) counts[2]; /* by side and symbol */
+    U32Array seen[2];                /* the symbols whose counts are in use */
 } Rewriter;
 
 /* Replaces the pair by the sequence's last symbol, leftmost first, and retires it. `replaced` gets

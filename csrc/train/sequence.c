@@ -1,17 +1,17 @@
 #include "train/sequence.h"
 
-#include "train/spelling.h"
+#include "train/letters.h"
 
 /* What turns a word into its first symbols. */
 typedef struct {
     const Lexicon *lexicon;
     U32Array symbol_of_id;
     U32Array symbol_of_letter; /* by code * FORM_COUNT + form; filled in as letters come */
-    ByteArray spelling;
+    ByteArray string;
     /* To go on from a vocabulary that has merges, its own model splits the words. */
     pybpe_tokenizer *model;
     pybpe_encoder *encoder;
-} Speller;
+} Segmenter;
 
 #define NOT_LOOKED_UP UINT32_MAX
 
@@ -31,52 +31,52 @@ static uint32_t token_length(const Lexicon *lexicon, uint32_t id) {
     return length;
 }
 
-static bool add_symbol(Context *context, Sequence *sequence, Speller *speller, uint32_t id) {
-    if (id == PYBPE_NO_ID || speller->symbol_of_id.items[id] != GAP) return true;
-    speller->symbol_of_id.items[id] = (uint32_t)sequence->symbols.count;
-    uint32_t length = speller->model ? token_length(speller->lexicon, id) : 1;
-    return PUSH(context, sequence->symbols, (Symbol){id, 1, length});
+static bool add_symbol(Context *context, Sequence *sequence, Segmenter *segmenter, uint32_t id) {
+    if (id == PYBPE_NO_ID || segmenter->symbol_of_id.items[id] != GAP) return true;
+    segmenter->symbol_of_id.items[id] = (uint32_t)sequence->symbols.count;
+    uint32_t length = segmenter->model ? token_length(segmenter->lexicon, id) : 1;
+    return PUSH(context, sequence->symbols, (SymbolInfo){id, 1, length});
 }
 
 /* Bytes come first, those that print as themselves in GPT-2's alphabet before the others. */
-static bool number_symbols(Context *context, Sequence *sequence, Speller *speller) {
-    const Lexicon *lexicon = speller->lexicon;
+static bool number_symbols(Context *context, Sequence *sequence, Segmenter *segmenter) {
+    const Lexicon *lexicon = segmenter->lexicon;
     size_t count = token_count(lexicon);
-    TRY(RESET(context, speller->symbol_of_id, count) &&
-        PUSH(context, sequence->symbols, (Symbol){PYBPE_NO_ID, 1, 0}));
-    memset(speller->symbol_of_id.items, GAP, count * sizeof(uint32_t));
+    TRY(RESET(context, segmenter->symbol_of_id, count) &&
+        PUSH(context, sequence->symbols, (SymbolInfo){PYBPE_NO_ID, 1, 0}));
+    memset(segmenter->symbol_of_id.items, GAP, count * sizeof(uint32_t));
     for (unsigned i = 0; lexicon->pipeline->flags & PYBPE_BYTE_LEVEL && i < 2 * 256; i++) {
         uint8_t byte = (uint8_t)i;
         if ((printable_of_byte(byte) == byte) == (i < 256))
-            TRY(add_symbol(context, sequence, speller,
+            TRY(add_symbol(context, sequence, segmenter,
                            pb_lexicon_find(lexicon, (pybpe_bytes){(char *)&byte, 1})));
     }
     for (uint32_t id = 0; id < count; id++)
-        TRY(add_symbol(context, sequence, speller,
+        TRY(add_symbol(context, sequence, segmenter,
                        pb_lexicon_find(lexicon, token_at(lexicon, id))));
     return true;
 }
 
-static uint32_t symbol_spelled(const Speller *speller, pybpe_bytes spelling) {
-    uint32_t id = pb_lexicon_find(speller->lexicon, spelling);
-    return id == PYBPE_NO_ID ? GAP : speller->symbol_of_id.items[id];
+static uint32_t symbol_of_string(const Segmenter *segmenter, pybpe_bytes string) {
+    uint32_t id = pb_lexicon_find(segmenter->lexicon, string);
+    return id == PYBPE_NO_ID ? GAP : segmenter->symbol_of_id.items[id];
 }
 
-NEVER_INLINE bool look_up_letter(Context *context, Speller *speller, size_t index) {
-    U32Array *known = &speller->symbol_of_letter;
+NEVER_INLINE bool look_up_letter(Context *context, Segmenter *segmenter, size_t index) {
+    U32Array *known = &segmenter->symbol_of_letter;
     while (known->count <= index) TRY(PUSH(context, *known, NOT_LOOKED_UP));
     uint32_t code = (uint32_t)(index / FORM_COUNT);
-    TRY(pb_spell_letter(context, speller->lexicon->pipeline, code, index % FORM_COUNT,
-                        &speller->spelling));
-    known->items[index] = symbol_spelled(speller, bytes_of(speller->spelling));
+    TRY(pb_letter_string(context, segmenter->lexicon->pipeline, code, index % FORM_COUNT,
+                         &segmenter->string));
+    known->items[index] = symbol_of_string(segmenter, bytes_of(segmenter->string));
     return true;
 }
 
 /* These two append a word's symbols, each with `weight` above it. */
-static bool spell_by_letters(Context *context, Speller *speller, pybpe_bytes word, uint32_t weight,
-                             U32Array *cells) {
-    const pybpe_spec *spec = speller->lexicon->pipeline;
-    const U32Array *known = &speller->symbol_of_letter;
+static bool segment_by_letters(Context *context, Segmenter *segmenter, pybpe_bytes word,
+                               uint32_t weight, U32Array *cells) {
+    const pybpe_spec *spec = segmenter->lexicon->pipeline;
+    const U32Array *known = &segmenter->symbol_of_letter;
     unsigned forms = forms_of(spec);
     for (size_t at = 0; at < word.size;) {
         TRY(keep_going_at(context, cells->count));
@@ -85,38 +85,38 @@ static bool spell_by_letters(Context *context, Speller *speller, pybpe_bytes wor
             letter.code * FORM_COUNT + (forms & form_at(at, at + letter.size, word.size));
         bool is_stray = letter.code >= STRAY_BYTE; /* would stretch the table past all Unicode */
         if (UNLIKELY(index >= known->count || known->items[index] == NOT_LOOKED_UP) && !is_stray)
-            TRY(look_up_letter(context, speller, index));
+            TRY(look_up_letter(context, segmenter, index));
         cells->items[cells->count++] = (is_stray ? GAP : known->items[index]) | weight;
         at += letter.size;
     }
     if (spec->flags & PYBPE_END_OF_WORD_SYMBOL)
-        cells->items[cells->count++] = symbol_spelled(speller, END_OF_WORD) | weight;
+        cells->items[cells->count++] = symbol_of_string(segmenter, END_OF_WORD) | weight;
     return true;
 }
 
-static bool spell_by_model(Context *context, Speller *speller, pybpe_bytes word, uint32_t weight,
-                           U32Array *cells) {
+static bool segment_by_model(Context *context, Segmenter *segmenter, pybpe_bytes word,
+                             uint32_t weight, U32Array *cells) {
     pybpe_encode_options options = {
         .struct_size = sizeof options, .flags = PYBPE_NO_TEMPLATE, .interrupt = context->interrupt};
     uint32_t *ids = cells->items + cells->count;
     size_t count;
-    TRY(!pybpe_encode(speller->encoder, word.data, word.size, &options, ids, word.size + 1, &count,
-                      &context->error));
-    for (size_t i = 0; i < count; i++) ids[i] = speller->symbol_of_id.items[ids[i]] | weight;
+    TRY(!pybpe_encode(segmenter->encoder, word.data, word.size, &options, ids, word.size + 1,
+                      &count, &context->error));
+    for (size_t i = 0; i < count; i++) ids[i] = segmenter->symbol_of_id.items[ids[i]] | weight;
     cells->count += count;
     return true;
 }
 
-static bool compile_model(Context *context, Speller *speller) {
-    pybpe_spec spec = pb_lexicon_spec(speller->lexicon);
-    if (!speller->lexicon->pipeline->merge_count) return true;
+static bool compile_model(Context *context, Segmenter *segmenter) {
+    pybpe_spec spec = pb_lexicon_spec(segmenter->lexicon);
+    if (!segmenter->lexicon->pipeline->merge_count) return true;
     spec.normalizer_count = spec.splitter_count = 0;
-    return !pybpe_tokenizer_new(&spec, &context->allocator, &speller->model, &context->error) &&
-           !pybpe_encoder_new(speller->model, NULL, &speller->encoder, &context->error);
+    return !pybpe_tokenizer_new(&spec, &context->allocator, &segmenter->model, &context->error) &&
+           !pybpe_encoder_new(segmenter->model, NULL, &segmenter->encoder, &context->error);
 }
 
-static bool spell_words(Context *context, Sequence *sequence, Speller *speller,
-                        const pybpe_word_counts *words) {
+static bool segment_words(Context *context, Sequence *sequence, Segmenter *segmenter,
+                          const pybpe_word_counts *words) {
     U32Array *cells = &sequence->cells;
     size_t word_count = words->word_count;
     TRY(RESERVE(context, *cells, words->bounds[word_count] + 2 * word_count + 1) &&
@@ -130,9 +130,9 @@ static bool spell_words(Context *context, Sequence *sequence, Speller *speller,
         if (count >= HEAVY)
             TRY(PUSH(context, sequence->heavy_starts, start) &&
                 PUSH(context, sequence->heavy_counts, count));
-        TRY((speller->model ? spell_by_model
-                            : spell_by_letters)(context, speller, counted_word(words, i),
-                                                (uint32_t)MIN(count, HEAVY) << SYMBOL_BITS, cells));
+        TRY((segmenter->model ? segment_by_model : segment_by_letters)(
+            context, segmenter, counted_word(words, i), (uint32_t)MIN(count, HEAVY) << SYMBOL_BITS,
+            cells));
         sequence->total += (cells->count - start) * count;
         cells->items[cells->count++] = GAP;
     }
@@ -141,14 +141,14 @@ static bool spell_words(Context *context, Sequence *sequence, Speller *speller,
 
 bool pb_sequence_fill(Context *context, Sequence *sequence, const Lexicon *lexicon,
                       const pybpe_word_counts *words) {
-    Speller speller = {.lexicon = lexicon};
-    bool ok = compile_model(context, &speller) && number_symbols(context, sequence, &speller) &&
-              spell_words(context, sequence, &speller, words);
-    pybpe_encoder_free(speller.encoder);
-    pybpe_tokenizer_free(speller.model);
-    RELEASE(context, speller.symbol_of_id);
-    RELEASE(context, speller.symbol_of_letter);
-    RELEASE(context, speller.spelling);
+    Segmenter segmenter = {.lexicon = lexicon};
+    bool ok = compile_model(context, &segmenter) && number_symbols(context, sequence, &segmenter) &&
+              segment_words(context, sequence, &segmenter, words);
+    pybpe_encoder_free(segmenter.encoder);
+    pybpe_tokenizer_free(segmenter.model);
+    RELEASE(context, segmenter.symbol_of_id);
+    RELEASE(context, segmenter.symbol_of_letter);
+    RELEASE(context, segmenter.string);
     return ok;
 }
 

@@ -21,11 +21,11 @@ typedef struct {
     uint32_t id;
     uint32_t span;   /* in cells */
     uint32_t length; /* in bytes or characters */
-} Symbol;
+} SymbolInfo;
 
 typedef struct {
     U32Array cells;
-    ARRAY(Symbol) symbols;
+    ARRAY(SymbolInfo) symbols;
     U32Array word_starts;  /* and, last, where a further word would start */
     U32Array heavy_starts; /* of the few words whose count does not fit in a cell */
     U64Array heavy_counts;
@@ -44,7 +44,7 @@ static inline uint64_t weight_at(const Sequence *sequence, uint32_t position) {
     return LIKELY(weight != HEAVY) ? weight : pb_heavy_count(sequence, position);
 }
 
-/* Spells `words` in the vocabulary's tokens. Free the sequence even after a failure. */
+/* Segments `words` into the vocabulary's tokens. Free the sequence even after a failure. */
 bool pb_sequence_fill(Context *context, Sequence *sequence, const Lexicon *lexicon,
                       const pybpe_word_counts *words);
 void pb_sequence_free(Context *context, Sequence *sequence);

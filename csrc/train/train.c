@@ -1,6 +1,6 @@
 /* The second phase of training: word counts to a tokenizer. */
 #include "spec/spec.h"
-#include "train/spelling.h"
+#include "train/letters.h"
 #include "train/trainer.h"
 #include "train/unigram.h"
 
@@ -105,14 +105,15 @@ static bool train_unigram(Context *context, pybpe_trainer *trainer,
         pb_sort_words(context, &words, &sorted);
     if (ok) {
         words = words_of(&sorted);
-        UnigramTask task = {.words = &words,
-                            .alphabet = &alphabet,
-                            .piece_count = room_left(&lexicon),
-                            .max_piece_chars = options.max_token_length,
-                            .thread_count = trainer->thread_count,
-                            .filter = {admits, &lexicon},
-                            .progress = trainer->progress};
-        ok = pb_learn_unigram(context, &task, &pieces) && add_pieces(context, &lexicon, &pieces) &&
+        UnigramSettings settings = {.words = &words,
+                                    .alphabet = &alphabet,
+                                    .piece_count = room_left(&lexicon),
+                                    .max_piece_chars = options.max_token_length,
+                                    .thread_count = trainer->thread_count,
+                                    .filter = {admits, &lexicon},
+                                    .progress = trainer->progress};
+        ok = pb_learn_unigram(context, &settings, &pieces) &&
+             add_pieces(context, &lexicon, &pieces) &&
              pb_lexicon_compile(context, &lexicon, tokenizer);
     }
     RELEASE(context, pieces.bytes);

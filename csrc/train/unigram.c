@@ -14,7 +14,7 @@ static size_t seeds_after_pruning(size_t count, size_t wanted) {
 }
 
 static bool fit_and_prune(Context *context, Lattice *lattice, size_t wanted) {
-    const pybpe_progress *progress = &lattice->task->progress;
+    const pybpe_progress *progress = &lattice->settings->progress;
     size_t count = lattice->piece_count - lattice->first_seed, rounds = 2, round = 0;
     for (size_t left = count; left > wanted; left = seeds_after_pruning(left, wanted)) rounds++;
     for (;;) {
@@ -31,10 +31,10 @@ static bool fit_and_prune(Context *context, Lattice *lattice, size_t wanted) {
 typedef struct {
     float probability;
     uint32_t piece;
-} Ranked;
+} RankedPiece;
 
 static int likeliest_first(const void *first, const void *second) {
-    const Ranked *a = first, *b = second;
+    const RankedPiece *a = first, *b = second;
     if (a->probability != b->probability) return a->probability > b->probability ? -1 : 1;
     return (a->piece > b->piece) - (a->piece < b->piece);
 }
@@ -45,8 +45,8 @@ static bool write_piece(Context *context, const Lattice *lattice, uint32_t piece
                                   : lattice->runs.symbols.items + lattice->examples[piece];
     TRY(RESERVE(context, pieces->bytes, MAX_PIECE_CHARS * 4));
     pieces->bytes.count +=
-        pb_spell_symbols(lattice->task->alphabet, symbols, lattice->pieces[piece].length,
-                         pieces->bytes.items + pieces->bytes.count);
+        pb_symbols_to_utf8(lattice->settings->alphabet, symbols, lattice->pieces[piece].length,
+                           pieces->bytes.items + pieces->bytes.count);
     /* Whole 128ths add up exactly both in SentencePiece's float32 and in tokenizers' float64, so
      * the two break ties alike and either one's format can hold the vocabulary. */
     float score = roundf((float)log(lattice->pieces[piece].probability) * 128) / 128;
@@ -56,10 +56,10 @@ static bool write_piece(Context *context, const Lattice *lattice, uint32_t piece
 
 static bool write_pieces(Context *context, const Lattice *lattice, Pieces *pieces) {
     size_t count = lattice->piece_count - 1;
-    Ranked *order = pb_allocate(context, count + 1, sizeof *order);
+    RankedPiece *order = pb_allocate(context, count + 1, sizeof *order);
     TRY(order);
     for (uint32_t piece = 1; piece <= count; piece++)
-        order[piece - 1] = (Ranked){lattice->pieces[piece].probability, piece};
+        order[piece - 1] = (RankedPiece){lattice->pieces[piece].probability, piece};
     qsort(order, count, sizeof *order, likeliest_first);
     bool done = PUSH(context, pieces->bounds, 0);
     for (size_t i = 0; done && i < count; i++)
@@ -68,16 +68,16 @@ static bool write_pieces(Context *context, const Lattice *lattice, Pieces *piece
     return done;
 }
 
-bool pb_learn_unigram(Context *context, const UnigramTask *given, Pieces *pieces) {
+bool pb_learn_unigram(Context *context, const UnigramSettings *given, Pieces *pieces) {
     if (given->max_piece_chars > MAX_PIECE_CHARS)
         return pb_fail(context, PYBPE_LIMIT_EXCEEDED,
                        "max_token_length is %zu, but Unigram learns pieces of up to %d characters",
                        given->max_piece_chars, MAX_PIECE_CHARS);
-    UnigramTask task = *given;
-    task.thread_count = MIN(task.thread_count, MAX_THREADS);
-    Lattice lattice = {.task = &task, .first_seed = task.alphabet->count + 1};
-    size_t wanted = MIN(task.piece_count, PYBPE_MAX_TOKENS) - task.alphabet->count;
-    bool done = pb_cut_runs(context, &task, &lattice.runs) &&
+    UnigramSettings settings = *given;
+    settings.thread_count = MIN(settings.thread_count, MAX_THREADS);
+    Lattice lattice = {.settings = &settings, .first_seed = settings.alphabet->count + 1};
+    size_t wanted = MIN(settings.piece_count, PYBPE_MAX_TOKENS) - settings.alphabet->count;
+    bool done = pb_cut_runs(context, &settings, &lattice.runs) &&
                 pb_plant_seeds(context, &lattice, wanted, wanted * SEEDS_PER_PIECE + EXTRA_SEEDS) &&
                 fit_and_prune(context, &lattice, wanted) && write_pieces(context, &lattice, pieces);
     RELEASE(context, lattice.runs.symbols);

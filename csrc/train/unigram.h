@@ -14,7 +14,7 @@ typedef struct {
     /* Says which pieces of several characters may be learned; `allows` is never NULL. */
     pybpe_token_filter filter;
     pybpe_progress progress; /* `report` is never NULL; any unit will do */
-} UnigramTask;
+} UnigramSettings;
 
 /* Piece i is bytes[bounds[i] .. bounds[i + 1]), and scores[i] is the log of its probability. */
 typedef struct {
@@ -25,4 +25,4 @@ typedef struct {
 
 /* Fills `pieces`, likeliest first, with piece_count pieces or as many as the words give. They
  * start zeroed, and the caller releases them even after a failure. */
-bool pb_learn_unigram(Context *context, const UnigramTask *task, Pieces *pieces);
+bool pb_learn_unigram(Context *context, const UnigramSettings *settings, Pieces *pieces);

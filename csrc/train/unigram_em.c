@@ -14,21 +14,21 @@ typedef struct {
     double weight; /* its probability times the chance of the text after it */
     uint32_t piece;
     uint16_t start, end;
-} Edge;
+} WeightedEdge;
 
 /* One thread's memory. The arrays of doubles go by position in a run. */
 typedef struct {
     double rest[MAX_RUN_CHARS + 1];    /* the chance of the text from here on, times some scale */
     double share[MAX_RUN_CHARS + 1];   /* 1 over the weight of all edges that start here */
     double reached[MAX_RUN_CHARS + 1]; /* how often a piece starts here */
-    Edge *edges;
+    WeightedEdge *edges;
     int64_t *uses; /* by piece */
-} Tally;
+} EmScratch;
 
 typedef struct {
     const Lattice *lattice;
     double unit; /* what one use counts as */
-    Tally *tallies[MAX_THREADS];
+    EmScratch *scratches[MAX_THREADS];
 } Expectation;
 
 /* Only ratios within a piece's reach matter, so this keeps chances in range without logarithms. */
@@ -40,36 +40,37 @@ static void rescale(double *rest, size_t count) {
 
 /* Lists a run's edges from its end to its start, and returns how many there are. */
 static size_t weigh_edges(const Lattice *lattice, const uint32_t *longest, size_t length,
-                          Tally *tally) {
+                          EmScratch *scratch) {
     const Piece *pieces = lattice->pieces;
-    Edge *edge = tally->edges;
-    tally->rest[length] = 1;
+    WeightedEdge *edge = scratch->edges;
+    scratch->rest[length] = 1;
     for (size_t start = length; start-- > 0;) {
         double total = LEAST_CHANCE;
         for (uint32_t piece = longest[start]; piece != NO_PIECE; piece = pieces[piece].shorter) {
             size_t end = start + pieces[piece].length;
-            double weight = pieces[piece].probability * tally->rest[end];
-            *edge++ = (Edge){weight, piece, (uint16_t)start, (uint16_t)end};
+            double weight = pieces[piece].probability * scratch->rest[end];
+            *edge++ = (WeightedEdge){weight, piece, (uint16_t)start, (uint16_t)end};
             total += weight;
         }
-        tally->rest[start] = total;
-        tally->share[start] = 1 / total;
-        tally->reached[start] = 0;
+        scratch->rest[start] = total;
+        scratch->share[start] = 1 / total;
+        scratch->reached[start] = 0;
         if (UNLIKELY(total < RESCALE_BELOW || total > RESCALE_ABOVE))
-            rescale(tally->rest + start, MIN(length + 1 - start, lattice->task->max_piece_chars));
+            rescale(scratch->rest + start,
+                    MIN(length + 1 - start, lattice->settings->max_piece_chars));
     }
-    return (size_t)(edge - tally->edges);
+    return (size_t)(edge - scratch->edges);
 }
 
 /* Sends `count` readings through the run. At each position they part by the edges' weights. */
-static void follow_edges(Tally *tally, size_t edge_count, size_t length, double count) {
-    tally->reached[0] = count;
-    tally->reached[length] = 0;
+static void follow_edges(EmScratch *scratch, size_t edge_count, size_t length, double count) {
+    scratch->reached[0] = count;
+    scratch->reached[length] = 0;
     while (edge_count-- > 0) {
-        Edge edge = tally->edges[edge_count];
-        double uses = edge.weight * tally->share[edge.start] * tally->reached[edge.start];
-        tally->reached[edge.end] += uses;
-        tally->uses[edge.piece] += (int64_t)uses;
+        WeightedEdge edge = scratch->edges[edge_count];
+        double uses = edge.weight * scratch->share[edge.start] * scratch->reached[edge.start];
+        scratch->reached[edge.end] += uses;
+        scratch->uses[edge.piece] += (int64_t)uses;
     }
 }
 
@@ -83,25 +84,25 @@ static size_t first_run_from(const Runs *runs, size_t position) {
     return low;
 }
 
-static bool start_tally(Context *context, const Lattice *lattice, Tally **tally) {
-    size_t most_edges = MAX_RUN_CHARS * lattice->task->max_piece_chars;
-    return (*tally = pb_allocate_zeroed(context, 1, sizeof(Tally))) &&
-           ((*tally)->edges = pb_allocate(context, most_edges, sizeof(Edge))) &&
-           ((*tally)->uses = pb_allocate_zeroed(context, lattice->piece_count, sizeof(int64_t)));
+static bool new_scratch(Context *context, const Lattice *lattice, EmScratch **scratch) {
+    size_t most_edges = MAX_RUN_CHARS * lattice->settings->max_piece_chars;
+    return (*scratch = pb_allocate_zeroed(context, 1, sizeof(EmScratch))) &&
+           ((*scratch)->edges = pb_allocate(context, most_edges, sizeof(WeightedEdge))) &&
+           ((*scratch)->uses = pb_allocate_zeroed(context, lattice->piece_count, sizeof(int64_t)));
 }
 
-static bool tally_runs(Context *context, void *user, size_t thread, size_t task) {
+static bool count_uses(Context *context, void *user, size_t thread, size_t task) {
     Expectation *expectation = user;
     const Lattice *lattice = expectation->lattice;
     const Runs *runs = &lattice->runs;
-    if (!expectation->tallies[thread])
-        TRY(start_tally(context, lattice, &expectation->tallies[thread]));
-    Tally *tally = expectation->tallies[thread];
+    if (!expectation->scratches[thread])
+        TRY(new_scratch(context, lattice, &expectation->scratches[thread]));
+    EmScratch *scratch = expectation->scratches[thread];
     size_t end = first_run_from(runs, (task + 1) * POSITIONS_PER_TASK);
     for (size_t run = first_run_from(runs, task * POSITIONS_PER_TASK); run < end; run++) {
         size_t start = runs->starts.items[run], length = runs->starts.items[run + 1] - start - 1;
-        size_t edge_count = weigh_edges(lattice, lattice->longest + start, length, tally);
-        follow_edges(tally, edge_count, length, runs->counts.items[run] * expectation->unit);
+        size_t edge_count = weigh_edges(lattice, lattice->longest + start, length, scratch);
+        follow_edges(scratch, edge_count, length, runs->counts.items[run] * expectation->unit);
     }
     return pb_keep_going(context);
 }
@@ -111,8 +112,9 @@ static bool maximize(Context *context, const Expectation *expectation, Lattice *
     for (size_t piece = 1; piece < lattice->piece_count; piece++) {
         TRY(keep_going_at(context, piece));
         int64_t units = 0;
-        for (size_t thread = 0; thread < lattice->task->thread_count; thread++)
-            if (expectation->tallies[thread]) units += expectation->tallies[thread]->uses[piece];
+        for (size_t thread = 0; thread < lattice->settings->thread_count; thread++)
+            if (expectation->scratches[thread])
+                units += expectation->scratches[thread]->uses[piece];
         float least = piece < lattice->first_seed ? LEAST_LETTER_USES : LEAST_USES;
         lattice->uses[piece] = MAX((float)((double)units / expectation->unit), least);
         total += lattice->uses[piece];
@@ -127,16 +129,16 @@ bool pb_refit_pieces(Context *context, Lattice *lattice) {
     Expectation expectation = {.lattice = lattice,
                                .unit = 0x1p62 / (lattice->runs.character_count + 1)};
     Job job = {.task_count = lattice->runs.symbols.count / POSITIONS_PER_TASK + 1,
-               .thread_count = lattice->task->thread_count,
+               .thread_count = lattice->settings->thread_count,
                .user = &expectation,
-               .run = tally_runs};
+               .run = count_uses};
     bool done = pb_run_job(context, &job) && maximize(context, &expectation, lattice);
     for (size_t thread = 0; thread < job.thread_count; thread++) {
-        Tally *tally = expectation.tallies[thread];
-        if (!tally) continue;
-        pb_free(context, tally->edges);
-        pb_free(context, tally->uses);
-        pb_free(context, tally);
+        EmScratch *scratch = expectation.scratches[thread];
+        if (!scratch) continue;
+        pb_free(context, scratch->edges);
+        pb_free(context, scratch->uses);
+        pb_free(context, scratch);
     }
     return done;
 }

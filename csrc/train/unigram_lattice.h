@@ -37,7 +37,7 @@ typedef struct {
 } Piece;
 
 typedef struct {
-    const UnigramTask *task;
+    const UnigramSettings *settings;
     Runs runs;
     uint32_t *longest; /* for each position */
     size_t first_seed; /* earlier pieces are letters, which are never pruned */
@@ -47,11 +47,11 @@ typedef struct {
     float *uses;        /* for each piece, how often the corpus is expected to use it */
 } Lattice;
 
-bool pb_cut_runs(Context *context, const UnigramTask *task, Runs *runs);
+bool pb_cut_runs(Context *context, const UnigramSettings *settings, Runs *runs);
 
 /* Writes the UTF-8 of `length` symbols, up to four bytes each, and returns its size. */
-size_t pb_spell_symbols(const Alphabet *alphabet, const uint32_t *symbols, size_t length,
-                        uint8_t *bytes);
+size_t pb_symbols_to_utf8(const Alphabet *alphabet, const uint32_t *symbols, size_t length,
+                          uint8_t *bytes);
 
 /* Fills in the lattice of its `runs`, with the letters and up to `most` seeds. There are fewer
  * than `least` only if the text has no more substrings that may be learned. */

@@ -45,23 +45,23 @@ typedef struct {
 typedef struct {
     float score;
     uint32_t piece_count;
-} Cut;
+} Segmentation;
 
-/* The likeliest way to spell a piece with others. */
-static Cut best_cut(const Rating *rating, uint32_t whole) {
+/* The likeliest way to segment a piece into others. */
+static Segmentation best_segmentation(const Rating *rating, uint32_t whole) {
     const Piece *pieces = rating->lattice->pieces;
     const uint32_t *longest = rating->lattice->longest + rating->lattice->examples[whole];
     size_t length = pieces[whole].length;
-    Cut rest[MAX_PIECE_CHARS + 1];
-    rest[length] = (Cut){0, 0};
+    Segmentation rest[MAX_PIECE_CHARS + 1];
+    rest[length] = (Segmentation){0, 0};
     for (size_t start = length; start-- > 0;) {
-        Cut best = {-FLT_MAX, 0};
+        Segmentation best = {-FLT_MAX, 0};
         uint32_t piece = start > 0 ? longest[start] : pieces[whole].shorter;
         for (; piece != NO_PIECE; piece = pieces[piece].shorter) {
             size_t end = start + pieces[piece].length;
             if (end > length) continue;
             float score = rating->scores[piece] + rest[end].score;
-            if (score > best.score) best = (Cut){score, rest[end].piece_count + 1};
+            if (score > best.score) best = (Segmentation){score, rest[end].piece_count + 1};
         }
         rest[start] = best;
     }
@@ -76,8 +76,8 @@ static bool rate_seeds(Context *context, void *user, size_t thread, size_t task)
     size_t first = lattice->first_seed + task * PIECES_PER_TASK;
     for (size_t piece = first; piece < MIN(first + PIECES_PER_TASK, lattice->piece_count);
          piece++) {
-        Cut cut = best_cut(rating, (uint32_t)piece);
-        float extra_tokens = (float)(cut.piece_count - 1);
+        Segmentation best = best_segmentation(rating, (uint32_t)piece);
+        float extra_tokens = (float)(best.piece_count - 1);
         rating->merits[piece - lattice->first_seed] = lattice->uses[piece] * extra_tokens;
     }
     return pb_keep_going(context);
@@ -85,21 +85,22 @@ static bool rate_seeds(Context *context, void *user, size_t thread, size_t task)
 
 /* Closes the gaps among the pieces. Whatever named a dropped piece now names its longest prefix
  * that stays. */
-static bool drop_seeds(Context *context, Lattice *lattice, const float *merits, uint32_t *heirs) {
+static bool drop_seeds(Context *context, Lattice *lattice, const float *merits,
+                       uint32_t *new_indexes) {
     uint32_t count = (uint32_t)lattice->first_seed;
-    for (uint32_t letter = 0; letter < count; letter++) heirs[letter] = letter;
+    for (uint32_t letter = 0; letter < count; letter++) new_indexes[letter] = letter;
     for (size_t old = lattice->first_seed; old < lattice->piece_count; old++) {
         Piece piece = lattice->pieces[old];
-        heirs[old] = piece.shorter = heirs[piece.shorter];
+        new_indexes[old] = piece.shorter = new_indexes[piece.shorter];
         if (merits[old - lattice->first_seed] == 0) continue;
         lattice->pieces[count] = piece;
         lattice->examples[count] = lattice->examples[old];
-        heirs[old] = count++;
+        new_indexes[old] = count++;
     }
     lattice->piece_count = count;
     for (size_t position = 0; position < lattice->runs.symbols.count; position++) {
         TRY(keep_going_at(context, position));
-        lattice->longest[position] = heirs[lattice->longest[position]];
+        lattice->longest[position] = new_indexes[lattice->longest[position]];
     }
     return true;
 }
@@ -107,20 +108,20 @@ static bool drop_seeds(Context *context, Lattice *lattice, const float *merits, 
 bool pb_prune_pieces(Context *context, Lattice *lattice, size_t keep) {
     size_t count = lattice->piece_count, seed_count = count - lattice->first_seed;
     Rating rating = {.lattice = lattice};
-    uint32_t *heirs = NULL;
+    uint32_t *new_indexes = NULL;
     Job job = {.task_count = seed_count / PIECES_PER_TASK + 1,
-               .thread_count = lattice->task->thread_count,
+               .thread_count = lattice->settings->thread_count,
                .user = &rating,
                .run = rate_seeds};
     bool done = (rating.scores = pb_allocate(context, count, sizeof(float))) &&
                 (rating.merits = pb_allocate(context, seed_count, sizeof(float))) &&
-                (heirs = pb_allocate(context, count, sizeof(uint32_t)));
+                (new_indexes = pb_allocate(context, count, sizeof(uint32_t)));
     for (size_t piece = 1; done && piece < count; piece++)
         rating.scores[piece] = (float)log(lattice->pieces[piece].probability);
     done = done && pb_run_job(context, &job) &&
            pb_keep_highest(context, rating.merits, seed_count, keep) &&
-           drop_seeds(context, lattice, rating.merits, heirs);
-    pb_free(context, heirs);
+           drop_seeds(context, lattice, rating.merits, new_indexes);
+    pb_free(context, new_indexes);
     pb_free(context, rating.merits);
     pb_free(context, rating.scores);
     return done;

@@ -6,7 +6,7 @@ typedef ARRAY(float) Merits;
 /* A substring's merit is how much text it covers, or 0 if it may not be learned. */
 static bool rate_substrings(Context *context, const Lattice *lattice, const Substrings *substrings,
                             Merits *merits, size_t *allowed) {
-    const UnigramTask *task = lattice->task;
+    const UnigramSettings *settings = lattice->settings;
     TRY(RESET(context, *merits, substrings->found.count));
     *allowed = 0;
     for (size_t i = 0; i < merits->count; i++) {
@@ -14,9 +14,10 @@ static bool rate_substrings(Context *context, const Lattice *lattice, const Subs
         Substring substring = substrings->found.items[i];
         uint32_t position = substrings->suffixes.items[substring.first].position;
         uint8_t bytes[MAX_PIECE_CHARS * 4];
-        size_t size = pb_spell_symbols(task->alphabet, lattice->runs.symbols.items + position,
-                                       substring.length, bytes);
-        bool allows = task->filter.allows(task->filter.user, (pybpe_bytes){(char *)bytes, size});
+        size_t size = pb_symbols_to_utf8(settings->alphabet, lattice->runs.symbols.items + position,
+                                         substring.length, bytes);
+        bool allows =
+            settings->filter.allows(settings->filter.user, (pybpe_bytes){(char *)bytes, size});
         merits->items[i] = allows ? substring.count * (float)substring.length : 0;
         *allowed += allows;
     }
@@ -40,7 +41,7 @@ static bool add_pieces(Context *context, Lattice *lattice, Substrings *substring
     }
     float scale = (float)(1 / (lattice->runs.character_count + 1));
     for (size_t letter = 1; letter < lattice->first_seed; letter++) {
-        float count = (float)lattice->task->alphabet->items[letter - 1].count;
+        float count = (float)lattice->settings->alphabet->items[letter - 1].count;
         lattice->pieces[letter] = (Piece){MIN(count * scale, 1), NO_PIECE, 1};
     }
     lattice->piece_count = lattice->first_seed;
@@ -77,7 +78,7 @@ bool pb_plant_seeds(Context *context, Lattice *lattice, size_t least, size_t mos
     for (size_t all_up_to = 1;; all_up_to *= 2) {
         done = pb_find_substrings(context, lattice, all_up_to, &substrings) &&
                rate_substrings(context, lattice, &substrings, &merits, &allowed);
-        if (!done || allowed >= least || all_up_to >= lattice->task->max_piece_chars) break;
+        if (!done || allowed >= least || all_up_to >= lattice->settings->max_piece_chars) break;
     }
     done = done && pb_keep_highest(context, merits.items, merits.count, most) &&
            allocate_pieces(context, lattice, lattice->first_seed + MIN(allowed, most)) &&

@@ -11,7 +11,7 @@ typedef struct {
     U32Array groups; /* a stack: the symbols of the groups that wait, then their ends */
     ARRAY(Suffix) spare;
     size_t steps; /* since the last check for interruption */
-} Scratch;
+} GroupScratch;
 
 typedef struct {
     const uint32_t *symbols;
@@ -19,16 +19,16 @@ typedef struct {
     Suffix *suffixes;
     uint32_t *letter_ends;           /* where the suffixes that start with each symbol end */
     SubstringArray *found_by_letter; /* so that the order does not depend on the threads */
-    Scratch *scratch;                /* by thread */
-} Search;
+    GroupScratch *scratch;           /* by thread */
+} SubstringSearch;
 
-static bool count_step(Context *context, Scratch *scratch) {
+static bool count_step(Context *context, GroupScratch *scratch) {
     return keep_going_at(context, ++scratch->steps);
 }
 
 /* Groups `suffixes` by their symbol at `depth`, and pushes where each group ends. */
-static bool regroup(Context *context, const Search *search, Scratch *scratch, Suffix *suffixes,
-                    size_t size, size_t depth) {
+static bool regroup(Context *context, const SubstringSearch *search, GroupScratch *scratch,
+                    Suffix *suffixes, size_t size, size_t depth) {
     const uint32_t *symbols = search->symbols + depth;
     uint32_t *sizes = scratch->sizes;
     TRY(RESERVE(context, scratch->groups, MIN(size, search->symbol_count)));
@@ -62,11 +62,12 @@ static bool regroup(Context *context, const Search *search, Scratch *scratch, Su
     return true;
 }
 
-static uint32_t symbol_before(const Search *search, Suffix suffix) {
+static uint32_t symbol_before(const SubstringSearch *search, Suffix suffix) {
     return suffix.position > 0 ? search->symbols[suffix.position - 1] : END_OF_RUN;
 }
 
-static bool always_follows_one_letter(const Search *search, const Suffix *suffixes, size_t size) {
+static bool always_follows_one_letter(const SubstringSearch *search, const Suffix *suffixes,
+                                      size_t size) {
     uint32_t before = symbol_before(search, suffixes[0]);
     for (size_t i = 1; i < size && before != END_OF_RUN; i++)
         if (symbol_before(search, suffixes[i]) != before) return false;
@@ -74,8 +75,8 @@ static bool always_follows_one_letter(const Search *search, const Suffix *suffix
 }
 
 /* Looks at `substring`, whose count it works out, and at all that start with it. */
-static bool explore(Context *context, const Search *search, Scratch *scratch, Substring substring,
-                    SubstringArray *found) {
+static bool explore(Context *context, const SubstringSearch *search, GroupScratch *scratch,
+                    Substring substring, SubstringArray *found) {
     Suffix *suffixes = search->suffixes + substring.first;
     double count = 0;
     for (size_t i = 0; i < substring.size; i++) count += suffixes[i].count;
@@ -104,8 +105,8 @@ static bool explore(Context *context, const Search *search, Scratch *scratch, Su
 }
 
 static bool explore_letter(Context *context, void *user, size_t thread, size_t letter) {
-    const Search *search = user;
-    Scratch scratch = search->scratch[thread]; /* a copy, to share no cache line */
+    const SubstringSearch *search = user;
+    GroupScratch scratch = search->scratch[thread]; /* a copy, to share no cache line */
     uint32_t first = search->letter_ends[letter], size = search->letter_ends[letter + 1] - first;
     if (size == 0) return true;
     if (!scratch.sizes)
@@ -118,7 +119,7 @@ static bool explore_letter(Context *context, void *user, size_t thread, size_t l
     return done;
 }
 
-static bool group_by_letter(Context *context, const Runs *runs, Search *search) {
+static bool group_by_letter(Context *context, const Runs *runs, SubstringSearch *search) {
     uint32_t *ends = search->letter_ends;
     for (size_t position = 0; position < runs->symbols.count; position++) {
         TRY(keep_going_at(context, position));
@@ -140,7 +141,7 @@ static bool group_by_letter(Context *context, const Runs *runs, Search *search) 
     return true;
 }
 
-static bool gather(Context *context, Search *search, Substrings *substrings) {
+static bool gather(Context *context, SubstringSearch *search, Substrings *substrings) {
     substrings->found.count = 0;
     for (size_t letter = 0; letter + 1 < search->symbol_count; letter++) {
         SubstringArray *found = &search->found_by_letter[letter];
@@ -155,20 +156,20 @@ bool pb_find_substrings(Context *context, const Lattice *lattice, size_t all_up_
                         Substrings *substrings) {
     const Runs *runs = &lattice->runs;
     TRY(RESET(context, substrings->suffixes, runs->symbols.count - runs->counts.count));
-    Search search = {.symbols = runs->symbols.items,
-                     .max_length = lattice->task->max_piece_chars,
-                     .all_up_to = all_up_to,
-                     .symbol_count = lattice->first_seed,
-                     .suffixes = substrings->suffixes.items};
+    SubstringSearch search = {.symbols = runs->symbols.items,
+                              .max_length = lattice->settings->max_piece_chars,
+                              .all_up_to = all_up_to,
+                              .symbol_count = lattice->first_seed,
+                              .suffixes = substrings->suffixes.items};
     Job job = {.task_count = search.symbol_count - 1,
-               .thread_count = lattice->task->thread_count,
+               .thread_count = lattice->settings->thread_count,
                .user = &search,
                .run = explore_letter};
     bool done =
         (search.letter_ends = pb_allocate_zeroed(context, search.symbol_count, sizeof(uint32_t))) &&
         (search.found_by_letter =
              pb_allocate_zeroed(context, search.symbol_count, sizeof(SubstringArray))) &&
-        (search.scratch = pb_allocate_zeroed(context, job.thread_count, sizeof(Scratch))) &&
+        (search.scratch = pb_allocate_zeroed(context, job.thread_count, sizeof(GroupScratch))) &&
         group_by_letter(context, runs, &search) && pb_run_job(context, &job) &&
         gather(context, &search, substrings);
 

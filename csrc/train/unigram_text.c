@@ -13,9 +13,9 @@ typedef struct {
     uint64_t random; /* always starts from 0 */
 } Sampler;
 
-static bool choose_sampler(Context *context, const UnigramTask *task, Sampler *sampler) {
-    const pybpe_word_counts *words = task->words;
-    double most = MAX(MOST_BYTES, MOST_BYTES_PER_PIECE * (double)task->piece_count);
+static bool choose_sampler(Context *context, const UnigramSettings *settings, Sampler *sampler) {
+    const pybpe_word_counts *words = settings->words;
+    double most = MAX(MOST_BYTES, MOST_BYTES_PER_PIECE * (double)settings->piece_count);
     for (*sampler = (Sampler){.least_count = 1};;) {
         double size = 0, chance = 1 / sampler->least_count;
         for (size_t i = 0; i < words->word_count; i++) {
@@ -42,11 +42,11 @@ static bool end_run(Context *context, Sampler *sampler, Runs *runs, double count
            PUSH(context, runs->starts, (uint32_t)runs->symbols.count);
 }
 
-static bool cut_words(Context *context, const UnigramTask *task, const uint32_t *symbol_of_code,
-                      Runs *runs) {
-    const pybpe_word_counts *words = task->words;
+static bool cut_words(Context *context, const UnigramSettings *settings,
+                      const uint32_t *symbol_of_code, Runs *runs) {
+    const pybpe_word_counts *words = settings->words;
     Sampler sampler;
-    TRY(choose_sampler(context, task, &sampler) && PUSH(context, runs->starts, 0));
+    TRY(choose_sampler(context, settings, &sampler) && PUSH(context, runs->starts, 0));
     for (size_t index = 0, steps = 0; index < words->word_count; index++) {
         pybpe_bytes word = counted_word(words, index);
         double count = (double)words->counts[index];
@@ -68,18 +68,18 @@ static bool cut_words(Context *context, const UnigramTask *task, const uint32_t 
     return true;
 }
 
-bool pb_cut_runs(Context *context, const UnigramTask *task, Runs *runs) {
+bool pb_cut_runs(Context *context, const UnigramSettings *settings, Runs *runs) {
     uint32_t *symbol_of_code = pb_allocate_zeroed(context, CHARACTER_LIMIT, sizeof(uint32_t));
     TRY(symbol_of_code);
-    for (uint32_t letter = 0; letter < task->alphabet->count; letter++)
-        symbol_of_code[task->alphabet->items[letter].code] = letter + 1;
-    bool done = cut_words(context, task, symbol_of_code, runs);
+    for (uint32_t letter = 0; letter < settings->alphabet->count; letter++)
+        symbol_of_code[settings->alphabet->items[letter].code] = letter + 1;
+    bool done = cut_words(context, settings, symbol_of_code, runs);
     pb_free(context, symbol_of_code);
     return done;
 }
 
-size_t pb_spell_symbols(const Alphabet *alphabet, const uint32_t *symbols, size_t length,
-                        uint8_t *bytes) {
+size_t pb_symbols_to_utf8(const Alphabet *alphabet, const uint32_t *symbols, size_t length,
+                          uint8_t *bytes) {
     size_t size = 0;
     for (size_t i = 0; i < length; i++)
         size += utf8_write(bytes + size, alphabet->items[symbols[i] - 1].code);

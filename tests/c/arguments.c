@@ -110,7 +110,7 @@ static void check_structs_of_other_sizes(const pybpe_tokenizer *tokenizer) {
 
 static void check_decoding_calls(const pybpe_tokenizer *tokenizer) {
     pybpe_decoder *decoder;
-    pybpe_bytes piece;
+    pybpe_bytes output;
     uint32_t ids[] = {pybpe_token_to_id(tokenizer, "a", 1), 99999};
     char text[8];
     size_t size;
@@ -128,18 +128,18 @@ static void check_decoding_calls(const pybpe_tokenizer *tokenizer) {
     REFUSES_NULL(pybpe_decoder_new(NULL, 0, &decoder, &error));
     REFUSES_NULL(pybpe_decoder_new(tokenizer, 0, NULL, &error));
     OK(pybpe_decoder_new(tokenizer, 0, &decoder, &error));
-    REFUSES_NULL(pybpe_decoder_step(NULL, 0, &piece, &error));
+    REFUSES_NULL(pybpe_decoder_step(NULL, 0, &output, &error));
     REFUSES_NULL(pybpe_decoder_step(decoder, 0, NULL, &error));
-    REFUSES_NULL(pybpe_decoder_flush(NULL, &piece, &error));
-    FAILS(pybpe_decoder_step(decoder, ids[1], &piece, &error), PYBPE_UNKNOWN_ID, "99999");
-    OK(pybpe_decoder_step(decoder, ids[0], &piece, &error));
-    CHECK(same_bytes(piece, (pybpe_bytes){"a", 1}));
-    REFUSES_NULL(pybpe_decoder_steps(NULL, ids, 1, &piece, &error));
-    REFUSES_NULL(pybpe_decoder_steps(decoder, NULL, 1, &piece, &error));
+    REFUSES_NULL(pybpe_decoder_flush(NULL, &output, &error));
+    FAILS(pybpe_decoder_step(decoder, ids[1], &output, &error), PYBPE_UNKNOWN_ID, "99999");
+    OK(pybpe_decoder_step(decoder, ids[0], &output, &error));
+    CHECK(same_bytes(output, (pybpe_bytes){"a", 1}));
+    REFUSES_NULL(pybpe_decoder_steps(NULL, ids, 1, &output, &error));
+    REFUSES_NULL(pybpe_decoder_steps(decoder, NULL, 1, &output, &error));
     REFUSES_NULL(pybpe_decoder_steps(decoder, ids, 1, NULL, &error));
-    OK(pybpe_decoder_steps(decoder, NULL, 0, &piece, &error));
+    OK(pybpe_decoder_steps(decoder, NULL, 0, &output, &error));
     for (int again = 0; again < 2; again++)
-        FAILS(pybpe_decoder_steps(decoder, ids, 2, &piece, &error), PYBPE_UNKNOWN_ID,
+        FAILS(pybpe_decoder_steps(decoder, ids, 2, &output, &error), PYBPE_UNKNOWN_ID,
               "99999 at position 2");
     pybpe_decoder_free(decoder);
 }

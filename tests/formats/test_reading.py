@@ -125,7 +125,7 @@ def bpe(vocab=None, merges=(), **parts):
         ("a.json", bpe(pre_tokenizer={"type": "UnicodeScripts"}), UnsupportedError, "UnicodeScripts"),
         ("a.json", bpe(decoder={"type": "CTC"}), UnsupportedError, "decoder: CTC"),
         ("a.tiktoken", b"YQ== 0\nYg== 0\n", DataError, "id 0 is given to both"),
-        ("a.tiktoken", b"YQ== 0\nYQ== 1\n", DataError, "same spelling"),
+        ("a.tiktoken", b"YQ== 0\nYQ== 1\n", DataError, "same bytes"),
         ("a.tiktoken", b"YQ== 0\n\nYg=", DataError, "line 3"),
         ("a.tiktoken", base64.b64encode(b"a") + b" 99999999999999999999\n", DataError, "from 0 to 1,999,999"),
     ],

@@ -1,17 +1,17 @@
-#include "train/spelling.h"
+#include "train/letters.h"
 
-/* However rare, it needs a token: spelled in fallback bytes, it would not decode to a space. */
+/* However rare, it needs a token: written in fallback bytes, it would not decode to a space. */
 enum { SPACE_MARK = 0x2581 };
 
-bool pb_spell_letter(Context *context, const pybpe_spec *spec, uint32_t code, unsigned form,
-                     ByteArray *spelling) {
+bool pb_letter_string(Context *context, const pybpe_spec *spec, uint32_t code, unsigned form,
+                      ByteArray *string) {
     uint8_t letter[4];
     size_t size = utf8_write(letter, spec->flags & PYBPE_BYTE_LEVEL ? STRAY_BYTE + code : code);
-    spelling->count = 0;
+    string->count = 0;
     return (!(form & CONTINUES) ||
-            APPEND(context, *spelling, spec->prefix.data, spec->prefix.size)) &&
-           APPEND(context, *spelling, letter, size) &&
-           (!(form & ENDS) || APPEND(context, *spelling, spec->suffix.data, spec->suffix.size));
+            APPEND(context, *string, spec->prefix.data, spec->prefix.size)) &&
+           APPEND(context, *string, letter, size) &&
+           (!(form & ENDS) || APPEND(context, *string, spec->suffix.data, spec->suffix.size));
 }
 
 bool pb_missing_letters(Context *context, const Lexicon *lexicon, const pybpe_word_counts *words,
@@ -53,15 +53,15 @@ static bool mark_continuing(Context *context, const pybpe_spec *spec,
 }
 
 static bool add_forms(Context *context, Lexicon *lexicon, const Alphabet *alphabet,
-                      const bool *continues, ByteArray *spelling) {
+                      const bool *continues, ByteArray *string) {
     const pybpe_spec *spec = lexicon->pipeline;
     for (unsigned form = 0; form < FORM_COUNT; form++)
         for (size_t i = 0; !(form & ~forms_of(spec)) && i < alphabet->count; i++) {
             uint32_t code = alphabet->items[i].code;
             if (form & CONTINUES && continues && !continues[code]) continue;
-            TRY(pb_spell_letter(context, spec, code, form, spelling));
-            if (pb_lexicon_find(lexicon, bytes_of(*spelling)) == PYBPE_NO_ID)
-                TRY(pb_lexicon_add(context, lexicon, bytes_of(*spelling)));
+            TRY(pb_letter_string(context, spec, code, form, string));
+            if (pb_lexicon_find(lexicon, bytes_of(*string)) == PYBPE_NO_ID)
+                TRY(pb_lexicon_add(context, lexicon, bytes_of(*string)));
         }
     if (spec->flags & PYBPE_END_OF_WORD_SYMBOL &&
         pb_lexicon_find(lexicon, END_OF_WORD) == PYBPE_NO_ID)
@@ -73,15 +73,15 @@ bool pb_add_alphabet(Context *context, Lexicon *lexicon, const pybpe_word_counts
                      double coverage) {
     const pybpe_spec *spec = lexicon->pipeline;
     Alphabet alphabet = {0};
-    ByteArray spelling = {0};
+    ByteArray string = {0};
     bool *continues = NULL;
     bool ok = pb_missing_letters(context, lexicon, words, coverage, &alphabet);
     if (ok && forms_of(spec) & CONTINUES && !(spec->flags & PYBPE_BYTE_LEVEL))
         ok = (continues = pb_allocate_zeroed(context, CHARACTER_LIMIT, sizeof *continues)) &&
              mark_continuing(context, spec, words, continues);
-    ok = ok && add_forms(context, lexicon, &alphabet, continues, &spelling);
+    ok = ok && add_forms(context, lexicon, &alphabet, continues, &string);
     pb_free(context, continues);
-    RELEASE(context, spelling);
+    RELEASE(context, string);
     RELEASE(context, alphabet);
     return ok;
 }

@@ -8,21 +8,21 @@
 #include "text/utf8.h"
 #include "text/words.h"
 
-enum { JUNCTION_FILTER_BITS = 20 };
+enum { JOIN_FILTER_BITS = 20 };
 enum { APART, MAYBE_JOINED, JOINED };
 
 typedef struct {
-    uint8_t by_bytes[256][256];                        /* by the bytes that meet, the later first */
-    uint64_t filter[(1 << JUNCTION_FILTER_BITS) / 64]; /* settles MAYBE_JOINED */
-} Junctions;
+    uint8_t by_bytes[256][256];                    /* by the bytes that meet, the later first */
+    uint64_t filter[(1 << JOIN_FILTER_BITS) / 64]; /* settles MAYBE_JOINED */
+} Joins;
 
 /* With only the bytes of a character joined. NULL on failure. */
-Junctions *pb_junctions_new(Context *context);
+Joins *pb_joins_new(Context *context);
 
 /* Notes that the end of `left` is joined to the start of `right`. Either may be part of a
  * character. */
-void pb_junctions_add(Junctions *junctions, pybpe_bytes left, pybpe_bytes right);
+void pb_joins_add(Joins *joins, pybpe_bytes left, pybpe_bytes right);
 
 /* Writes the places inside text[start .. end) where it may be cut. Returns how many. */
-size_t pb_junctions_find_cuts(const Junctions *junctions, Passage text, size_t start, size_t end,
-                              uint32_t *cuts);
+size_t pb_joins_find_cuts(const Joins *joins, TextView text, size_t start, size_t end,
+                          uint32_t *cuts);

@@ -129,7 +129,7 @@ static bool apply(Token *token, const pybpe_step *rule, uint32_t token_flags, un
     }
 }
 
-bool pb_chain_spell(Context *context, const Chain *chain, ChainScratch *scratch,
+bool pb_chain_apply(Context *context, const Chain *chain, ChainScratch *scratch,
                     uint32_t token_flags, unsigned place, pybpe_bytes *text) {
     Token token = {context, *text, &scratch->drafts[0], &scratch->drafts[1]};
     for (size_t i = 0; i < chain->rule_count; i++)

@@ -12,17 +12,16 @@ typedef struct {
     const uint8_t *bytes;
     size_t size;
     const Origin *origins; /* one a byte, or NULL */
-} Passage;
+} TextView;
 
-/* Where a stage writes its version of a passage. */
+/* Where a stage writes its version of a text. */
 typedef struct {
     ByteArray bytes;
     ARRAY(Origin) origins;
 } Draft;
 
-static inline Passage passage_slice(Passage passage, size_t start, size_t end) {
-    return (Passage){passage.bytes + start, end - start,
-                     passage.origins ? passage.origins + start : NULL};
+static inline TextView view_slice(TextView view, size_t start, size_t end) {
+    return (TextView){view.bytes + start, end - start, view.origins ? view.origins + start : NULL};
 }
 
 static inline void draft_clear(Draft *draft) { draft->bytes.count = draft->origins.count = 0; }
@@ -32,7 +31,7 @@ static inline void draft_free(Context *context, Draft *draft) {
     RELEASE(context, draft->origins);
 }
 
-static inline Passage draft_passage(const Draft *draft) {
-    return (Passage){draft->bytes.count ? draft->bytes.items : (const uint8_t *)"",
-                     draft->bytes.count, draft->origins.count ? draft->origins.items : NULL};
+static inline TextView draft_view(const Draft *draft) {
+    return (TextView){draft->bytes.count ? draft->bytes.items : (const uint8_t *)"",
+                      draft->bytes.count, draft->origins.count ? draft->origins.items : NULL};
 }

@@ -1,9 +1,10 @@
-#include "model/junctions.h"
+#include "model/joins.h"
 
-/* A junction is known by up to this many bytes of the character on each side. */
+/* A place between two characters is known by up to this many bytes of the character on each side.
+ */
 enum { SIDE_BYTES = 3 };
 
-/* The four bytes before a junction and the four after it, the first in the lowest bits.
+/* The four bytes before a place and the four after it, the first in the lowest bits.
  *   bytes  61 E7 8C AB | C3 A9 20 62      a, U+732B | U+00E9, a blank, b
  *   kept   .. E7 8C AB | C3 A9 .. ..      the size before is 3, and after is 2 */
 typedef uint64_t Surroundings;
@@ -28,25 +29,25 @@ ALWAYS_INLINE unsigned size_after(Surroundings around) {
 
 ALWAYS_INLINE uint32_t filter_bit(Surroundings around, unsigned before, unsigned after) {
     uint64_t kept = (UINT64_C(1) << (32 + 8 * after)) - (UINT64_C(1) << (32 - 8 * before));
-    return (uint32_t)((around & kept) * GOLDEN_RATIO >> (64 - JUNCTION_FILTER_BITS));
+    return (uint32_t)((around & kept) * GOLDEN_RATIO >> (64 - JOIN_FILTER_BITS));
 }
 
-/* Byte-level tokens can start and end inside a character. Such a junction is known by less. */
+/* Byte-level tokens can start and end inside a character. Such a place is known by less. */
 ALWAYS_INLINE uint32_t partial_bit(Surroundings around) { return filter_bit(around, 1, 2); }
 
-static unsigned is_set(const Junctions *junctions, uint32_t bit) {
-    return junctions->filter[bit / 64] >> bit % 64 & 1;
+static unsigned is_set(const Joins *joins, uint32_t bit) {
+    return joins->filter[bit / 64] >> bit % 64 & 1;
 }
 
-Junctions *pb_junctions_new(Context *context) {
-    Junctions *junctions = pb_allocate_zeroed(context, 1, sizeof *junctions);
-    if (junctions) memset(junctions->by_bytes[0x80], JOINED, 0x40 * sizeof *junctions->by_bytes);
-    return junctions;
+Joins *pb_joins_new(Context *context) {
+    Joins *joins = pb_allocate_zeroed(context, 1, sizeof *joins);
+    if (joins) memset(joins->by_bytes[0x80], JOINED, 0x40 * sizeof *joins->by_bytes);
+    return joins;
 }
 
-void pb_junctions_add(Junctions *junctions, pybpe_bytes left, pybpe_bytes right) {
+void pb_joins_add(Joins *joins, pybpe_bytes left, pybpe_bytes right) {
     uint8_t last = (uint8_t)left.data[left.size - 1], first = (uint8_t)right.data[0];
-    uint8_t *state = &junctions->by_bytes[first][last];
+    uint8_t *state = &joins->by_bytes[first][last];
     if (first < 0x80 || right.size == 1) *state = JOINED;
     if (*state == JOINED) return;
     *state = MAYBE_JOINED;
@@ -54,23 +55,22 @@ void pb_junctions_add(Junctions *junctions, pybpe_bytes left, pybpe_bytes right)
     unsigned before = size_before(around), after = size_after(around);
     uint32_t bit = before <= left.size && after <= right.size ? filter_bit(around, before, after)
                                                               : partial_bit(around);
-    junctions->filter[bit / 64] |= UINT64_C(1) << bit % 64;
+    joins->filter[bit / 64] |= UINT64_C(1) << bit % 64;
 }
 
-ALWAYS_INLINE unsigned state_at(const Junctions *junctions, const uint8_t *at) {
+ALWAYS_INLINE unsigned state_at(const Joins *joins, const uint8_t *at) {
     uint16_t pair;
     memcpy(&pair, at - 1, sizeof pair);
-    return ((const uint8_t *)junctions->by_bytes)[pair];
+    return ((const uint8_t *)joins->by_bytes)[pair];
 }
 
 /* No branches: in Chinese, the answer is anyone's guess. */
-ALWAYS_INLINE unsigned is_in_filter(const Junctions *junctions, Surroundings around,
-                                    unsigned before, unsigned after) {
-    return is_set(junctions, filter_bit(around, before, after)) |
-           is_set(junctions, partial_bit(around));
+ALWAYS_INLINE unsigned is_in_filter(const Joins *joins, Surroundings around, unsigned before,
+                                    unsigned after) {
+    return is_set(joins, filter_bit(around, before, after)) | is_set(joins, partial_bit(around));
 }
 
-ALWAYS_INLINE bool can_read_around(Passage text, size_t at) {
+ALWAYS_INLINE bool can_read_around(TextView text, size_t at) {
     return at >= 4 && at + 4 <= text.size;
 }
 
@@ -79,46 +79,46 @@ ALWAYS_INLINE bool is_between_wide(Surroundings around) {
     return (around & UINT64_C(0xF0C0C00000)) == UINT64_C(0xE080800000);
 }
 
-static bool filter_has(const Junctions *junctions, Passage text, size_t at) {
+static bool filter_has(const Joins *joins, TextView text, size_t at) {
     const char *bytes = (const char *)text.bytes;
     Surroundings around =
         LIKELY(can_read_around(text, at))
             ? load64(bytes + at - 4)
             : surroundings_of((pybpe_bytes){bytes, at}, (pybpe_bytes){bytes + at, text.size - at});
     return is_between_wide(around)
-               ? is_in_filter(junctions, around, SIDE_BYTES, SIDE_BYTES)
-               : is_in_filter(junctions, around, size_before(around), size_after(around));
+               ? is_in_filter(joins, around, SIDE_BYTES, SIDE_BYTES)
+               : is_in_filter(joins, around, size_before(around), size_after(around));
 }
 
 /* Most words of Chinese, Japanese and Korean have only characters of three bytes. This goes through
  * those that a word starts with, and moves `at` past them. Should one be malformed, stepping over
  * it only loses a cut. */
-ALWAYS_INLINE size_t cut_wide_start(const Junctions *junctions, Passage text, size_t *at,
-                                    size_t end, uint32_t *cuts) {
+ALWAYS_INLINE size_t cut_wide_start(const Joins *joins, TextView text, size_t *at, size_t end,
+                                    uint32_t *cuts) {
     size_t count = 0, start = *at - 1, next = start + (text.bytes[start] == ' ') + SIDE_BYTES;
     for (; next < end && can_read_around(text, next); *at = next += SIDE_BYTES) {
         Surroundings around = load64(text.bytes + next - 4);
         if (!is_between_wide(around)) break;
-        unsigned state = state_at(junctions, text.bytes + next);
+        unsigned state = state_at(joins, text.bytes + next);
         cuts[count] = (uint32_t)next;
-        count += state + (state & is_in_filter(junctions, around, SIDE_BYTES, SIDE_BYTES)) < JOINED;
+        count += state + (state & is_in_filter(joins, around, SIDE_BYTES, SIDE_BYTES)) < JOINED;
     }
     return count;
 }
 
 /* One loop without branches lists the places that are not surely joined, and another settles them.
  */
-size_t pb_junctions_find_cuts(const Junctions *junctions, Passage text, size_t start, size_t end,
-                              uint32_t *cuts) {
-    size_t at = start + 1, count = cut_wide_start(junctions, text, &at, end, cuts);
+size_t pb_joins_find_cuts(const Joins *joins, TextView text, size_t start, size_t end,
+                          uint32_t *cuts) {
+    size_t at = start + 1, count = cut_wide_start(joins, text, &at, end, cuts);
     size_t candidates = count;
     for (; at < end; at++) {
         cuts[candidates] = (uint32_t)at;
-        candidates += state_at(junctions, text.bytes + at) < JOINED;
+        candidates += state_at(joins, text.bytes + at) < JOINED;
     }
     for (size_t i = count; i < candidates; i++) {
         at = cuts[count] = cuts[i];
-        count += state_at(junctions, text.bytes + at) == APART || !filter_has(junctions, text, at);
+        count += state_at(joins, text.bytes + at) == APART || !filter_has(joins, text, at);
     }
     return count;
 }

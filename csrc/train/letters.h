@@ -1,4 +1,4 @@
-/* How a model spells the tokens that it starts from. */
+/* The tokens that a model starts from: each letter, with the affixes that it may have. */
 #pragma once
 
 #include "text/utf8.h"
@@ -26,9 +26,9 @@ ALWAYS_INLINE Character read_letter(const pybpe_spec *spec, pybpe_bytes word, si
                                           : utf8_read(bytes, word.size - at);
 }
 
-/* Replaces `spelling` by that of a letter in one of its forms. */
-bool pb_spell_letter(Context *context, const pybpe_spec *spec, uint32_t code, unsigned form,
-                     ByteArray *spelling);
+/* Replaces `string` by that of a letter in one of its forms. */
+bool pb_letter_string(Context *context, const pybpe_spec *spec, uint32_t code, unsigned form,
+                      ByteArray *string);
 
 static inline pybpe_bytes bytes_of(ByteArray array) {
     return (pybpe_bytes){(const char *)array.items, array.count};
