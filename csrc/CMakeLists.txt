@@ -47,7 +47,7 @@ list(FILTER sources EXCLUDE REGEX "/examples/[^/]*$")
 function(pybpe_compile target)
   target_sources(${target} PRIVATE ${sources})
   target_include_directories(${target} PRIVATE .)
-  target_compile_options(${target} PRIVATE -Wall -Wextra)
+  target_compile_options(${target} PRIVATE -Wall -Wextra $<$<C_COMPILER_ID:Clang,AppleClang>:-Wcomma>)
   set_target_properties(${target} PROPERTIES
     C_STANDARD 11 C_EXTENSIONS OFF C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
   if(MINGW) # a printf that knows %zu

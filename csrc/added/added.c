@@ -1,14 +1,7 @@
 #include "added/added.h"
 
+#include "base/bits.h"
 #include "text/classes.h"
-
-static void set_pair(BytePairs pairs, uint8_t first, uint8_t second) {
-    pairs[first][second / 64] |= UINT64_C(1) << second % 64;
-}
-
-static bool has_pair(const BytePairs pairs, uint8_t first, uint8_t second) {
-    return pairs[first][second / 64] >> second % 64 & 1;
-}
 
 bool pb_added_compile(Context *context, const pybpe_added_token *tokens, const TrieKey *keys,
                       size_t count, AddedTokens *added) {
@@ -26,8 +19,8 @@ bool pb_added_compile(Context *context, const pybpe_added_token *tokens, const T
         added->strips |= (flags & (PYBPE_ADDED_LSTRIP | PYBPE_ADDED_RSTRIP)) != 0;
         is_first[bytes[0]] = true;
         if (size == 1) memset(added->openings[bytes[0]], 0xFF, sizeof added->openings[0]);
-        else set_pair(added->openings, bytes[0], bytes[1]);
-        for (size_t at = 1; at < size; at++) set_pair(added->touching, bytes[at - 1], bytes[at]);
+        else bits_add(added->openings[bytes[0]], bytes[1]);
+        for (size_t at = 1; at < size; at++) bits_add(added->touching[bytes[at - 1]], bytes[at]);
         memset(added->touching[bytes[size - 1]], 0xFF, sizeof added->touching[0]);
     }
     for (unsigned byte = 0; byte < 256; byte++) {
@@ -35,8 +28,7 @@ bool pb_added_compile(Context *context, const pybpe_added_token *tokens, const T
         if (added->first_byte_count < FEW_FIRST_BYTES)
             added->first_bytes[added->first_byte_count] = (uint8_t)byte;
         added->first_byte_count++;
-        for (unsigned before = 0; before < 256; before++)
-            set_pair(added->touching, (uint8_t)before, (uint8_t)byte);
+        for (unsigned before = 0; before < 256; before++) bits_add(added->touching[before], byte);
     }
     return added->count == 0 || pb_trie_build(context, &added->trie, keys, count);
 }
@@ -48,7 +40,7 @@ bool pb_added_seam(const AddedTokens *added, uint32_t left, uint32_t right) {
     size_t size = utf8_write(before, left);
     utf8_write(after, right);
     return !(added->strips && is_space(left)) &&
-           !has_pair(added->touching, before[size - 1], after[0]);
+           !bits_have(added->touching[before[size - 1]], after[0]);
 }
 
 bool pb_added_may_be_in(const AddedTokens *added, const TextView *text) {
@@ -76,10 +68,10 @@ static size_t next_first_byte(AddedSearch *search, size_t at) {
 /* The next place whose two bytes open some token. The last byte always counts as one. */
 static size_t next_opening(AddedSearch *search) {
     TextView text = search->text;
-    size_t at = search->searched;
-    while ((at = next_first_byte(search, at)) + 1 < text.size &&
-           !has_pair(search->added->openings, text.bytes[at], text.bytes[at + 1]))
-        at++;
+    size_t at = next_first_byte(search, search->searched);
+    while (at + 1 < text.size &&
+           !bits_have(search->added->openings[text.bytes[at]], text.bytes[at + 1]))
+        at = next_first_byte(search, at + 1);
     return at;
 }
 
@@ -122,7 +114,8 @@ bool pb_added_next(AddedSearch *search) {
         size_t start = next_opening(search);
         if (start >= text.size) return false;
         TrieMatch match = trie_longest(&added->trie, 0, text.bytes + start, text.size - start);
-        size_t end = search->searched = start + MAX(match.size, 1);
+        size_t end = start + MAX(match.size, 1);
+        search->searched = end;
         if (match.size == 0) continue;
 
         const pybpe_added_token *token = &added->tokens[match.value];
@@ -138,7 +131,9 @@ bool pb_added_next(AddedSearch *search) {
             for (end = MAX(end, search->end); end < text.size && is_space(after(text, end).code);)
                 end += after(text, end).size;
         if (start >= end) continue; /* the token before has stripped it */
-        search->id = token->id, search->start = start, search->end = end;
+        search->id = token->id;
+        search->start = start;
+        search->end = end;
         return true;
     }
 }

@@ -34,5 +34,15 @@ bool pb_grow(Context *context, void *items, size_t *capacity, size_t needed, siz
       (memcpy((array).items + (array).count, source, (size) * sizeof *(array).items),              \
        (array).count += (size), true)))
 
+/* Scratch memory is kept for the next use, since fresh pages are dear. But what one huge input has
+ * grown beyond this is given back. */
+enum { KEPT_SCRATCH_BYTES = 16 << 20 };
+
+#define RELEASE_IF_HUGE(context, array)                                                            \
+    do {                                                                                           \
+        if ((array).capacity > KEPT_SCRATCH_BYTES / sizeof *(array).items)                         \
+            RELEASE(context, array);                                                               \
+    } while (0)
+
 #define RELEASE(context, array)                                                                    \
     (pb_free(context, (array).items), (array).items = NULL, (array).count = (array).capacity = 0)

@@ -24,7 +24,7 @@ pybpe_status pb_report_null(const char *arguments, pybpe_error *error) {
     return pb_report(&context, false, error);
 }
 
-bool pb_keep_going(Context *context) {
+bool pb_check_interrupt(Context *context) {
     const pybpe_interrupt *interrupt = &context->interrupt;
     context->unchecked_work = 0;
     if (!interrupt->requested || !interrupt->requested(interrupt->user)) return true;
@@ -47,6 +47,10 @@ static bool check_larger_struct(Context *context, const uint8_t *given, size_t g
 bool pb_read_options(Context *context, const void *given, void *copy, size_t size) {
     enum { LARGEST_STRUCT = 4096 }; /* a struct_size beyond this was never set */
     size_t given_size = given ? *(const size_t *)given : 0;
+    if (LIKELY(given_size == size)) {
+        copy_few(copy, given, size);
+        return true;
+    }
     if (given && (given_size < sizeof(size_t) || given_size > LARGEST_STRUCT))
         return pb_fail(context, PYBPE_INVALID_ARGUMENT,
                        "struct_size is %zu, but must be the size of the struct", given_size);

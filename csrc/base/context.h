@@ -1,4 +1,4 @@
-/* What any piece of work needs: memory, a place for its error, and a way to be interrupted.
+/* What any work needs: memory, a place for its error, and a way to be interrupted.
  * Internal functions return false on failure and leave the cause in their Context. */
 #pragma once
 
@@ -22,6 +22,16 @@
 #define PRINTF_FORMAT printf
 #endif
 
+/* States an invariant. The test builds check it; in any other it is compiled but never run, so the
+ * condition must have no effect. It does not follow NDEBUG, as no user's build may abort. */
+#ifdef PYBPE_CHECK_INVARIANTS
+#undef NDEBUG
+#include <assert.h>
+#define ASSERT(condition) assert(condition)
+#else
+#define ASSERT(condition) ((void)sizeof(!(condition)))
+#endif
+
 /* Only for functions that hold nothing that needs freeing. */
 #define TRY(call)                                                                                  \
     do {                                                                                           \
@@ -32,6 +42,16 @@
 ALWAYS_INLINE void *copy_few(void *target, const void *source, size_t size) {
     __asm__("" : "+r"(size));
     return memcpy(target, source, size);
+}
+
+/* Copies the last `size` bytes of a text and fills up with zeros, so that whole vectors can be read
+ * past its end. Returns `padded`. */
+ALWAYS_INLINE const uint8_t *copy_padded(uint8_t *padded, size_t padded_size, const uint8_t *bytes,
+                                         size_t size) {
+    ASSERT(size <= padded_size);
+    memset(padded, 0, padded_size / 2); /* in halves, for the same reason as copy_few */
+    memset(padded + padded_size / 2, 0, padded_size - padded_size / 2);
+    return copy_few(padded, bytes, size);
 }
 
 /* Belongs to one thread. */
@@ -54,15 +74,17 @@ pybpe_status pb_report(const Context *context, bool succeeded, pybpe_error *erro
 /* Ends a public call that was given NULL for one of `arguments`. */
 pybpe_status pb_report_null(const char *arguments, pybpe_error *error);
 
-/* False, with PYBPE_INTERRUPTED recorded, once the caller wants the work to stop. */
-bool pb_keep_going(Context *context);
+/* Work is counted in steps that take about as long as a byte of text. */
+enum { WORK_BETWEEN_CHECKS = 32 << 10 };
 
-/* The same, but asks only once enough work has added up, however small its pieces are. A unit is
- * about a byte of text, and each piece costs some more. */
-static inline bool keep_going_after(Context *context, size_t units) {
-    enum { UNITS_PER_PIECE = 16, UNITS_BETWEEN_CHECKS = 32 << 10 };
-    context->unchecked_work += units + UNITS_PER_PIECE;
-    return LIKELY(context->unchecked_work < UNITS_BETWEEN_CHECKS) || pb_keep_going(context);
+/* The slow half of keep_going: asks the caller now. */
+bool pb_check_interrupt(Context *context);
+
+/* Every long loop tells this how much work it has done. It is false, with PYBPE_INTERRUPTED
+ * recorded, once the caller wants the call to stop. */
+static inline bool keep_going(Context *context, size_t work) {
+    context->unchecked_work += work;
+    return LIKELY(context->unchecked_work < WORK_BETWEEN_CHECKS) || pb_check_interrupt(context);
 }
 
 /* Copies a caller's struct (NULL for all defaults) over `copy`, which has `size` bytes. */

@@ -54,7 +54,8 @@ static inline uint64_t hash_bytes(HashSeed seed, const void *data, size_t size) 
 
 /* The next number of a SplitMix64 sequence. */
 static inline uint64_t next_random(uint64_t *state) {
-    uint64_t value = *state += GOLDEN_RATIO;
+    *state += GOLDEN_RATIO;
+    uint64_t value = *state;
     value = (value ^ value >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
     value = (value ^ value >> 27) * UINT64_C(0x94D049BB133111EB);
     return value ^ value >> 31;

@@ -18,8 +18,8 @@ enum { HEAP_WAYS = 4 };
     }                                                                                              \
                                                                                                    \
     static inline void name##_sift_down(Item *items, size_t count, size_t at, Item item) {         \
-        for (size_t child; (child = at * HEAP_WAYS + 1) < count;) {                                \
-            size_t best = child, end = MIN(child + HEAP_WAYS, count);                              \
+        while (at * HEAP_WAYS + 1 < count) {                                                       \
+            size_t child = at * HEAP_WAYS + 1, best = child, end = MIN(child + HEAP_WAYS, count);  \
             while (++child < end) best = comes_first(items[child], items[best]) ? child : best;    \
             if (!comes_first(items[best], item)) break;                                            \
             items[at] = items[best];                                                               \
@@ -34,6 +34,7 @@ enum { HEAP_WAYS = 4 };
     }                                                                                              \
                                                                                                    \
     static inline Item name##_pop(Item *items, size_t *count) {                                    \
+        ASSERT(*count > 0);                                                                        \
         Item first = items[0];                                                                     \
         --*count;                                                                                  \
         name##_sift_down(items, *count, 0, items[*count]);                                         \

@@ -20,9 +20,9 @@ typedef struct {
     pthread_cond_t changed;
     size_t started, collected, threads_done;
     bool collecting;
-    bool finished[MAX_THREADS * TASKS_AHEAD_PER_THREAD +
-                  MORE_TASKS_AHEAD]; /* by task % max_pending */
-    size_t failed_task;              /* SIZE_MAX while all is well */
+    /* By task % max_pending. */
+    bool finished[MAX_THREADS * TASKS_AHEAD_PER_THREAD + MORE_TASKS_AHEAD];
+    size_t failed_task; /* SIZE_MAX while all is well */
     pybpe_error error;
 } ThreadPool;
 
@@ -51,7 +51,7 @@ static void wait_for_change(ThreadPool *pool, Context *context) {
     if (pthread_cond_timedwait(&pool->changed, &pool->lock, &until) == 0) return;
     if (atomic_load(&pool->interrupted)) return;
     pthread_mutex_unlock(&pool->lock);
-    bool going = pb_keep_going(context);
+    bool going = pb_check_interrupt(context);
     pthread_mutex_lock(&pool->lock);
     if (!going) record_failure(pool, context, 0);
 }
@@ -64,7 +64,8 @@ static void collect_finished(ThreadPool *pool, Context *context) {
         bool succeeded = pool->job->collect(context, pool->job->user, task);
         pthread_mutex_lock(&pool->lock);
         if (!succeeded) record_failure(pool, context, task);
-        pool->finished[pool->collected++ % pool->max_pending] = false;
+        pool->finished[task % pool->max_pending] = false;
+        pool->collected++;
         pthread_cond_broadcast(&pool->changed);
     }
     pool->collecting = false;
@@ -79,8 +80,9 @@ static void work(ThreadPool *pool, Context *context, size_t thread) {
             continue;
         }
         size_t task = pool->started++;
+        ASSERT(!job->collect || task - pool->collected < pool->max_pending);
         pthread_mutex_unlock(&pool->lock);
-        bool succeeded = pb_keep_going(context) && job->run(context, job->user, thread, task);
+        bool succeeded = pb_check_interrupt(context) && job->run(context, job->user, thread, task);
         pthread_mutex_lock(&pool->lock);
         if (!succeeded) record_failure(pool, context, task);
         pool->finished[task % pool->max_pending] = succeeded;

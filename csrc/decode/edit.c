@@ -4,12 +4,13 @@
 
 bool pb_replace_matches(Context *context, pybpe_bytes *text, pybpe_bytes pattern,
                         pybpe_bytes replacement, ByteArray *out) {
-    for (size_t at; (at = bytes_find(*text, pattern)) < text->size;) {
+    for (;;) {
+        size_t at = bytes_find(*text, pattern);
+        if (at == text->size) return true;
         TRY(APPEND(context, *out, text->data, at));
         TRY(APPEND(context, *out, replacement.data, replacement.size));
         *text = bytes_from(*text, at + pattern.size);
     }
-    return true;
 }
 
 pybpe_bytes pb_first_character(pybpe_bytes text) {

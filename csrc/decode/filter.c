@@ -60,7 +60,9 @@ static size_t unfinished_size(pybpe_bytes text) {
 static bool mend(Context *context, const Filter *filter, FilterState *state, bool is_last,
                  pybpe_bytes *rest, size_t *undecided) {
     const pybpe_bytes replacement = LITERAL("\xEF\xBF\xBD");
-    for (size_t valid; (valid = valid_size(*rest)) < rest->size;) {
+    for (;;) {
+        size_t valid = valid_size(*rest);
+        if (valid == rest->size) break;
         size_t unfinished = unfinished_size(bytes_from(*rest, valid));
         if (!is_last && valid + unfinished == rest->size) {
             *undecided = unfinished;

@@ -1,13 +1,18 @@
 #include "decode/stream.h"
 
 enum { SHORT_TOKEN = 16 };
+_Static_assert((int)SHORT_TOKEN <= (int)TOKEN_BYTES_PADDING, "the last token is read past its end");
 
 void pb_stream_start(DecodeStream *stream, const DecodeTable *table, uint32_t flags) {
-    /* Clearing the unused filters too would be a good part of a short call. */
-    size_t used = offsetof(DecodeStream, filters) + table->chain.filter_count * sizeof(FilterState);
-    memset(stream, 0, used);
     stream->table = table;
     stream->flags = flags;
+    stream->started = false;
+    stream->position = stream->withheld = 0;
+    stream->text = stream->ending = (ByteArray){0};
+    stream->scratch = (ChainScratch){0};
+    stream->mending = (FilterState){0};
+    /* Clearing the unused filters too would be a good part of a short call. */
+    for (size_t i = 0; i < table->chain.filter_count; i++) stream->filters[i] = (FilterState){0};
 }
 
 void pb_stream_free(Context *context, DecodeStream *stream) {
@@ -27,6 +32,7 @@ ALWAYS_INLINE size_t copy_short_tokens(const DecodeTable *table, const uint32_t 
     const uint32_t *bounds = table->middle.bounds;
     const bool *is_special = table->is_special;
     size_t token_count = table->token_count, i = 0;
+    ASSERT(text->capacity - text->count >= count * SHORT_TOKEN);
     uint8_t *end = text->items + text->count;
     for (; i < count; i++) {
         size_t id = ids[i];
@@ -98,7 +104,8 @@ static bool write_tokens(Context *context, DecodeStream *stream, const uint32_t 
                                 ? copy_short_tokens(table, ids + i, to - i, true, &stream->text)
                                 : copy_short_tokens(table, ids + i, to - i, false, &stream->text);
             stream->position += copied;
-            if ((i += copied) == to) break;
+            i += copied;
+            if (i == to) break;
         }
         TRY(write_token(context, stream, ids[i]));
     }
@@ -143,6 +150,7 @@ static bool run_filters(Context *context, DecodeStream *stream, bool is_last, py
 bool pb_stream_feed(Context *context, DecodeStream *stream, const uint32_t *ids, size_t count,
                     bool is_last, pybpe_bytes *output) {
     ByteArray *text = &stream->text;
+    ASSERT(stream->withheld <= text->count);
     if (stream->withheld > 0)
         memmove(text->items, text->items + text->count - stream->withheld, stream->withheld);
     text->count = stream->withheld;

@@ -76,8 +76,8 @@ static bool mark_special(Context *context, const pybpe_spec *spec, DecodeTable *
 bool pb_decode_table_compile(Context *context, const pybpe_spec *spec,
                              const pybpe_added_token *rewritten, size_t rewritten_count,
                              DecodeTable **result) {
-    DecodeTable *table = *result = pb_allocate_zeroed(context, 1, sizeof *table);
-    TRY(table);
+    TRY(*result = pb_allocate_zeroed(context, 1, sizeof **result));
+    DecodeTable *table = *result;
     table->token_count = spec->token_count;
     table->token_flags = spec->token_flags;
     if (pb_chain_compile(context, spec, &table->chain) && mark_special(context, spec, table) &&

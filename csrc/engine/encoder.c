@@ -1,7 +1,7 @@
 /* The public calls that encode. */
 #include "engine/encoder.h"
 
-enum { DEFAULT_CACHE_BYTES = 64 << 20, KEPT_RESULT_BYTES = 16 << 20 };
+enum { DEFAULT_CACHE_BYTES = 64 << 20 };
 
 typedef struct {
     pybpe_batch view; /* first, so that the caller's pointer is ours */
@@ -37,7 +37,7 @@ void pybpe_encoder_free(pybpe_encoder *encoder) {
     pb_rows_free(&context, &encoder->rows);
     RELEASE(&context, encoder->buffers);
     RELEASE(&context, encoder->buffer_of_task);
-    RELEASE(&context, encoder->task_starts);
+    RELEASE(&context, encoder->tasks);
     pb_free(&context, encoder);
 }
 
@@ -80,7 +80,7 @@ pybpe_status pybpe_encode(pybpe_encoder *encoder, const char *text, size_t size,
         pb_request_start(context, encoder->tokenizer, &whole, NULL, 1, options, &request) &&
         pb_encode_request(encoder, &request, &encoder->rows) &&
         copy_ids(context, &encoder->rows, ids, capacity, count);
-    if (pb_rows_held_bytes(&encoder->rows) > KEPT_RESULT_BYTES)
+    if (pb_rows_held_bytes(&encoder->rows) > KEPT_SCRATCH_BYTES)
         pb_rows_free(context, &encoder->rows);
     return pb_report(context, succeeded, error);
 }

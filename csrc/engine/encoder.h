@@ -4,12 +4,8 @@
 #include <stdatomic.h>
 
 #include "base/parallel.h"
+#include "engine/tasks.h"
 #include "engine/worker.h"
-
-/* A place among a call's texts. */
-typedef struct {
-    size_t index, position;
-} Cursor;
 
 /* Where a task's tokens wait for their turn. */
 typedef struct {
@@ -23,7 +19,7 @@ struct pybpe_encoder {
     size_t cache_bytes;
     Worker *workers[MAX_THREADS]; /* only the first always exists */
     Rows rows;                    /* for pybpe_encode */
-    ARRAY(Cursor) task_starts;
+    TaskBounds tasks;
     ARRAY(TaskBuffer) buffers;
     ARRAY(TaskBuffer *) buffer_of_task;
 };

@@ -1,11 +1,7 @@
 /* text -> added tokens -> normalize -> added tokens (normalized) -> split -> words */
 #include "engine/front.h"
 
-#include "engine/seam.h"
-#include "text/transcode.h"
-
-/* Scratch memory that grew for a longer window than this is given back. */
-enum { KEPT_WINDOW_LENGTH = 1 << 20 };
+#include "engine/tokenizer.h"
 
 struct Front {
     const pybpe_tokenizer *tokenizer;
@@ -71,7 +67,7 @@ ALWAYS_INLINE bool take_out(Context *context, Front *front, const AddedTokens *a
     size_t done = 0;
     for (; pb_added_next(&search); done = search.end) {
         TRY(pass_on(context, front, segment, done, search.start, next));
-        TRY(keep_going_after(context, search.end - done));
+        TRY(keep_going(context, search.end - done));
         TextView match = view_slice(*text, search.start, search.end);
         if (sink->added) TRY(sink->added(context, sink->user, search.id, match));
     }
@@ -100,30 +96,32 @@ bool pb_front_window(Context *context, Front *front, const pybpe_text *window, s
         return pb_fail(context, PYBPE_LIMIT_EXCEEDED,
                        "the text runs for %zu units with no place to cut it; the limit is %u",
                        window->length, PYBPE_MAX_UNBROKEN);
-    front->options = options, front->sink = sink, front->base = base;
+    front->options = options;
+    front->sink = sink;
+    front->base = base;
     Segment whole = {.cuts = window->cuts, .starts_text = !(window->cuts & PYBPE_CUT_BEFORE)};
     bool with_origins = options->flags & PYBPE_WANT_OFFSETS || options->trusted_count ||
                         (whole.starts_text && tokenizer->splitter.needs_first_origins);
     bool succeeded = pb_transcode(context, &tokenizer->transcoder, window, with_origins,
                                   &front->utf8, &whole.words.text) &&
                      take_out(context, front, &tokenizer->raw_added, &whole, normalize);
-    if (window->length > KEPT_WINDOW_LENGTH) release_scratch(context, front);
-    return succeeded && keep_going_after(context, window->length);
+    if (is_huge_text(window->length)) release_scratch(context, front);
+    return succeeded && keep_going(context, window->length);
 }
 
-pybpe_text pb_text_part(const pybpe_tokenizer *tokenizer, const pybpe_text *text, size_t start,
-                        size_t length) {
-    return pb_text_slice(text, start, pb_find_seam(tokenizer, text, start + length, BETWEEN_WORDS));
-}
-
-bool pb_front_run(Context *context, Front *front, const pybpe_text *text,
+bool pb_front_run(Context *context, Front *front, TextPart part,
                   const pybpe_encode_options *options, const Sink *sink) {
-    static const pybpe_encode_options defaults = {.struct_size = sizeof defaults};
-    TRY(pb_text_check(context, text));
-    for (size_t start = 0; start < text->length;) {
-        pybpe_text window = pb_text_part(front->tokenizer, text, start, WINDOW_LENGTH);
-        TRY(pb_front_window(context, front, &window, start, options ? options : &defaults, sink));
-        start += window.length;
+    ASSERT(part.start <= part.end && part.end <= part.text->length);
+    size_t length = sink->window_length;
+    for (size_t start = part.start, end; start < part.end; start = end) {
+        if (sink->start_window && !sink->start_window(sink->user, start)) break;
+        bool is_last = part.end - start <= length + length / 2; /* so that none is very short */
+        end = is_last ? part.end
+                      : pb_find_seam(front->tokenizer, part.text, start + length, sink->reach);
+        end = MIN(end, part.end);
+        ASSERT(end > start);
+        pybpe_text window = pb_text_slice(part.text, start, end);
+        TRY(pb_front_window(context, front, &window, start, options, sink));
     }
-    return true;
+    return keep_going(context, 1); /* even empty texts add up */
 }

@@ -38,6 +38,7 @@ bool pb_write_offsets(Context *context, Worker *worker, TextView text, const Ori
     pybpe_span *spans = rows->offsets.items + first;
     for (size_t i = 0; i < count; i++) {
         Origin place = places[i];
+        ASSERT(place.end > 0 && place.end <= text.size);
         uint64_t end = base + text.origins[place.end - 1].end;
         bool is_empty = place.start >= place.end; /* an end-of-word symbol */
         spans[i] = (pybpe_span){is_empty ? end : base + text.origins[place.start].start, end};

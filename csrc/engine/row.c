@@ -4,7 +4,7 @@
 #include "engine/worker.h"
 #include "text/transcode.h"
 
-enum { DETAILS = PYBPE_WANT_OFFSETS | PYBPE_WANT_WORD_IDS, FIRST_TAIL_UNITS_PER_TOKEN = 8 };
+enum { DETAILS = PYBPE_WANT_OFFSETS | PYBPE_WANT_WORD_IDS };
 
 static bool invalid(Context *context, const char *cause) {
     return pb_fail(context, PYBPE_INVALID_ARGUMENT, "%s", cause);
@@ -54,11 +54,14 @@ static bool check_options(Context *context, const pybpe_spec *spec, const Reques
 bool pb_request_start(Context *context, const pybpe_tokenizer *tokenizer, const pybpe_text *texts,
                       const pybpe_text *pairs, size_t count, const pybpe_encode_options *given,
                       Request *request) {
-    request->texts = texts, request->pairs = pairs, request->count = count;
+    request->texts = texts;
+    request->pairs = pairs;
+    request->count = count;
     const pybpe_spec *spec = &tokenizer->owned.spec;
     pybpe_encode_options *options = &request->options;
     TRY(pb_read_options(context, given, options, sizeof *options));
-    context->interrupt = options->interrupt, context->unchecked_work = 0;
+    context->interrupt = options->interrupt;
+    context->unchecked_work = 0;
     pb_template_choose(spec, request->pairs, !(options->flags & PYBPE_NO_TEMPLATE),
                        &request->template);
     TRY(check_options(context, spec, request));
@@ -94,19 +97,17 @@ static bool encode_side(Context *context, Worker *worker, const Request *request
     Rows *side = &worker->sides[is_second];
     bool from_end = options->flags & PYBPE_TRUNCATE_LEFT;
     bool can_skip = from_end && enough < text->length && request->can_start_anywhere;
-    TextPart part = {text,
-                     0,
-                     text->length,
-                     from_end ? SIZE_MAX : enough,
-                     2 * index + is_second,
-                     score_before(request, index)};
-    for (size_t tail = can_skip ? enough * FIRST_TAIL_UNITS_PER_TOKEN : SIZE_MAX;; tail *= 2) {
-        part.start = tail < text->length ? pb_find_seam(worker->tokenizer, text,
-                                                        text->length - tail, BETWEEN_TOKENS)
-                                         : 0;
+    PartRequest wanted = {{text, 0, text->length},
+                          from_end ? SIZE_MAX : enough,
+                          2 * index + is_second,
+                          score_before(request, index)};
+    for (size_t tail = can_skip ? enough * MOST_UNITS_PER_TOKEN : SIZE_MAX;; tail *= 2) {
+        wanted.part.start = tail < text->length ? pb_find_seam(worker->tokenizer, text,
+                                                               text->length - tail, BETWEEN_TOKENS)
+                                                : 0;
         TRY(pb_rows_start(context, side, request->columns & DETAILS));
-        TRY(pb_encode_part(context, worker, options, &part, side));
-        if (part.start == 0 || side->ids.count >= enough) return true;
+        TRY(pb_encode_part(context, worker, options, &wanted, side));
+        if (wanted.part.start == 0 || side->ids.count >= enough) return true;
     }
 }
 
@@ -130,14 +131,19 @@ static bool encode_shaped(Context *context, Worker *worker, const Request *reque
 
 bool pb_encode_row(Context *context, Worker *worker, const Request *request, size_t index,
                    size_t start, size_t end, Rows *rows) {
+    ASSERT(request->is_plain || (start == 0 && end == request->texts[index].length));
     if (!request->is_plain) return encode_shaped(context, worker, request, index, rows);
     const pybpe_text *text = &request->texts[index];
     if (start == 0 && !(text->cuts & PYBPE_CUT_BEFORE))
         TRY(pb_template_write_side(context, &request->template, false, rows));
     TRY(pb_encode_part(
         context, worker, &request->options,
-        &(TextPart){text, start, end, SIZE_MAX, 2 * index, score_before(request, index)}, rows));
-    if (end < text->length) return rows_forget_if_counting(rows), true;
+        &(PartRequest){{text, start, end}, SIZE_MAX, 2 * index, score_before(request, index)},
+        rows));
+    if (end < text->length) {
+        rows_forget_if_counting(rows);
+        return true;
+    }
     keep_score(worker, request, index);
     if (!(text->cuts & PYBPE_CUT_AFTER))
         TRY(pb_template_write_side(context, &request->template, true, rows));
@@ -153,7 +159,7 @@ bool pb_encode_word_list(Context *context, Worker *worker, const Request *reques
         const pybpe_text *word = &request->texts[index];
         size_t first = side->word_ids.count;
         TRY(pb_encode_part(context, worker, &request->options,
-                           &(TextPart){word, 0, word->length, SIZE_MAX, index, 0}, side));
+                           &(PartRequest){{word, 0, word->length}, SIZE_MAX, index, 0}, side));
         while (first < side->word_ids.count) side->word_ids.items[first++] = (int32_t)index;
     }
     return pb_template_write_rows(context, &request->template, &request->options, side, NULL, 0,

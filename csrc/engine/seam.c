@@ -1,6 +1,6 @@
 #include "engine/seam.h"
 
-#include "text/transcode.h"
+#include "engine/tokenizer.h"
 
 /* Where a part has no seam, the text is one long word or the like, so the search skips ahead. */
 enum { TRIED_IN_A_ROW = 96, SKIPPED = 4096 };
@@ -31,8 +31,9 @@ size_t pb_find_seam(const pybpe_tokenizer *tokenizer, const pybpe_text *text, si
                     SeamReach reach) {
     for (size_t at = from ? from - 1 : 0; from < text->length && at < text->length; at += SKIPPED) {
         Character left = pb_text_read(text, at);
-        for (size_t tried = 0; tried < TRIED_IN_A_ROW && (at += left.size) < text->length;
-             tried++) {
+        for (size_t tried = 0; tried < TRIED_IN_A_ROW; tried++) {
+            at += left.size;
+            if (at >= text->length) break;
             Character right = pb_text_read(text, at);
             if (!may_be_partial(left) && !may_be_partial(right) &&
                 is_seam(tokenizer, left.code, right.code, reach))

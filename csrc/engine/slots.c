@@ -24,8 +24,10 @@ static bool has_room(size_t slot_count, size_t words) { return words <= slot_cou
 static bool resize(Context *context, SlotTable *table, size_t slot_count) {
     Slot *old = table->slots, *slots = pb_allocate_table(context, slot_count, sizeof *slots, 0);
     TRY(slots);
+    ASSERT(slot_count == power_of_two_at_least(slot_count) && table->used < slot_count);
     size_t old_count = old ? table->mask + 1 : 0;
-    table->slots = slots, table->mask = slot_count - 1;
+    table->slots = slots;
+    table->mask = slot_count - 1;
     for (size_t i = 0; i < old_count; i++) {
         if (slot_is_empty(&old[i])) continue;
         SlotKey key = old[i].key;

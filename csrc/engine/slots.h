@@ -56,9 +56,11 @@ ALWAYS_INLINE Slot *slot_of_hash(const SlotTable *table, uint64_t hash) {
 
 /* Probing by XOR tries the home slot's own cache line first. */
 static inline Slot *slot_after(const SlotTable *table, const Slot *home, size_t tries) {
+    ASSERT(tries <= table->mask);
     return &table->slots[(size_t)(home - table->slots) ^ tries];
 }
 
 static inline const uint32_t *slot_ids(const SlotTable *table, const Slot *slot) {
+    ASSERT(slot->count <= INLINE_IDS || (size_t)slot->ids[0] + slot->count <= table->pool.count);
     return slot->count <= INLINE_IDS ? slot->ids : table->pool.items + slot->ids[0];
 }

@@ -22,3 +22,8 @@ struct pybpe_tokenizer {
 
 /* Compiles `owned`, which it takes over even if it fails. */
 bool pb_tokenizer_compile(Context *context, OwnedSpec *owned, pybpe_tokenizer **tokenizer);
+
+/* False if each part of a text needs the score of those before it. */
+static inline bool parts_are_independent(const pybpe_tokenizer *tokenizer) {
+    return !tokenizer->model.unigram.carries_score;
+}

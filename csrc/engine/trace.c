@@ -11,7 +11,8 @@ typedef struct {
 } Trace;
 
 static bool show(Context *context, Trace *trace, const uint32_t *ids, size_t count) {
-    trace->state.ids = ids, trace->state.count = count;
+    trace->state.ids = ids;
+    trace->state.count = count;
     return trace->watch(trace->user, &trace->state) == 0 ||
            pb_fail(context, PYBPE_INTERRUPTED, "the trace was stopped");
 }
@@ -79,8 +80,9 @@ pybpe_status pybpe_trace(pybpe_encoder *encoder, const pybpe_text *text,
     worker->model.running_score = 0;
     worker->model.merge_options =
         (MergeOptions){request.options.dropout, &worker->random, show_merge, &trace};
-    bool succeeded = pb_front_window(context, worker->front, text, 0, &request.options,
-                                     &(Sink){&trace, show_words, show_added});
+    bool succeeded =
+        pb_front_window(context, worker->front, text, 0, &request.options,
+                        &(Sink){.user = &trace, .words = show_words, .added = show_added});
     tokens_free(context, &trace.tokens);
     RELEASE(context, trace.ids);
     return pb_report(context, succeeded, error);

@@ -3,50 +3,54 @@
 
 #include "engine/cache.h"
 #include "engine/front.h"
-#include "engine/seam.h"
+#include "engine/tokenizer.h"
 #include "template/template.h"
+
+/* A part of a text, and what encoding it needs to know of the rest of the call. */
+typedef struct {
+    TextPart part;
+    size_t enough; /* encoding may stop after this many tokens */
+    size_t number; /* tells the texts of one call apart, for dropout */
+    double score;  /* of the text before it */
+} PartRequest;
 
 typedef struct {
     const pybpe_tokenizer *tokenizer;
     Front *front;
+    Cache *cache;
     ModelScratch model;
-    Tokens word;
+    Tokens word;         /* of one word that bypasses the cache; its `ids` are lent by `rows` */
     U32Array cached_ids; /* a round's, while details are added */
     ARRAY(Origin) cached_places;
     Rows sides[2]; /* a row's texts, before they are cut to fit */
 
-    /* For the text in hand. */
+    /* For the part in hand. */
+    const PartRequest *request;
+    uint64_t tokens_before; /* in `rows`, when the part began */
     const pybpe_encode_options *options;
     Rows *rows;
     uint64_t random;
-    size_t base; /* the window's place in the text */
-    size_t first_token, next_word;
-    bool resumes_word; /* the window starts inside the last word that was counted */
-    bool counts_bytes; /* offsets are in bytes, not characters */
-
-    Cache cache;
+    size_t base;        /* the window's place in the text */
+    size_t first_token; /* where the text's first token is in `rows`, or SIZE_MAX */
+    size_t next_word;   /* the word id that comes next */
+    bool resumes_word;  /* the window starts inside the last word that was counted */
+    bool counts_bytes;  /* offsets are in bytes, not characters */
 } Worker;
 
 bool pb_worker_new(Context *context, const pybpe_tokenizer *tokenizer, size_t cache_bytes,
                    Worker **worker);
 void pb_worker_free(Context *context, Worker *worker);
 
-/* Which part of a text to encode. */
-typedef struct {
-    const pybpe_text *text;
-    size_t start, end; /* seams, or the text's ends */
-    size_t enough;     /* encoding may stop after this many tokens */
-    size_t number;     /* tells the texts of one call apart, for dropout */
-    double score;      /* of the text before it */
-} TextPart;
-
 /* Appends the part's tokens to `rows`, with no template. */
 bool pb_encode_part(Context *context, Worker *worker, const pybpe_encode_options *options,
-                    const TextPart *part, Rows *rows);
+                    const PartRequest *request, Rows *rows);
 
 /* Writes the offsets of `count` more ids, which cover these bytes of `text` (offsets.c). */
 bool pb_write_offsets(Context *context, Worker *worker, TextView text, const Origin *places,
                       size_t count, bool is_added);
+
+/* Ordinary text has fewer. This guesses how much of a text max_length needs. */
+enum { MOST_UNITS_PER_TOKEN = 8 };
 
 /* One call's texts and options (row.c). */
 typedef struct {

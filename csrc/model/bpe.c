@@ -98,9 +98,12 @@ static bool load_lane(Context *context, const Model *model, ModelScratch *scratc
     U32Array *ids = &scratch->symbols.ids;
     if (model->bpe.plain_bytes && size <= LANE_SYMBOLS) {
         uint8_t all_bits = 0;
-        for (size_t at = 0; at < size; at++)
-            all_bits |= bytes[at], lane->ids[at] = model->symbol_ids[bytes[at]];
-        lane->count = size, lane->bytes = bytes;
+        for (size_t at = 0; at < size; at++) {
+            all_bits |= bytes[at];
+            lane->ids[at] = model->symbol_ids[bytes[at]];
+        }
+        lane->count = size;
+        lane->bytes = bytes;
         if (all_bits < 0x80 || !model->bpe.folding) return true;
     }
     if (model->bpe.folding) {
@@ -111,7 +114,7 @@ static bool load_lane(Context *context, const Model *model, ModelScratch *scratc
     }
     if (ids->count == 0 || ids->count > LANE_SYMBOLS) return true;
     copy_few(lane->ids, ids->items, ids->count * sizeof *ids->items);
-    lane->count = (uint32_t)ids->count,
+    lane->count = (uint32_t)ids->count;
     lane->bytes = model->bpe.plain_bytes && ids->count == size ? bytes : NULL;
     return true;
 }
@@ -121,7 +124,8 @@ static bool run_lanes(Context *context, const Model *model, Lane *lanes, WordQue
     pb_merge_lanes(&model->bpe.pairs, model->level, lanes, count);
     TRY(RESERVE(context, *ids, count * LANE_SYMBOLS));
     for (size_t i = 0; i < count; i++) {
-        size_t end = queries[i]->first = (uint32_t)ids->count;
+        size_t end = ids->count;
+        queries[i]->first = (uint32_t)end;
         for (size_t place = 0; place < LANE_SYMBOLS; place = lanes[i].next[place])
             ids->items[end++] = lanes[i].ids[place];
         queries[i]->count = (uint32_t)(end - ids->count);

@@ -128,8 +128,9 @@ static bool derive(Context *context, pybpe_spec *spec, Model *model, ModelScratc
         bpe->pairs.merged[index] = order->ranked.items[index].id;
     TRY(pb_pairs_note_order(context, model));
 
-    pybpe_merge *merges = bpe->derived_merges = pb_allocate(context, count, sizeof *merges);
-    TRY(merges && find_last_steps(context, model, scratch, splits, order, merges));
+    TRY(bpe->derived_merges = pb_allocate(context, count, sizeof(pybpe_merge)));
+    pybpe_merge *merges = bpe->derived_merges;
+    TRY(find_last_steps(context, model, scratch, splits, order, merges));
     spec->merges = merges;
     for (size_t index = 0; index < count; index++)
         if (merges[index].left != NO_SYMBOL) merges[spec->merge_count++] = merges[index];

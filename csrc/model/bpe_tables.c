@@ -66,10 +66,13 @@ static bool find_merged(Context *context, const Model *model, size_t index, uint
     const pybpe_spec *spec = model->spec;
     pybpe_merge pair = spec->merges[index];
     pybpe_bytes left = spec_token(spec, pair.left), right = spec_token(spec, pair.right);
-    if (spec->prefix.size > 0 && bytes_start_with(right, spec->prefix))
-        right.data += spec->prefix.size, right.size -= spec->prefix.size;
+    if (spec->prefix.size > 0 && bytes_start_with(right, spec->prefix)) {
+        right.data += spec->prefix.size;
+        right.size -= spec->prefix.size;
+    }
     if (guess < spec->token_count && model->vocabulary.usable[guess]) {
-        pybpe_bytes token = spec_token(spec, *merged = guess);
+        *merged = guess;
+        pybpe_bytes token = spec_token(spec, guess);
         if (token.size == left.size + right.size && left.size > 0 && right.size > 0 &&
             bytes_start_with(token, left) &&
             memcmp(token.data + left.size, right.data, right.size) == 0)
@@ -78,10 +81,10 @@ static bool find_merged(Context *context, const Model *model, size_t index, uint
     string->count = 0;
     TRY(APPEND(context, *string, left.data, left.size) &&
         APPEND(context, *string, right.data, right.size));
-    if (left.size > 0 && spec_token(spec, pair.right).size > 0 &&
-        (*merged = pb_vocabulary_find(&model->vocabulary, string->items, string->count)) !=
-            PYBPE_NO_ID)
-        return true;
+    bool has_both = left.size > 0 && spec_token(spec, pair.right).size > 0;
+    *merged = has_both ? pb_vocabulary_find(&model->vocabulary, string->items, string->count)
+                       : PYBPE_NO_ID;
+    if (*merged != PYBPE_NO_ID) return true;
     return pb_fail(context, PYBPE_INVALID_DATA,
                    "merge %zu joins tokens %u and %u, but the result is not in the vocabulary",
                    index, (unsigned)pair.left, (unsigned)pair.right);
@@ -152,8 +155,8 @@ static bool can_cut_words(const Model *model) {
 
 static bool table_joins(Context *context, Model *model) {
     const pybpe_spec *spec = model->spec;
-    Joins *joins = model->joins = pb_joins_new(context);
-    TRY(joins);
+    TRY(model->joins = pb_joins_new(context));
+    Joins *joins = model->joins;
     for (const pybpe_merge *pair = spec->merges; pair < spec->merges + spec->merge_count; pair++)
         pb_joins_add(joins, spec_token(spec, pair->left), spec_token(spec, pair->right));
     /* A byte without a token is dropped, after which its neighbours may merge. */

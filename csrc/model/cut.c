@@ -1,15 +1,19 @@
-/* Cutting words where the model would never join their parts. */
+/* Cutting words into fragments where the model would never join them (joins.h).
+ *
+ * The fragments of a word cover it, in order, and encode one by one to the word's ids. So leaving a
+ * cut out is always right, and the choice of which words to cut changes only the speed. */
 #include "model/model.h"
 
-/* The short sizes are one below a power of two, so that ORing many sizes tells if any is above. */
 enum {
     SHORT_WORD = 15,    /* the cache's fast size */
     SHORT_CJK_WORD = 7, /* replaces it for the rest of a window that has had a CJK word cut */
     LONG_WORD = 48,
     FIRST_CJK_LEAD = 0xE3,
     CJK_BYTES = 3,
-    GROUP = 32
+    GROUP = 32 /* words whose sizes are looked at together */
 };
+_Static_assert(!(SHORT_WORD & (SHORT_WORD + 1)) && !(SHORT_CJK_WORD & (SHORT_CJK_WORD + 1)),
+               "one below a power of two, so that ORing many sizes tells if any is above");
 
 /* Unknown characters may be dropped, or fused with their neighbours, so none may touch a cut. */
 ALWAYS_INLINE bool is_known(const Model *model, const uint8_t *bytes, Character character) {
@@ -63,6 +67,7 @@ static bool add_cuts(Context *context, const Model *model, TextView text, uint32
     TRY(RESERVE(context, *starts, end - start));
     uint32_t *cuts = starts->items + starts->count;
     size_t count = pb_joins_find_cuts(model->joins, text, start, end, cuts);
+    ASSERT(count == 0 || (cuts[0] > start && cuts[count - 1] < end));
     if (has_unknowns(model)) count = keep_between_known(model, text, cuts, count);
     if (thinning > 1) {
         count /= thinning;
@@ -72,34 +77,37 @@ static bool add_cuts(Context *context, const Model *model, TextView text, uint32
     return true;
 }
 
-/* A huge word is searched a slice at a time. If it falls apart into crumbs, as a run of spaces can,
- * the list of them would be many times its size, so only some cuts are made. */
+/* A huge word is searched a slice at a time. If its fragments are tiny, as in a run of spaces,
+ * their list would be many times its size, so only some cuts are made. */
 static bool cut_word(Context *context, const Model *model, TextView text, uint32_t start,
                      uint32_t end, bool with_ends, Spans *fragments) {
-    enum { SLICE = 1 << 16, HUGE_WORD = 1 << 20, CRUMB_SIZE = 2, CRUMBS_TOGETHER = 8 };
+    enum { SLICE = 1 << 16, HUGE_WORD = 1 << 20, TINY_FRAGMENT = 2, THINNING = 8 };
     U32Array *starts = &fragments->starts;
     size_t first = starts->count;
-    bool is_crumbling = false;
+    bool thins_out = false;
     TRY(PUSH(context, *starts, start));
     for (uint32_t from = start, to; from < end; from = to) {
         to = end - from > SLICE ? from + SLICE : end;
         while (to < end && utf8_is_continuation(text.bytes[to])) to++;
-        is_crumbling |=
-            from - start > HUGE_WORD && (starts->count - first) * CRUMB_SIZE > from - start;
-        TRY(add_cuts(context, model, text, from, to, is_crumbling ? CRUMBS_TOGETHER : 1, starts));
+        thins_out |=
+            from - start > HUGE_WORD && (starts->count - first) * TINY_FRAGMENT > from - start;
+        TRY(add_cuts(context, model, text, from, to, thins_out ? THINNING : 1, starts));
     }
+    /* With the end after them for a moment, the starts are the bounds of `count` fragments. */
     TRY(PUSH(context, *starts, end));
     uint32_t *bounds = starts->items + first;
     size_t count = starts->count - first - 1;
-    if (model->bpe.shortcuts && involves_shortcut(model, text.bytes, bounds, count))
-        count = 1, bounds[1] = end;
+    if (model->bpe.shortcuts && involves_shortcut(model, text.bytes, bounds, count)) {
+        count = 1;
+        bounds[1] = end;
+    }
     starts->count = first + count;
     return !with_ends || APPEND(context, fragments->ends, bounds + 1, count);
 }
 
 static bool copy_words(Context *context, const Words *words, size_t from, size_t to, Spans *spans) {
     return APPEND(context, spans->starts, words->starts + from, to - from) &&
-           (words_are_tiled(words) || APPEND(context, spans->ends, words->ends + from, to - from));
+           (words->is_contiguous || APPEND(context, spans->ends, words->ends + from, to - from));
 }
 
 /* Lists which of up to GROUP words from `first` are worth cutting. Words of scripts that have
@@ -114,10 +122,14 @@ static size_t list_worth_cutting(const Words *words, size_t first, uint32_t *sho
         for (size_t i = 0; i < GROUP; i++) sizes |= ends[i] - starts[i];
         if (LIKELY(sizes <= *short_size)) return 0;
     }
-    for (uint32_t i = 0; i < count; i++)
-        list[long_count] = i, long_count += ends[i] - starts[i] > *short_size;
+    for (uint32_t i = 0; i < count; i++) { /* no branches: write each, but count only some */
+        list[long_count] = i;
+        long_count += ends[i] - starts[i] > *short_size;
+    }
     for (size_t i = 0; i < long_count; i++) {
-        uint32_t word = list[listed] = list[i];
+        uint32_t word = list[i];
+        ASSERT(ends[word] - starts[word] >= CJK_BYTES);
+        list[listed] = word;
         bool is_cjk = words->text.bytes[ends[word] - CJK_BYTES] >= FIRST_CJK_LEAD;
         listed += is_cjk | (ends[word] - starts[word] > LONG_WORD);
         *short_size = is_cjk ? SHORT_CJK_WORD : *short_size;
@@ -133,7 +145,7 @@ const Words *pb_model_cut(Context *context, const Model *model, ModelScratch *sc
     if (!model->joins || (cuts_all && model->spec->flags & PYBPE_BYTE_LEVEL)) return words;
     Spans *spans = &scratch->fragment_spans;
     spans_clear(spans);
-    size_t copied = 0;
+    size_t copied = 0; /* the words before this are in `spans`, whole or cut */
     uint32_t short_size = SHORT_WORD;
     for (size_t first = 0; first < words->count; first += cuts_all ? 1 : GROUP) {
         uint32_t list[GROUP];
@@ -143,15 +155,18 @@ const Words *pb_model_cut(Context *context, const Model *model, ModelScratch *sc
             size_t word = first + list[i];
             if (!copy_words(context, words, copied, word, spans) ||
                 !cut_word(context, model, words->text, words->starts[word], words->ends[word],
-                          !words_are_tiled(words), spans))
+                          !words->is_contiguous, spans))
                 return NULL;
             copied = word + 1;
         }
     }
     if (copied == 0) return words;
     if (!copy_words(context, words, copied, words->count, spans)) return NULL;
-    spans->starts.items[spans->starts.count] = words->ends[words->count - 1];
+    if (words->is_contiguous &&
+        !spans_end_contiguous(context, spans, words->ends[words->count - 1]))
+        return NULL;
     scratch->fragments.text = words->text;
     words_point_at(&scratch->fragments, spans);
+    ASSERT(words_are_in_order(&scratch->fragments));
     return &scratch->fragments;
 }

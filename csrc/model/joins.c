@@ -1,5 +1,7 @@
 #include "model/joins.h"
 
+#include "base/bits.h"
+
 /* A place between two characters is known by up to this many bytes of the character on each side.
  */
 enum { SIDE_BYTES = 3 };
@@ -35,10 +37,6 @@ ALWAYS_INLINE uint32_t filter_bit(Surroundings around, unsigned before, unsigned
 /* Byte-level tokens can start and end inside a character. Such a place is known by less. */
 ALWAYS_INLINE uint32_t partial_bit(Surroundings around) { return filter_bit(around, 1, 2); }
 
-static unsigned is_set(const Joins *joins, uint32_t bit) {
-    return joins->filter[bit / 64] >> bit % 64 & 1;
-}
-
 Joins *pb_joins_new(Context *context) {
     Joins *joins = pb_allocate_zeroed(context, 1, sizeof *joins);
     if (joins) memset(joins->by_bytes[0x80], JOINED, 0x40 * sizeof *joins->by_bytes);
@@ -55,7 +53,7 @@ void pb_joins_add(Joins *joins, pybpe_bytes left, pybpe_bytes right) {
     unsigned before = size_before(around), after = size_after(around);
     uint32_t bit = before <= left.size && after <= right.size ? filter_bit(around, before, after)
                                                               : partial_bit(around);
-    joins->filter[bit / 64] |= UINT64_C(1) << bit % 64;
+    bits_add(joins->filter, bit);
 }
 
 ALWAYS_INLINE unsigned state_at(const Joins *joins, const uint8_t *at) {
@@ -67,7 +65,8 @@ ALWAYS_INLINE unsigned state_at(const Joins *joins, const uint8_t *at) {
 /* No branches: in Chinese, the answer is anyone's guess. */
 ALWAYS_INLINE unsigned is_in_filter(const Joins *joins, Surroundings around, unsigned before,
                                     unsigned after) {
-    return is_set(joins, filter_bit(around, before, after)) | is_set(joins, partial_bit(around));
+    return (unsigned)bits_have(joins->filter, filter_bit(around, before, after)) |
+           (unsigned)bits_have(joins->filter, partial_bit(around));
 }
 
 ALWAYS_INLINE bool can_read_around(TextView text, size_t at) {
@@ -96,12 +95,13 @@ static bool filter_has(const Joins *joins, TextView text, size_t at) {
 ALWAYS_INLINE size_t cut_wide_start(const Joins *joins, TextView text, size_t *at, size_t end,
                                     uint32_t *cuts) {
     size_t count = 0, start = *at - 1, next = start + (text.bytes[start] == ' ') + SIDE_BYTES;
-    for (; next < end && can_read_around(text, next); *at = next += SIDE_BYTES) {
+    for (; next < end && can_read_around(text, next); next += SIDE_BYTES) {
         Surroundings around = load64(text.bytes + next - 4);
         if (!is_between_wide(around)) break;
         unsigned state = state_at(joins, text.bytes + next);
         cuts[count] = (uint32_t)next;
         count += state + (state & is_in_filter(joins, around, SIDE_BYTES, SIDE_BYTES)) < JOINED;
+        *at = next + SIDE_BYTES;
     }
     return count;
 }
@@ -110,6 +110,7 @@ ALWAYS_INLINE size_t cut_wide_start(const Joins *joins, TextView text, size_t *a
  */
 size_t pb_joins_find_cuts(const Joins *joins, TextView text, size_t start, size_t end,
                           uint32_t *cuts) {
+    ASSERT(start < end && end <= text.size);
     size_t at = start + 1, count = cut_wide_start(joins, text, &at, end, cuts);
     size_t candidates = count;
     for (; at < end; at++) {
@@ -117,7 +118,8 @@ size_t pb_joins_find_cuts(const Joins *joins, TextView text, size_t start, size_
         candidates += state_at(joins, text.bytes + at) < JOINED;
     }
     for (size_t i = count; i < candidates; i++) {
-        at = cuts[count] = cuts[i];
+        at = cuts[i];
+        cuts[count] = cuts[i];
         count += state_at(joins, text.bytes + at) == APART || !filter_has(joins, text, at);
     }
     return count;

@@ -1,8 +1,6 @@
 #include "base/heap.h"
 #include "model/merge.h"
 
-enum { STEPS_BETWEEN_CHECKS = 1 << 16 };
-
 static bool is_lower(uint64_t a, uint64_t b) { return a < b; }
 DEFINE_HEAP(pairs, uint64_t, is_lower)
 
@@ -22,6 +20,7 @@ static bool rank_pair(Context *context, const PairTable *table, SymbolList *list
 
 static bool join(Context *context, const PairTable *table, SymbolList *list, uint32_t place) {
     Symbol *symbols = list->symbols.items, *left = &symbols[place], *right = &symbols[left->next];
+    ASSERT(left->merge == pair_find(table, left->id, right->id));
     left->id = pair_result(table, left->merge);
     left->next = right->next;
     symbols[right->next].previous = place;
@@ -44,11 +43,11 @@ bool pb_merge_heap(Context *context, const PairTable *table, SymbolList *list, c
     list->heap.count = list->passed_over.count = 0;
     for (uint32_t place = 0; place < count; place++) {
         TRY(rank_pair(context, table, list, place));
-        TRY((place + 1) % STEPS_BETWEEN_CHECKS || pb_keep_going(context));
+        TRY(keep_going(context, 1));
     }
 
-    for (size_t step = 1; list->heap.count > 0; step++) {
-        TRY(step % STEPS_BETWEEN_CHECKS || pb_keep_going(context));
+    while (list->heap.count > 0) {
+        TRY(keep_going(context, 1));
         uint64_t entry = pairs_pop(list->heap.items, &list->heap.count);
         uint32_t place = (uint32_t)entry, merge = symbols[place].merge;
         /* Entries are never removed; one whose pair has changed since is skipped here. */

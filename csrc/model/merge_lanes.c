@@ -30,10 +30,14 @@ ALWAYS_INLINE void prefetch_pair(const PairTable *table, uint32_t left, uint32_t
 }
 
 ALWAYS_INLINE void link_symbols(const PairTable *table, Lane *lane, uint32_t width) {
+    ASSERT(lane->count > 0 && lane->count <= width);
+    ASSERT(!lane->bytes || table->byte_pairs);
     uint32_t last = lane->count - 1;
     for (uint32_t place = 0; place < width; place++) lane->keys[place] = NO_KEY;
-    for (uint8_t place = 0; place < width; place++)
-        lane->previous[place] = place - 1, lane->next[place] = place + 1;
+    for (uint8_t place = 0; place < width; place++) {
+        lane->previous[place] = place - 1;
+        lane->next[place] = place + 1;
+    }
     lane->previous[0] = lane->next[last] = EDGE;
     lane->ids[EDGE] = NO_SYMBOL;
     const uint8_t *bytes = lane->bytes;
@@ -69,13 +73,16 @@ ALWAYS_INLINE void prefetch_new_pair(const PairTable *table, LaneStep *step, siz
                                      uint64_t key, uint32_t neighbour) {
     size_t home = pair_home(table, key) & -(size_t)(neighbour != EDGE);
     __builtin_prefetch(&table->buckets[home]);
-    step->keys[side] = key, step->homes[side] = home;
+    step->keys[side] = key;
+    step->homes[side] = home;
 }
 
 ALWAYS_INLINE void join(const PairTable *table, LaneStep *step) {
     Lane *lane = step->lane;
     uint32_t place = step->place, right = lane->next[place], after = lane->next[right];
     uint32_t id = pair_result(table, merge_at(table, lane, place)), before = lane->previous[place];
+    ASSERT(right != EDGE && lane->previous[right] == place);
+    ASSERT(merge_at(table, lane, place) == pair_find(table, lane->ids[place], lane->ids[right]));
     prefetch_new_pair(table, step, 0, pair_key(lane->ids[before], id), before);
     prefetch_new_pair(table, step, 1, pair_key(id, lane->ids[after]), after);
     step->before = before;
@@ -94,6 +101,7 @@ ALWAYS_INLINE void rank_new_pairs(const PairTable *table, const LaneStep *step) 
 ALWAYS_INLINE void merge_lanes(const PairTable *shared, Lane *lanes, size_t count) {
     const PairTable copy = *shared, *table = &copy; /* local, so that no store can alias it */
     LaneStep steps[LANE_COUNT];                     /* the narrow lanes first */
+    ASSERT(count <= LANE_COUNT);
     size_t narrow = 0, wide = count;
     for (size_t i = 0; i < count; i++)
         steps[lanes[i].count <= NARROW ? narrow++ : --wide].lane = &lanes[i];
@@ -102,7 +110,8 @@ ALWAYS_INLINE void merge_lanes(const PairTable *shared, Lane *lanes, size_t coun
     for (size_t i = 0; i < count; i++) find_first_pairs(table, steps[i].lane);
     while (count > 0) {
         size_t busy = choose_merges(table, steps, 0, narrow, 0, NARROW);
-        count = choose_merges(table, steps, narrow, count, busy, LANE_SYMBOLS), narrow = busy;
+        count = choose_merges(table, steps, narrow, count, busy, LANE_SYMBOLS);
+        narrow = busy;
         for (size_t i = 0; i < count; i++) join(table, &steps[i]);
         for (size_t i = 0; i < count; i++) rank_new_pairs(table, &steps[i]);
     }

@@ -10,7 +10,7 @@
  */
 #include "model/merge.h"
 
-enum { FIRST_MARGIN = 4, WORK_PER_SYMBOL = 8, WINDOWS_BETWEEN_CHECKS = 1 << 10 };
+enum { FIRST_MARGIN = 4, WORK_PER_SYMBOL = 8 };
 
 static bool is_same_window(const LongWord *word, size_t first, size_t second, size_t count) {
     size_t width = word->byte_ids ? 1 : sizeof(uint32_t);
@@ -29,7 +29,8 @@ static bool encode_window(Context *context, const PairTable *table, CpuLevel lev
     for (size_t i = 0; i < count; i++)
         symbols[i] = bytes ? word->byte_ids[bytes[i]] : ((const uint32_t *)word->items)[start + i];
     if (fits_lane) {
-        lane->count = (uint32_t)count, lane->bytes = bytes;
+        lane->count = (uint32_t)count;
+        lane->bytes = bytes;
         pb_merge_lanes(table, level, lane, 1);
     } else {
         TRY(pb_merge_heap(context, table, &scratch->list, symbols, count, NULL));
@@ -51,29 +52,37 @@ bool pb_merge_long(Context *context, const PairTable *table, CpuLevel level, Mer
     const Merged *window = &scratch->window;
     size_t first = ids->count, margin = FIRST_MARGIN, work = 0, last_start = 0, last_size = 0;
     scratch->widths.count = 0;
-    for (size_t end = 0, round = 1; end < count; round++) {
-        TRY(round % WINDOWS_BETWEEN_CHECKS || pb_keep_going(context));
+    for (size_t end = 0; end < count;) {
+        ASSERT(ids->count == first + scratch->widths.count);
+        TRY(keep_going(context, LANE_SYMBOLS));
         /* The last tokens may change with what follows, so splice at one before the margin. */
         size_t kept = scratch->widths.count, start = end;
         while (kept > 0 && end - start < margin) start -= scratch->widths.items[--kept];
         if (kept > 0) start -= scratch->widths.items[--kept];
         size_t size = MAX(LANE_SYMBOLS, power_of_two_at_least(2 * (end - start)));
-        if (work > WORK_PER_SYMBOL * count) kept = start = 0, size = count;
+        if (work > WORK_PER_SYMBOL * count) {
+            kept = start = 0;
+            size = count;
+        }
         size = MIN(size, count - start);
 
         if (size != last_size || !is_same_window(word, start, last_start, size))
             TRY(encode_window(context, table, level, scratch, word, start, size));
-        last_start = start, last_size = size, work += size;
+        last_start = start;
+        last_size = size;
+        work += size;
 
         if (start > 0 && (window->ids.items[0] != ids->items[first + kept] ||
                           window->widths.items[0] != scratch->widths.items[kept])) {
             margin *= 2;
             continue;
         }
-        ids->count = first + kept, scratch->widths.count = kept;
+        ids->count = first + kept;
+        scratch->widths.count = kept;
         TRY(APPEND(context, *ids, window->ids.items, window->ids.count));
         TRY(APPEND(context, scratch->widths, window->widths.items, window->widths.count));
-        end = start + size, margin = FIRST_MARGIN;
+        end = start + size;
+        margin = FIRST_MARGIN;
     }
     return true;
 }

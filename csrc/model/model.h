@@ -78,17 +78,19 @@ const Words *pb_model_cut(Context *context, const Model *model, ModelScratch *sc
 /* Whether any word can be cut between these two characters. */
 bool pb_model_seam(const Model *model, uint32_t left, uint32_t right);
 
-/* With carries_score: adds a cached word to the running score, or returns false if it must
- * be encoded afresh at this point of the text. */
-bool pb_unigram_follow(const Model *model, ModelScratch *scratch, const uint32_t *ids, size_t count,
-                       size_t size);
+/* With carries_score: whether the cached ids of a word of `size` bytes hold after a text that has
+ * this score, and if so, the score after them. */
+bool pb_unigram_can_reuse(const Model *model, double score, size_t size);
+double pb_unigram_score_after(const Model *model, double score, const uint32_t *ids, size_t count);
 
 /* Works out which bytes of the word at start .. end each of its ids covers. False if their
  * strings do not tell. */
-ALWAYS_INLINE bool model_places(const Model *model, const uint32_t *ids, size_t count, size_t start,
-                                size_t end, Origin *places) {
-    if (LIKELY(count == 1 && model->drops_nothing))
-        return *places = (Origin){(uint32_t)start, (uint32_t)end}, true;
+ALWAYS_INLINE bool model_find_places(const Model *model, const uint32_t *ids, size_t count,
+                                     size_t start, size_t end, Origin *places) {
+    if (LIKELY(count == 1 && model->drops_nothing)) {
+        *places = (Origin){(uint32_t)start, (uint32_t)end};
+        return true;
+    }
     const pybpe_spec *spec = model->spec;
     size_t suffix = spec->flags & PYBPE_END_OF_WORD_SYMBOL ? 1 : spec->suffix.size, at = start;
     bool adds_up = true;
@@ -119,7 +121,7 @@ bool pb_wordpiece_encode(Context *context, const Model *model, const uint8_t *wo
                          Tokens *tokens);
 
 bool pb_unigram_compile(Context *context, Model *model);
-/* Asks memory for what encoding the word will need. */
+/* Prefetches what encoding the word will need. */
 void pb_unigram_prefetch(const Model *model, const uint8_t *word, size_t size);
 /* With `is_settled`, it encodes the word on its own and says if that holds anywhere in a text. */
 bool pb_unigram_encode(Context *context, const Model *model, ModelScratch *scratch,

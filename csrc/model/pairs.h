@@ -28,6 +28,7 @@ typedef struct {
 } PairTable;
 
 ALWAYS_INLINE uint64_t pair_key(uint32_t left, uint32_t right) {
+    ASSERT(left <= NO_SYMBOL && right <= NO_SYMBOL);
     return ((uint64_t)left << SYMBOL_BITS | right) << MERGE_BITS;
 }
 
@@ -58,6 +59,7 @@ ALWAYS_INLINE uint32_t pair_of_bytes(const PairTable *table, const uint8_t *byte
 }
 
 ALWAYS_INLINE uint32_t pair_result(const PairTable *table, uint32_t index) {
+    ASSERT(index < table->none);
     return table->first_merged ? table->first_merged + index : table->merged[index];
 }
 

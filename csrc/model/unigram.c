@@ -92,6 +92,7 @@ typedef struct {
 } Paths;
 
 ALWAYS_INLINE void offer(const Paths *paths, Edge edge, double score) {
+    ASSERT(edge.size > 0 && edge.size <= paths->ring_mask);
     size_t end = edge.start + edge.size;
     double *best = &paths->ring[end & paths->ring_mask];
     if (paths->in_float32) score = (float)score;
@@ -123,7 +124,7 @@ static void follow_edges(const Model *model, Paths paths, const Edge *edges, siz
     }
 }
 
-/* A walk cannot begin until the CPU has seen where the last one ends, so this asks for the nodes
+/* A walk cannot begin until the CPU has seen where the last one ends, so this prefetches the nodes
  * that the walks from a short word's characters will most likely visit, all at once. */
 void pb_unigram_prefetch(const Model *model, const uint8_t *word, size_t size) {
     enum { DEPTH = 4, WIDE_DEPTH = 2, MOST_BYTES = 255 };
@@ -154,18 +155,21 @@ static bool find_paths(Context *context, const Model *model, const Paths *paths,
         TrieWalk walk = trie_root(0);
         const TrieNode *node = trie_step(&trie, &walk, next.code);
         uint32_t id = node ? MIN(node->value, UNKNOWN) : UNKNOWN;
-        for (uint32_t end = first_end = start + next.size;; id = node->value, end += next.size) {
+        first_end = start + next.size;
+        for (uint32_t end = first_end;; id = node->value, end += next.size) {
             edges[count] = (Edge){start, end - start, id};
             __builtin_prefetch(&model->unigram.scores[id < UNKNOWN ? id : 0]);
-            if ((count += id != TRIE_NONE) == EDGES_AT_ONCE) {
+            count += id != TRIE_NONE;
+            if (count == EDGES_AT_ONCE) {
                 follow_edges(model, *paths, edges, count);
-                TRY(keep_going_after(context, count));
+                TRY(keep_going(context, count));
                 count = 0;
             }
             if (!node || end == size) break;
             next = utf8_read(word + end, size - end);
             if (!(node->children & trie_child_bit(next.code))) break;
-            if (!(node = trie_step(&trie, &walk, next.code))) break;
+            node = trie_step(&trie, &walk, next.code);
+            if (!node) break;
         }
     }
     follow_edges(model, *paths, edges, count);
@@ -180,9 +184,12 @@ static double turn_around(const Paths *paths, size_t size) {
     for (size_t end = size; end > 0;) {
         if (paths->margins)
             narrowest = MIN(narrowest, last.id == UNKNOWN ? 0 : paths->margins[end]);
+        ASSERT(last.size > 0 &&
+               last.size <= end); /* every character has an edge, if only UNKNOWN */
         end -= last.size;
         Edge earlier = {0, paths->sizes[end], paths->ids[end]};
-        paths->ids[end] = last.id, paths->sizes[end] = (uint16_t)last.size;
+        paths->ids[end] = last.id;
+        paths->sizes[end] = (uint16_t)last.size;
         last = earlier;
     }
     return narrowest;
@@ -247,12 +254,11 @@ bool pb_unigram_encode(Context *context, const Model *model, ModelScratch *scrat
     return push_path(context, model, &paths, word, size, tokens);
 }
 
-bool pb_unigram_follow(const Model *model, ModelScratch *scratch, const uint32_t *ids, size_t count,
-                       size_t size) {
-    double score = scratch->running_score;
-    if (magnitude(score) + model->unigram.largest_score * (double)(size + 1) > REBASE_BEYOND)
-        return false;
+bool pb_unigram_can_reuse(const Model *model, double score, size_t size) {
+    return magnitude(score) + model->unigram.largest_score * (double)(size + 1) <= REBASE_BEYOND;
+}
+
+double pb_unigram_score_after(const Model *model, double score, const uint32_t *ids, size_t count) {
     for (size_t i = 0; i < count; i++) score = (float)(score + model->unigram.scores[ids[i]]);
-    scratch->running_score = score;
-    return true;
+    return score;
 }

@@ -30,12 +30,15 @@ static bool is_too_long(const pybpe_spec *spec, const uint8_t *word, size_t size
 bool pb_wordpiece_encode(Context *context, const Model *model, const uint8_t *word, size_t size,
                          Tokens *tokens) {
     size_t first_id = tokens->ids.count, first_place = tokens->places.count, at = 0;
-    for (bool stuck = is_too_long(model->spec, word, size); !stuck;) {
+    bool may_match = !is_too_long(model->spec, word, size);
+    while (may_match) {
         TrieMatch match = trie_longest(&model->trie, at ? INSIDE : AT_START, word + at, size - at);
-        if ((stuck = match.size == 0)) break;
+        if (match.size == 0) break;
         TRY(tokens_push(context, tokens, match.value, at, at + match.size));
-        if ((at += match.size) == size) return true;
+        at += match.size;
+        if (at == size) return true;
     }
-    tokens->ids.count = first_id, tokens->places.count = first_place;
+    tokens->ids.count = first_id;
+    tokens->places.count = first_place;
     return tokens_push_unknown(context, tokens, model->vocabulary.unknown, 0, size);
 }

@@ -5,13 +5,12 @@
 static bool strip(const NormalizeStep *step, Rewrite *rewrite) {
     TextView text = rewrite->text;
     size_t start = 0, end = text.size;
-    if (step->spec->flags & PYBPE_STEP_LEFT && !(rewrite->cuts & PYBPE_CUT_BEFORE))
-        for (Character next; start < end && is_space((next = character_at(text, start)).code);)
-            start += next.size;
-    if (step->spec->flags & PYBPE_STEP_RIGHT && !(rewrite->cuts & PYBPE_CUT_AFTER))
-        for (Character last;
-             start < end && is_space((last = utf8_read_last(text.bytes, end)).code);)
-            end -= last.size;
+    bool left = step->spec->flags & PYBPE_STEP_LEFT && !(rewrite->cuts & PYBPE_CUT_BEFORE);
+    bool right = step->spec->flags & PYBPE_STEP_RIGHT && !(rewrite->cuts & PYBPE_CUT_AFTER);
+    while (left && start < end && is_space(character_at(text, start).code))
+        start += character_at(text, start).size;
+    while (right && start < end && is_space(utf8_read_last(text.bytes, end).code))
+        end -= utf8_read_last(text.bytes, end).size;
     rewrite->text = view_slice(text, start, end);
     return true;
 }

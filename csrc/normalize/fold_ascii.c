@@ -12,7 +12,7 @@ bool pb_fold_ascii(Rewrite *rewrite, bool to_lower, bool to_spaces) {
     uint8_t capitals = to_lower ? 0xFF : 0, blanks = to_spaces ? 0xFF : 0, padded[WIDTH];
     const uint8_t *text = rewrite->text.bytes;
     size_t size = rewrite->text.size, at = 0, last = MAX(size, WIDTH) - WIDTH;
-    if (size < WIDTH) text = pb_pad(padded, WIDTH, text, size);
+    if (size < WIDTH) text = copy_padded(padded, WIDTH, text, size);
     for (;; at = MIN(at + WIDTH, last)) {
         Vector bytes = vector_load(text + at);
         if (vector_mask((Vector)(fold(bytes, capitals, blanks) != bytes))) break;

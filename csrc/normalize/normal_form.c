@@ -3,7 +3,7 @@
 #include "text/forms.h"
 
 enum { COMPOSING = FORM_NOT_NFC | FORM_NOT_NFKC, COMPATIBLE = FORM_NOT_NFKD | FORM_NOT_NFKC };
-enum { SHORT_RUN = 32, COMBINING_CLASSES = 256, KEPT_PARTS = 1 << 16 };
+enum { SHORT_RUN = 32, COMBINING_CLASSES = 256 };
 
 static void insertion_sort(FormPart *marks, size_t count) {
     for (size_t i = 1; i < count; i++) {
@@ -109,7 +109,7 @@ static bool rewrite_segment(Rewrite *rewrite, size_t start, size_t end, unsigned
         TRY(rewrite_accept(rewrite, size, source, used));
         out += size;
     }
-    if (count > KEPT_PARTS) RELEASE(rewrite->context, rewrite->scratch->parts);
+    RELEASE_IF_HUGE(rewrite->context, rewrite->scratch->parts);
     return true;
 }
 

@@ -67,7 +67,7 @@ bool pb_normalize(Context *context, const Normalizer *normalizer, NormalizeScrat
     draft_clear(rewrite.draft);
     for (size_t i = 0; i < normalizer->count && rewrite.text.size; i++)
         TRY(normalizer->steps[i].method->apply(&normalizer->steps[i], &rewrite) &&
-            keep_going_after(context, rewrite.text.size));
+            keep_going(context, rewrite.text.size));
     *text = rewrite.text;
     return true;
 }

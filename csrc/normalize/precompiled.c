@@ -80,7 +80,8 @@ static bool apply(const NormalizeStep *step, Rewrite *rewrite) {
         if (end - start > size && end - start < LONG_CLUSTER && start >= rewrite->done)
             rule = pb_charmap_find(&step->map, text.bytes + start, end - start, false);
         if (!rule.size) {
-            start = at, end = at + size;
+            start = at;
+            end = at + size;
             rule = pb_charmap_find(&step->map, text.bytes + at, size, false);
         }
         if (rule.size) TRY(put(rewrite, start, end, rule.replacement));
@@ -107,8 +108,8 @@ static bool compile(Context *context, const pybpe_spec *spec, NormalizeStep *ste
     TRY(step_new_sieve(context, step));
     TRY(pb_charmap_compile(context, step->spec->pattern, &step->map, step->sieve));
     /* CR stays in the sieve, as it makes a cluster with LF. */
-    if ((step->folds_blanks = pb_charmap_has_plain_blanks(&step->map)))
-        step->sieve->ascii['\t'] = step->sieve->ascii['\n'] = false;
+    step->folds_blanks = pb_charmap_has_plain_blanks(&step->map);
+    if (step->folds_blanks) step->sieve->ascii['\t'] = step->sieve->ascii['\n'] = false;
     step->seamless = has_rule_for_prepend(step);
     return true;
 }

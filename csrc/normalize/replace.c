@@ -16,7 +16,7 @@ static bool replace_byte_in_blocks(Rewrite *rewrite, uint8_t byte, pybpe_bytes r
     for (size_t base = 0; base < text.size; base += SIEVE_BLOCK) {
         const uint8_t *block = text.bytes + base;
         size_t left = text.size - base, size = MIN(left, SIEVE_BLOCK);
-        if (left < sizeof padded) block = pb_pad(padded, sizeof padded, block, left);
+        if (left < sizeof padded) block = copy_padded(padded, sizeof padded, block, left);
         uint64_t matches = block_find(block, byte) & block_within(left);
         if (!matches) continue;
 

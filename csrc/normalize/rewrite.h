@@ -31,6 +31,7 @@ ALWAYS_INLINE Character character_at(TextView text, size_t at) {
 ALWAYS_INLINE uint8_t *rewrite_open(Rewrite *rewrite, size_t start, size_t end, size_t room) {
     Draft *draft = rewrite->draft;
     TextView text = rewrite->text;
+    ASSERT(rewrite->done <= start && start <= end && end <= text.size);
     size_t done = rewrite->done, kept = start - done;
     if (!RESERVE(rewrite->context, draft->bytes, kept + room + SHORT_COPY)) return NULL;
     if (UNLIKELY(text.origins) &&
@@ -53,6 +54,7 @@ bool pb_rewrite_trace(Rewrite *rewrite, size_t start, size_t end);
 /* Takes in the next `size` written bytes, which stand for text[start .. end). */
 ALWAYS_INLINE bool rewrite_accept(Rewrite *rewrite, size_t size, size_t start, size_t end) {
     rewrite->draft->bytes.count += size;
+    ASSERT(rewrite->draft->bytes.count <= rewrite->draft->bytes.capacity);
     return LIKELY(!rewrite->text.origins) || pb_rewrite_trace(rewrite, start, end);
 }
 

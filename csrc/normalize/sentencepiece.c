@@ -44,7 +44,7 @@ static bool rewrite_from(const NormalizeStep *step, Rewrite *rewrite, size_t *at
         Rule rule = next_rule(step, text, *at);
         pybpe_bytes new = rule.replacement;
         if (squeezes(step) && follows_space(rewrite, *at))
-            while (new.size && *new.data == ' ') new.data++, new.size--;
+            while (new.size && *new.data == ' ') new = (pybpe_bytes){new.data + 1, new.size - 1};
         size_t end = *at + rule.size;
         if (new.data != (const char *)text.bytes + *at)
             TRY(pb_rewrite_put(rewrite, *at, end, new, *at, end));
@@ -146,8 +146,8 @@ static bool compile(Context *context, const pybpe_spec *spec, NormalizeStep *ste
     TRY(pb_charmap_compile(context, step->spec->pattern, &step->map, step->sieve));
     TRY(compile_symbols(context, spec, step));
     bool *members = step->sieve->ascii;
-    if ((step->folds_blanks = !members[' '] && pb_charmap_has_plain_blanks(&step->map)))
-        members['\t'] = members['\n'] = false;
+    step->folds_blanks = !members[' '] && pb_charmap_has_plain_blanks(&step->map);
+    if (step->folds_blanks) members['\t'] = members['\n'] = false;
     return true;
 }
 

@@ -50,10 +50,6 @@ bool pb_sieve_has(const Sieve *sieve, uint32_t code) {
     return code <= DELETE ? sieve->ascii[code] : has_wide(sieve, bytes);
 }
 
-const uint8_t *pb_pad(uint8_t *padded, size_t padded_size, const uint8_t *bytes, size_t size) {
-    return copy_few(memset(padded, 0, padded_size), bytes, size);
-}
-
 /* Tabs and line feeds are common and seldom members, so they are not let in with other controls. As
  * signed numbers, the bytes beyond ASCII are less than any control. */
 ALWAYS_INLINE uint64_t find_suspects(const Sieve *sieve, const uint8_t *block) {
@@ -95,7 +91,7 @@ bool pb_sieve_refill(SieveSearch *search, size_t start) {
         const uint8_t *block = search->text + base;
         size_t left = search->size - base;
         uint8_t padded[SIEVE_BLOCK + 2];
-        if (left < sizeof padded) block = pb_pad(padded, sizeof padded, block, left);
+        if (left < sizeof padded) block = copy_padded(padded, sizeof padded, block, left);
         uint64_t suspects = find_suspects(sieve, block) & block_within(left);
         uint64_t members = suspects ? find_members(sieve, block, suspects) : 0;
         if (sieve->repeated_spaces) {

@@ -19,9 +19,6 @@ static inline uint64_t block_within(size_t size) {
     return size >= SIEVE_BLOCK ? UINT64_MAX : ((uint64_t)1 << size) - 1;
 }
 
-/* Copies the last `size` bytes of a text, so that whole lanes can be read past its end. */
-const uint8_t *pb_pad(uint8_t *padded, size_t padded_size, const uint8_t *bytes, size_t size);
-
 /* A set of characters; empty when zeroed. It is indexed by a character's first three bytes, so that
  * nothing need be decoded. Beyond U+FFFF, a member therefore brings in its 63 neighbours. */
 typedef struct {

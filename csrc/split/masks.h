@@ -3,17 +3,30 @@
 
 #include "split/scan.h"
 
-/* What one block leaves for the next. Each call below uses the next cell, so every block must make
- * the same calls in the same order. */
+/* What one block leaves for the next; zeroed to start with. Each call below takes the next cell, so
+ * every block must make the same calls in the same order. Once the calls are inlined, `used` is a
+ * constant at each of them and costs nothing. */
 typedef struct {
     uint8_t cells[28];
     size_t used;
+    size_t used_before; /* by the block before, or 0 */
 } Carries;
+
+ALWAYS_INLINE void carries_start_block(Carries *carries) {
+    ASSERT(carries->used_before == 0 || carries->used == carries->used_before);
+    carries->used_before = carries->used;
+    carries->used = 0;
+}
+
+ALWAYS_INLINE uint8_t *next_carry(Carries *carries) {
+    ASSERT(carries->used < COUNT_OF(carries->cells));
+    return &carries->cells[carries->used++];
+}
 
 /*   mask     .11..1..
  *   follows  ..11..1. */
 ALWAYS_INLINE uint64_t follows(Carries *carries, uint64_t mask) {
-    uint8_t *carry = &carries->cells[carries->used++];
+    uint8_t *carry = next_carry(carries);
     uint64_t shifted = mask << 1 | *carry;
     *carry = (uint8_t)(mask >> 63);
     return shifted;
@@ -36,7 +49,7 @@ ALWAYS_INLINE uint64_t heads(Carries *carries, uint64_t mask) {
  *   runs    .1111..11.
  *   spread  ..111..... */
 ALWAYS_INLINE uint64_t spread(Carries *carries, uint64_t seeds, uint64_t runs) {
-    uint8_t *carry = &carries->cells[carries->used++];
+    uint8_t *carry = next_carry(carries);
     uint64_t covered = (~(runs + (seeds & runs) + *carry) | seeds) & runs;
     *carry = (uint8_t)(covered >> 63);
     return covered;
@@ -47,7 +60,7 @@ ALWAYS_INLINE uint64_t spread(Carries *carries, uint64_t seeds, uint64_t runs) {
  *   goes_on  ...11111..
  *   strides  1..1..1... */
 ALWAYS_INLINE uint64_t strides_of_three(Carries *carries, uint64_t seeds, uint64_t goes_on) {
-    uint8_t *carry = &carries->cells[carries->used++];
+    uint8_t *carry = next_carry(carries);
     uint64_t reached = seeds | (*carry & goes_on);
     if (UNLIKELY(goes_on)) {
         for (unsigned stride = 3; stride < BLOCK_BYTES; stride *= 2) {
@@ -72,14 +85,17 @@ ALWAYS_INLINE const uint64_t *next_masks(const Scan *scan, size_t index) {
 
 /* Single bits by text position, for the rare rules that masks cannot express. */
 static inline bool has_bit(const Scan *scan, size_t mask, size_t at) {
+    ASSERT(at <= scan->size);
     return scan->blocks[at / BLOCK_BYTES].mask[mask] >> at % BLOCK_BYTES & 1;
 }
 
 static inline void set_bit(const Scan *scan, size_t mask, size_t at) {
+    ASSERT(at <= scan->size);
     scan->blocks[at / BLOCK_BYTES].mask[mask] |= UINT64_C(1) << at % BLOCK_BYTES;
 }
 
 static inline void clear_bit(const Scan *scan, size_t mask, size_t at) {
+    ASSERT(at <= scan->size);
     scan->blocks[at / BLOCK_BYTES].mask[mask] &= ~(UINT64_C(1) << at % BLOCK_BYTES);
 }
 

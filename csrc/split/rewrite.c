@@ -100,8 +100,11 @@ __attribute__((noinline)) bool pb_rewrite(Context *context, const pybpe_step *st
     TextView text = words->text;
     WordWriter writer;
     Mark mark = {" ", 1};
-    if (step->kind == PYBPE_SPLIT_METASPACE)
-        memcpy(mark.bytes, step->text.data, mark.size = step->text.size);
+    if (step->kind == PYBPE_SPLIT_METASPACE) {
+        ASSERT(step->text.size <= LONGEST_MARK);
+        mark.size = step->text.size;
+        memcpy(mark.bytes, step->text.data, mark.size);
+    }
     bool splits = step->kind == PYBPE_SPLIT_METASPACE && step->flags & PYBPE_STEP_MERGED_WITH_NEXT;
     bool keeps_runs = step->flags & PYBPE_STEP_CONTIGUOUS;
     bool marks_later_words = !text.origins && wants_first_mark(step, text, 1, (TextStart){0});
@@ -111,7 +114,8 @@ __attribute__((noinline)) bool pb_rewrite(Context *context, const pybpe_step *st
         if (marks_later_words && i > 0 && is_plain_word(text, at, end, mark)) {
             memcpy(writer.bytes + word_start, mark.bytes, sizeof mark.bytes);
             memcpy(writer.bytes + word_start + mark.size, text.bytes + at, sizeof(Vector));
-            TRY(spans_push(context, spans, word_start, writer.size += mark.size + end - at));
+            writer.size += mark.size + end - at;
+            TRY(spans_push(context, spans, word_start, writer.size));
             continue;
         }
         if (wants_first_mark(step, text, at, position) && !has_mark(text, at, end, mark))
@@ -127,11 +131,16 @@ __attribute__((noinline)) bool pb_rewrite(Context *context, const pybpe_step *st
                 TRY(spans_push(context, spans, word_start, writer.size));
                 word_start = writer.size;
             }
-            if (text.bytes[at] == ' ') put(&writer, mark, at, at + 1), at++;
-            else at = copy_until(&writer, at, end, mark.bytes[0]);
+            if (text.bytes[at] == ' ') {
+                put(&writer, mark, at, at + 1);
+                at++;
+            } else {
+                at = copy_until(&writer, at, end, mark.bytes[0]);
+            }
         }
         TRY(spans_push(context, spans, word_start, writer.size));
     }
+    ASSERT(writer.size + sizeof(Vector) <= draft->bytes.capacity);
     draft->bytes.count = writer.size;
     if (writer.origins) draft->origins.count = writer.size;
     return true;

@@ -1,5 +1,9 @@
 /* Where words start, for each family of patterns. Each function handles block `index` and returns
- * its starts; presets.c has the patterns in full. */
+ * its starts; presets.c has the patterns in full.
+ *
+ * Blocks are handled in order, after all of them have been classified. So a rule may read any
+ * block's class masks, and may set MASK_STARTS or MASK_GLUED anywhere up to the text's end. It must
+ * never call a function that takes the Carries under a condition that differs between blocks. */
 #pragma once
 
 #include "split/masks.h"
@@ -11,7 +15,10 @@ static inline size_t contraction_size(const Scan *scan, size_t at, bool any_case
     unsigned first = at + 1 < scan->size ? scan->text[at + 1] : 0;
     unsigned second = at + 2 < scan->size ? scan->text[at + 2] : 0;
     if (any_case && first == 0xC5 && second == 0xBF) return 3; /* U+017F, the long s */
-    if (any_case) first |= 0x20, second |= 0x20;
+    if (any_case) {
+        first |= 0x20;
+        second |= 0x20;
+    }
     if (first == 's' || first == 't' || first == 'm' || first == 'd') return 2;
     if (first == 'r' || first == 'v') return second == 'e' ? 3 : 0;
     return first == 'l' && second == 'l' ? 3 : 0;
@@ -68,6 +75,7 @@ ALWAYS_INLINE uint64_t space_starts(const Scan *scan, size_t index, Carries *c, 
     uint64_t past_text = scan->rules.whole_last_space ? ~(mask[MASK_SOLID] | mask[CLASS_SPACE]) : 0;
     uint64_t after_indents = follows(c, spread(c, indents, inline_space));
     FOR_EACH_BIT(at, after_indents & (newline | past_text), index) {
+        /* An indent follows a newline, so this stops before the start of the text. */
         while (!has_bit(scan, MASK_NEWLINE, at - 1)) at--;
         set_bit(scan, MASK_GLUED, at);
     }
@@ -146,6 +154,7 @@ static inline bool is_in_tail(const Scan *scan, size_t at) {
 
 /* A symbol that starts a word is only the prefix of the marks after it. Any other takes them. */
 static inline void settle_marks(const Scan *scan, size_t at) {
+    ASSERT(at > 0 && has_bit(scan, MASK_SOLID, at - 1));
     size_t symbol = character_start(scan, at - 1);
     if (symbol == 0 || is_in_tail(scan, symbol)) return;
     if (scan->text[symbol - 1] == ' ' ||
@@ -178,6 +187,7 @@ ALWAYS_INLINE uint64_t o200k_starts(const Scan *scan, size_t index, Carries *c) 
     uint64_t lower = letter & mask[CLASS_LOWER], caseless = letter & ~upper & ~lower;
     uint64_t after_capitals = follows(c, spread(c, follows(c, caseless), upper));
     FOR_EACH_BIT(at, after_capitals & ~letter, index) {
+        /* These capitals follow a caseless letter, so this stops there. */
         while (has_bit(scan, CLASS_UPPER, at - 1)) at--;
         set_bit(scan, MASK_STARTS, at);
     }
@@ -230,7 +240,7 @@ ALWAYS_INLINE uint64_t spaced_starts(const Scan *scan, size_t index, Carries *c,
 ALWAYS_INLINE uint64_t starts_of(Family family, const Scan *scan, size_t index, Carries *c) {
     const uint64_t *mask = scan->blocks[index].mask;
     uint64_t punctuation = mask[MASK_TRAIT] | (mask[CLASS_SYMBOL] & ~mask[MASK_NON_ASCII]);
-    c->used = 0;
+    carries_start_block(c);
     switch (family) {
     case FAMILY_GPT2: return gpt2_starts(scan, index, c);
     case FAMILY_CL100K: return cl100k_starts(scan, index, c);

@@ -72,8 +72,9 @@ TARGET ALWAYS_INLINE uint64_t with_trait(Carries *c, BlockBytes traits, uint8_t 
 TARGET ALWAYS_INLINE void classify_others(const uint8_t *text, Family family, Carries *c,
                                           uint64_t *mask) {
     uint8_t looked_up[BLOCK_BYTES] = {CLASS_OTHER};
-    c->used = 0;
-    uint64_t continuation = mask[MASK_CONTINUATION] = look_up_traits(text, c, looked_up);
+    carries_start_block(c);
+    uint64_t continuation = look_up_traits(text, c, looked_up);
+    mask[MASK_CONTINUATION] = continuation;
     BlockBytes traits = load_bytes(looked_up);
     uint64_t ones = with_trait(c, traits, 1, continuation),
              twos = with_trait(c, traits, 2, continuation);
@@ -88,37 +89,39 @@ TARGET ALWAYS_INLINE void classify_others(const uint8_t *text, Family family, Ca
             c, traits, family == FAMILY_BERT ? TRAIT_PUNCTUATION : TRAIT_HAN_OR_KANA, continuation);
 }
 
-/* In two loops, so that the first keeps its constants in registers. Blocks from `first_padded` on
- * are too near the end to be read in place. */
+/* Blocks from `first_padded` on are too near the end to be read in place. There are one or two. */
+ALWAYS_INLINE const uint8_t *block_text(const Scan *scan, const uint8_t *padded,
+                                        size_t first_padded, size_t index) {
+    ASSERT(index <= first_padded + 1);
+    return index < first_padded ? scan->text + index * BLOCK_BYTES
+                                : padded + (index - first_padded) * BLOCK_BYTES;
+}
+
+/* In two loops, so that the first keeps its constants in registers. */
 TARGET ALWAYS_INLINE void classify(Family family, const Scan *scan) {
     size_t count = scan->size / BLOCK_BYTES + 1;
     size_t first_padded = (MAX(scan->size, LOOKAHEAD) - LOOKAHEAD) / BLOCK_BYTES;
-    uint8_t padded[3 * BLOCK_BYTES];
-    size_t left = scan->size - first_padded * BLOCK_BYTES;
-    copy_few(padded, scan->text + first_padded * BLOCK_BYTES, left);
-    memset(padded + left, 0, BLOCK_BYTES), memset(padded + left + BLOCK_BYTES, 0, LOOKAHEAD);
-    const uint8_t *bases[] = {scan->text,
-                              (const uint8_t *)((uintptr_t)padded - first_padded * BLOCK_BYTES)};
+    size_t in_place = first_padded * BLOCK_BYTES;
+    uint8_t padded[2 * BLOCK_BYTES + LOOKAHEAD];
+    copy_padded(padded, sizeof padded, scan->text + in_place, scan->size - in_place);
     uint64_t non_ascii = 0;
     for (size_t index = 0; index < count; index++) {
         uint64_t *mask = scan->blocks[index].mask;
-        classify_ascii(family, load_bytes(bases[index >= first_padded] + index * BLOCK_BYTES),
-                       mask);
+        classify_ascii(family, load_bytes(block_text(scan, padded, first_padded, index)), mask);
         non_ascii |= mask[MASK_NON_ASCII];
     }
     scan->blocks[count - 1].mask[MASK_SOLID] &= (UINT64_C(1) << scan->size % BLOCK_BYTES) - 1;
-    Carries carries = {{0}, 0};
+    Carries carries = {.used = 0};
     for (size_t index = 0; non_ascii && index < count; index++) {
         uint64_t *mask = scan->blocks[index].mask;
         if (mask[MASK_NON_ASCII])
-            classify_others(bases[index >= first_padded] + index * BLOCK_BYTES, family, &carries,
-                            mask);
+            classify_others(block_text(scan, padded, first_padded, index), family, &carries, mask);
     }
 }
 
 TARGET ALWAYS_INLINE void scan_blocks(Family family, const Scan *scan) {
     classify(family, scan);
-    Carries carries = {{0}, 0};
+    Carries carries = {.used = 0};
     for (size_t index = 0; index <= scan->size / BLOCK_BYTES; index++) {
         uint64_t starts = starts_of(family, scan, index, &carries);
         scan->blocks[index].mask[MASK_STARTS] |= starts;
@@ -144,6 +147,7 @@ TARGET ALWAYS_INLINE void list_positions(const Scan *scan, size_t which, uint32_
         }
     }
     list->count = (size_t)(out - list->items);
+    ASSERT(list->count + 8 <= list->capacity);
 }
 
 TARGET bool SCANNER(Context *context, const Scan *given, uint32_t offset, Spans *spans) {
@@ -158,8 +162,10 @@ TARGET bool SCANNER(Context *context, const Scan *given, uint32_t offset, Spans 
     }
 
     set_bit(scan, MASK_GLUED, scan->size);
-    TRY(spans_reserve(context, spans, scan->size + BLOCK_BYTES));
+    TRY(RESERVE(context, spans->starts, scan->size + BLOCK_BYTES));
     list_positions(scan, MASK_STARTS, offset, &spans->starts);
-    if (drops_space(scan->rules.family)) list_positions(scan, MASK_ENDS, offset, &spans->ends);
+    if (!drops_space(scan->rules.family)) return true;
+    TRY(RESERVE(context, spans->ends, scan->size + BLOCK_BYTES));
+    list_positions(scan, MASK_ENDS, offset, &spans->ends);
     return true;
 }

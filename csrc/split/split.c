@@ -1,7 +1,5 @@
 #include "split/split.h"
 
-enum { KEPT_BLOCKS = 1 << 15 };
-
 static Scanner *scanner_for(CpuLevel level) {
 #if defined(__x86_64__)
     if (level == CPU_AVX512) return pb_scan_avx512;
@@ -49,7 +47,8 @@ bool pb_splitter_compile(Context *context, const pybpe_spec *spec, CpuLevel leve
     TRY(splitter->steps = pb_allocate_zeroed(context, spec->splitter_count, sizeof(SplitStep)));
     for (size_t at = 0; at < spec->splitter_count;) {
         SplitStep *step = &splitter->steps[splitter->count++];
-        const pybpe_step *given = step->spec = &spec->splitters[at];
+        const pybpe_step *given = &spec->splitters[at];
+        step->spec = given;
         if (given->kind == PYBPE_SPLIT_METASPACE) {
             if (given->text.size == 0 || mark_of(given).size != given->text.size)
                 return pb_fail(context, PYBPE_INVALID_DATA,
@@ -104,12 +103,16 @@ static bool scan_words(Context *context, const Splitter *splitter, const SplitSt
         size_t first = spans->starts.count;
         TRY(splitter->scanner(context, &scan, words->starts[i], spans));
         if (drops_space(step->rules.family)) continue;
-        spans->starts.items[spans->starts.count] = words->ends[i]; /* the scanner left room */
-        TRY(words->count == 1 || APPEND(context, spans->ends, spans->starts.items + first + 1,
-                                        spans->starts.count - first));
+        if (words->count == 1) {
+            TRY(spans_end_contiguous(context, spans, words->ends[0]));
+        } else if (spans->starts.count > first) {
+            size_t found = spans->starts.count - first;
+            TRY(APPEND(context, spans->ends, spans->starts.items + first + 1, found - 1));
+            TRY(PUSH(context, spans->ends, words->ends[i]));
+        }
     }
     /* A huge word's masks are over twice its size, and the model will need memory next. */
-    if (scratch->blocks.capacity > KEPT_BLOCKS) RELEASE(context, scratch->blocks);
+    RELEASE_IF_HUGE(context, scratch->blocks);
     return true;
 }
 
@@ -126,7 +129,8 @@ bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch,
     words_point_at(words, spans);
     for (size_t i = 0, rewritten = 0; i < splitter->count; i++) {
         const SplitStep *step = &splitter->steps[i];
-        spans_clear(spans = &scratch->spans[i % 2]);
+        spans = &scratch->spans[i % 2];
+        spans_clear(spans);
         position.after_seam &= i <= splitter->seam_step;
         if (step->rules.family != FAMILY_NONE) {
             TRY(scan_words(context, splitter, step, scratch, words, spans));
@@ -139,7 +143,8 @@ bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch,
             TRY(pb_delimit(context, step, &scratch->pattern, words, spans));
         }
         words_point_at(words, spans);
-        TRY(keep_going_after(context, words->text.size));
+        ASSERT(words_are_in_order(words));
+        TRY(keep_going(context, words->text.size));
     }
     return true;
 }

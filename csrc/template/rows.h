@@ -32,6 +32,12 @@ static inline uint64_t rows_token_count(const Rows *rows) {
     return rows->forgotten + rows->ids.count;
 }
 
+/* For assertions: whether offsets and word ids have kept up with the ids. */
+static inline bool rows_columns_agree(const Rows *rows) {
+    return rows->offsets.count == (rows->flags & PYBPE_WANT_OFFSETS ? rows->ids.count : 0) &&
+           rows->word_ids.count == (rows->flags & PYBPE_WANT_WORD_IDS ? rows->ids.count : 0);
+}
+
 static inline void rows_forget_if_counting(Rows *rows) {
     if (!(rows->flags & PYBPE_COUNT_ONLY)) return;
     rows->forgotten += rows->ids.count;
@@ -39,6 +45,7 @@ static inline void rows_forget_if_counting(Rows *rows) {
 }
 
 static inline bool rows_close_row(Context *context, Rows *rows, size_t source) {
+    ASSERT(rows_columns_agree(rows));
     rows_forget_if_counting(rows);
     return PUSH(context, rows->bounds, rows_token_count(rows)) &&
            (!(rows->flags & PYBPE_KEEP_OVERFLOW) || PUSH(context, rows->sources, source));

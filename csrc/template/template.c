@@ -7,7 +7,10 @@ void pb_template_choose(const pybpe_spec *spec, bool for_pair, bool with_tokens,
     static const pybpe_template_item bare[] = {{PYBPE_FIRST_TEXT, 0}, {PYBPE_SECOND_TEXT, 1}};
     const pybpe_template_item *items = for_pair ? spec->pair_template : spec->single_template;
     size_t count = for_pair ? spec->pair_template_count : spec->single_template_count;
-    if (count == 0) items = bare, count = for_pair ? 2 : 1;
+    if (count == 0) {
+        items = bare;
+        count = for_pair ? 2 : 1;
+    }
     *template = (Template){items, count, with_tokens, 0, for_pair};
     for (size_t i = 0; i < count; i++) {
         template->token_count += with_tokens && !is_text(items[i]);
@@ -61,7 +64,7 @@ static bool write_row(Context *context, const Template *template, bool from_end,
         size_t count = MIN(share->kept, share->length - share->skipped);
         size_t start = from_end ? share->length - share->skipped - count : share->skipped;
         TRY(pb_rows_copy_tokens(context, rows, share->text, start, start + count));
-        TRY(label(context, rows, item.type_id, sequence) && keep_going_after(context, count));
+        TRY(label(context, rows, item.type_id, sequence) && keep_going(context, count + 1));
     }
     return rows_close_row(context, rows, source);
 }

@@ -53,5 +53,6 @@ bool pb_symbols_finish(Context *context, SymbolMap *map);
 void pb_symbols_free(Context *context, SymbolMap *map);
 
 static inline uint8_t symbol_of(const SymbolMap *map, uint32_t code) {
+    if (code < ASCII_END) return (uint8_t)code;
     return map->symbols.items[map->blocks[code / 64] * 64 + code % 64];
 }

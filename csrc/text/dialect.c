@@ -35,14 +35,15 @@ static bool emit_set(Parser *parser, const CharacterSet *set) {
         return pb_symbols_tell_apart(parser->context, parser->symbols, set);
     SymbolSet symbols = {{0}};
     for (size_t symbol = 0; symbol < SYMBOL_LIMIT; symbol++)
-        if (has_symbol(parser->symbols, set, symbol)) symbols_add(&symbols, symbol);
+        if (has_symbol(parser->symbols, set, symbol)) bits_add(symbols.bits, symbol);
     reach_join(parser->reach, parser->latest, symbols);
-    symbols_add_all(&parser->reach->used, parser->latest = symbols);
+    symbols_add_all(&parser->reach->used, symbols);
+    parser->latest = symbols;
 
     TRY(emit(parser, "["));
     size_t start = parser->out->count;
     for (unsigned first = 0, end; first < SYMBOL_LIMIT; first = end + 1) {
-        for (end = first; end < SYMBOL_LIMIT && symbols_have(&symbols, end);) end++;
+        for (end = first; end < SYMBOL_LIMIT && bits_have(symbols.bits, end);) end++;
         if (end == first) continue;
         char range[24];
         snprintf(range, sizeof range, end - first > 1 ? "\\x%02x-\\x%02x" : "\\x%02x", first,
@@ -147,7 +148,10 @@ static bool parse_group(Parser *parser, Width *width) {
     TRY(parse_inside(parser, opener, width));
     if (!parser_takes(parser, ")")) return pb_parser_refuse(parser, "a ( that is not closed");
     if (restores_modes) parser->modes = outer_modes;
-    if (kind > 0 && kind < COUNT_OF(special)) *width = ASSERTION, parser->latest = before;
+    if (kind > 0 && kind < COUNT_OF(special)) {
+        *width = ASSERTION;
+        parser->latest = before;
+    }
     parser->reach->forbids_cuts |= opener[2] == '<';
     return true;
 }
@@ -173,9 +177,11 @@ static bool take_repeat(Parser *parser, Repeat *repeat) {
                        .most = parser_sees(parser, "?") ? 1 : UNBOUNDED};
     if (parser_takes(parser, "*") || parser_takes(parser, "+") || parser_takes(parser, "?"))
         return true;
-    if (!(repeat->braced = parser_takes(parser, "{"))) return false;
+    repeat->braced = parser_takes(parser, "{");
+    if (!repeat->braced) return false;
     bool valid = take_number(parser, &repeat->least);
-    if ((repeat->exact = !parser_takes(parser, ","))) repeat->most = repeat->least;
+    repeat->exact = !parser_takes(parser, ",");
+    if (repeat->exact) repeat->most = repeat->least;
     else valid |= take_number(parser, &repeat->most) || !parser->oniguruma;
     if (valid && parser_takes(parser, "}")) return true;
     parser->at = start;
@@ -186,7 +192,7 @@ static bool take_repeat(Parser *parser, Repeat *repeat) {
 static void note_assertion(Parser *parser, bool is_about_the_end) {
     SymbolSet before = parser->latest, all;
     memset(&all, 0xFF, sizeof all);
-    if (parser->at[-1] == 'Z') symbols_add(&before, '\n');
+    if (parser->at[-1] == 'Z') bits_add(before.bits, '\n');
     reach_join(parser->reach, before, all);
     parser->reach->forbids_cuts |= !is_about_the_end;
 }
@@ -246,7 +252,9 @@ static bool parse_repeated(Parser *parser, Width *width) {
     reach->used = (SymbolSet){{0}};
     TRY(parse_atom(parser, width));
     Repeat repeat;
-    for (unsigned count = 0; skip_comments(parser), take_repeat(parser, &repeat); count++) {
+    for (unsigned count = 0;; count++) {
+        skip_comments(parser);
+        if (!take_repeat(parser, &repeat)) break;
         if (repeat.least > MIN(repeat.most, MOST_REPEATS) || repeat.most > UNBOUNDED)
             return pb_parser_refuse(parser, "this count");
         /* Engines disagree on what follows a round that matched nothing. */
@@ -257,7 +265,10 @@ static bool parse_repeated(Parser *parser, Width *width) {
         if (count) TRY(wrap(parser, start, "(?:"));
         TRY(emit_repeat(parser, repeat, start));
         if (repeat.most > 1) reach_join(reach, parser->latest, reach->used);
-        if (repeat.least == 0) *width = MAYBE_EMPTY, symbols_add_all(&parser->latest, before);
+        if (repeat.least == 0) {
+            *width = MAYBE_EMPTY;
+            symbols_add_all(&parser->latest, before);
+        }
     }
     symbols_add_all(&reach->used, used_before);
     return true;
@@ -267,10 +278,11 @@ static bool parse_alternatives(Parser *parser, Width *width) {
     SymbolSet before = parser->latest, after = {{0}};
     for (*width = NEVER_EMPTY;; parser->latest = before) {
         Width sequence = MAYBE_EMPTY, term;
-        while (skip_comments(parser),
-               parser->at < parser->end && !parser_sees(parser, "|") && !parser_sees(parser, ")")) {
+        skip_comments(parser);
+        while (parser->at < parser->end && !parser_sees(parser, "|") && !parser_sees(parser, ")")) {
             TRY(parse_repeated(parser, &term));
             sequence = MAX(sequence, term);
+            skip_comments(parser);
         }
         *width = MIN(*width, sequence);
         symbols_add_all(&after, parser->latest);

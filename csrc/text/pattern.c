@@ -51,7 +51,8 @@ static void find_string(const Pattern *pattern, PatternSearch *search) {
         }
         matched = extend(pattern, matched, search->text[at++]);
     }
-    if (!(search->found = matched == pattern->size)) return;
+    search->found = matched == pattern->size;
+    if (!search->found) return;
     search->start = at - matched;
     search->end = at;
 }
@@ -70,5 +71,5 @@ bool pb_search_next(Context *context, PatternScratch **scratch, PatternSearch *s
     size_t from = search->end;
     if (pattern->size) find_string(pattern, search);
     else find_nothing(search);
-    return keep_going_after(context, (search->found ? search->end : search->size) - from);
+    return keep_going(context, (search->found ? search->end : search->size) - from + 1);
 }

@@ -2,6 +2,7 @@
  * next. Between any other two, every attempt fails or ends as it would at the end of the text. */
 #pragma once
 
+#include "base/bits.h"
 #include "text/character_set.h"
 
 typedef struct {
@@ -14,19 +15,11 @@ typedef struct {
     bool forbids_cuts; /* it looks behind or can match nothing, so that no cut is safe */
 } Reach;
 
-static inline bool symbols_have(const SymbolSet *set, size_t symbol) {
-    return set->bits[symbol / 64] >> symbol % 64 & 1;
-}
-
-static inline void symbols_add(SymbolSet *set, size_t symbol) {
-    set->bits[symbol / 64] |= UINT64_C(1) << symbol % 64;
-}
-
 static inline void symbols_add_all(SymbolSet *set, SymbolSet more) {
     for (size_t i = 0; i < COUNT_OF(set->bits); i++) set->bits[i] |= more.bits[i];
 }
 
 static inline void reach_join(Reach *reach, SymbolSet before, SymbolSet after) {
     for (size_t symbol = 0; symbol < SYMBOL_LIMIT; symbol++)
-        if (symbols_have(&before, symbol)) symbols_add_all(&reach->next[symbol], after);
+        if (bits_have(before.bits, symbol)) symbols_add_all(&reach->next[symbol], after);
 }

@@ -12,7 +12,7 @@ enum { FREE_STEPS = 2048, BASE_ALLOWANCE = 200000000, ALLOWANCE_A_SYMBOL = 200 }
 enum { FIRST_STACK = 1 << 20, LARGEST_STACK = 1 << 30 };
 
 /* One match can take a pass over the whole text. */
-enum { MATCHES_BETWEEN_CHECKS = 128 };
+enum { WORK_PER_MATCH = WORK_BETWEEN_CHECKS / 128 };
 
 /* The place of symbol i in the text is bases[i / GROUP] + distances[i]. */
 enum { GROUP = 64 };
@@ -41,7 +41,7 @@ struct PatternScratch {
 
     /* The search that is under way. */
     const uint8_t *subject; /* the text itself if that is ASCII, or else `symbols` */
-    size_t length, position, match_count;
+    size_t length, position;
     uint64_t allowance;
     ByteArray symbols, distances;
     ARRAY(size_t) bases;
@@ -57,10 +57,6 @@ static bool open_memory(const Context *context, Memory *memory) {
     memory->general =
         pcre2_general_context_create(allocate_for_pcre2, free_for_pcre2, &memory->context);
     return memory->general != NULL;
-}
-
-static uint8_t any_symbol_of(const SymbolMap *map, uint32_t code) {
-    return code < ASCII_END ? (uint8_t)code : symbol_of(map, code);
 }
 
 static bool out_of_memory(Context *context) {
@@ -99,7 +95,7 @@ static bool try_single_symbols(Context *context, Regex *regex) {
     if (limits) pcre2_set_match_limit(limits, FREE_STEPS);
     for (size_t symbol = 0; match && limits && symbol < SYMBOL_LIMIT; symbol++)
         if (pcre2_match(regex->code, &(uint8_t){(uint8_t)symbol}, 1, 0, 0, match, limits) >= 0)
-            symbols_add(&regex->whole_matches, symbol);
+            bits_add(regex->whole_matches.bits, symbol);
     pcre2_match_context_free(limits);
     pcre2_match_data_free(match);
     return !regex->memory.context.error.status || out_of_memory(context);
@@ -126,10 +122,10 @@ void pb_regex_free(Context *context, Regex *regex) {
 
 PatternSeam pb_regex_seam(const Regex *regex, uint32_t left, uint32_t right) {
     const Reach *reach = &regex->reach;
-    uint8_t before = any_symbol_of(&regex->map, left), after = any_symbol_of(&regex->map, right);
-    if (reach->forbids_cuts || symbols_have(&reach->next[before], after)) return MAY_CROSS;
-    if (symbols_have(&regex->whole_matches, before)) return MATCH_ENDS;
-    return symbols_have(&reach->used, before) || symbols_have(&reach->used, after)
+    uint8_t before = symbol_of(&regex->map, left), after = symbol_of(&regex->map, right);
+    if (reach->forbids_cuts || bits_have(reach->next[before].bits, after)) return MAY_CROSS;
+    if (bits_have(regex->whole_matches.bits, before)) return MATCH_ENDS;
+    return bits_have(reach->used.bits, before) || bits_have(reach->used.bits, after)
                ? MAY_CROSS
                : NEITHER_MATCHES;
 }
@@ -172,7 +168,8 @@ static bool write_symbols(Context *context, PatternScratch *scratch, SymbolMap m
         RESET(context, scratch->bases, size / GROUP + 1));
     uint8_t *symbols = scratch->symbols.items, *distances = scratch->distances.items;
     for (size_t count = 0, at = 0;;) {
-        size_t base = scratch->bases.items[count / GROUP] = at;
+        size_t base = at;
+        scratch->bases.items[count / GROUP] = base;
         do {
             distances[count] = (uint8_t)(at - base);
             if (at == size) {
@@ -181,7 +178,7 @@ static bool write_symbols(Context *context, PatternScratch *scratch, SymbolMap m
                 return true;
             }
             Character next = utf8_read(text + at, size - at);
-            symbols[count++] = any_symbol_of(&map, next.code);
+            symbols[count++] = symbol_of(&map, next.code);
             at += next.size;
         } while (count % GROUP);
     }
@@ -237,7 +234,7 @@ static bool try_start(Context *context, const Regex *regex, PatternScratch *scra
         if (*outcome != PCRE2_ERROR_MATCHLIMIT || steps > scratch->allowance)
             return ran_away(context);
         scratch->allowance -= steps;
-        TRY(pb_keep_going(context));
+        TRY(keep_going(context, WORK_BETWEEN_CHECKS));
     }
 }
 
@@ -262,7 +259,7 @@ bool pb_regex_next(Context *context, const Regex *regex, PatternScratch **kept,
     TRY(*kept || new_scratch(context, kept));
     PatternScratch *scratch = *kept;
     if (!search->found) TRY(start_search(context, regex, scratch, search));
-    TRY(++scratch->match_count % MATCHES_BETWEEN_CHECKS || pb_keep_going(context));
+    TRY(keep_going(context, WORK_PER_MATCH));
     for (size_t from = scratch->position; from <= scratch->length; from++) {
         int outcome = attempt(regex, scratch, from);
         if (UNLIKELY(outcome < PCRE2_ERROR_NOMATCH))
@@ -274,7 +271,8 @@ bool pb_regex_next(Context *context, const Regex *regex, PatternScratch **kept,
         scratch->position = match[1];
         search->start = place_of(scratch, search, match[0]);
         search->end = place_of(scratch, search, match[1]);
-        return search->found = true;
+        search->found = true;
+        return true;
     }
     search->found = false;
     return true;

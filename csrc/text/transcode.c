@@ -120,14 +120,16 @@ ALWAYS_INLINE size_t write_units(const Transcoder *transcoder, Packer *pack, con
                           ? BLOCK
                           : write_plain_block(transcoder, pack, units, width, at, out);
         if (size > 0) {
-            at += BLOCK, out += size;
+            at += BLOCK;
+            out += size;
             continue;
         }
         for (size_t end = MIN(at + BLOCK, length); at < end;) {
             uint32_t unit = unit_at(units, width, at);
             Character next =
                 LIKELY(unit < HIGH_SURROGATE) ? (Character){unit, 1} : pb_text_read(text, at);
-            at += next.size, out += utf8_write(out, next.code);
+            at += next.size;
+            out += utf8_write(out, next.code);
         }
     }
     return (size_t)(out - start);
@@ -186,6 +188,7 @@ bool pb_transcode(Context *context, const Transcoder *transcoder, const pybpe_te
         TRY(RESET(context, draft->bytes, text->length * MIN(unit_size(text) + 1, 4) + BLOCK));
         view->bytes = draft->bytes.items;
         view->size = transcoder->write(transcoder, text, draft->bytes.items);
+        ASSERT(view->size + BLOCK <= draft->bytes.count);
     }
     if (with_origins) {
         TRY(RESET(context, draft->origins, view->size));

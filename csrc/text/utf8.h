@@ -17,6 +17,7 @@ static inline bool utf8_is_continuation(uint8_t byte) { return (byte & 0xC0) == 
 
 /* The character at the start of `size` > 0 bytes. */
 ALWAYS_INLINE Character utf8_read(const uint8_t *bytes, size_t size) {
+    ASSERT(size > 0);
     uint32_t lead = bytes[0];
     if (lead < 0x80) return (Character){lead, 1};
     if (size >= 2 && utf8_is_continuation(bytes[1])) {

@@ -21,6 +21,7 @@ typedef struct {
 } Draft;
 
 static inline TextView view_slice(TextView view, size_t start, size_t end) {
+    ASSERT(start <= end && end <= view.size);
     return (TextView){view.bytes + start, end - start, view.origins ? view.origins + start : NULL};
 }
 
@@ -32,6 +33,13 @@ static inline void draft_free(Context *context, Draft *draft) {
 }
 
 static inline TextView draft_view(const Draft *draft) {
+    ASSERT(draft->origins.count == 0 || draft->origins.count == draft->bytes.count);
     return (TextView){draft->bytes.count ? draft->bytes.items : (const uint8_t *)"",
                       draft->bytes.count, draft->origins.count ? draft->origins.items : NULL};
+}
+
+/* Whether the stages' scratch memory for a text of this length is too large to keep. */
+static inline bool is_huge_text(size_t length) {
+    enum { SCRATCH_PER_UNIT = 16 };
+    return length > KEPT_SCRATCH_BYTES / SCRATCH_PER_UNIT;
 }

@@ -15,10 +15,10 @@ static int by_falling_count(const void *first, const void *second) {
 }
 
 static bool count_characters(Context *context, const pybpe_word_counts *words, U64Array *counts) {
-    for (size_t i = 0, step = 0; i < words->word_count; i++) {
+    for (size_t i = 0; i < words->word_count; i++) {
         pybpe_bytes word = counted_word(words, i);
-        for (size_t at = 0; at < word.size; step++) {
-            TRY(keep_going_at(context, step));
+        for (size_t at = 0; at < word.size;) {
+            TRY(keep_going(context, 1));
             Character character = utf8_read((const uint8_t *)word.data + at, word.size - at);
             at += character.size;
             if (character.code >= STRAY_BYTE) continue;

@@ -42,8 +42,8 @@ struct Counter {
 };
 
 bool pb_counter_new(Context *context, size_t thread_count, Counter **result) {
-    Counter *counter = *result = pb_allocate_zeroed(context, 1, sizeof *counter);
-    TRY(counter);
+    TRY(*result = pb_allocate_zeroed(context, 1, sizeof **result));
+    Counter *counter = *result;
     counter->seed = pb_hash_seed();
     for (size_t size = 0; size < KEY_BYTES; size++) {
         memset(&counter->masks[size], 0xFF, size);
@@ -141,6 +141,8 @@ static bool count_round(Context *context, Counter *counter, size_t thread, const
                         size_t first, size_t end) {
     CachedWord *cache = counter->threads[thread].cache, *slots[WORDS_A_ROUND];
     CountKey keys[WORDS_A_ROUND];
+    ASSERT(end - first <= WORDS_A_ROUND &&
+           words->starts[end - 1] + (size_t)KEY_BYTES <= words->text.size);
     size_t count = end - first, misses[WORDS_A_ROUND], miss_count = 0;
     for (size_t i = 0; i < count; i++) {
         pybpe_bytes word = word_in(words, first + i);
@@ -189,7 +191,7 @@ static bool flush_thread(Context *context, Counter *counter, size_t thread) {
     for (size_t i = 0; own->queues && i < counter->shard_count; i++)
         TRY(deliver(context, counter->shards + i, own->queues + i));
     free_thread_counts(context, counter, own);
-    return pb_keep_going(context);
+    return keep_going(context, 1 << CACHE_BITS);
 }
 
 bool pb_counter_list(Context *context, Counter *counter, WordList *list) {
@@ -200,7 +202,8 @@ bool pb_counter_list(Context *context, Counter *counter, WordList *list) {
     double total = 0;
     for (size_t i = 0; i < counter->shard_count; i++)
         FOR_EACH_ENTRY(entry, counter->shards[i].table.entries) {
-            TRY(keep_going_at(context, word_count++));
+            TRY(keep_going(context, 1));
+            word_count++;
             byte_count += entry->size;
             total += (double)entry->value * (entry->size + 1.0);
         }
@@ -210,7 +213,7 @@ bool pb_counter_list(Context *context, Counter *counter, WordList *list) {
     TRY(pb_word_list_reserve(context, list, word_count, byte_count));
     for (size_t i = 0; i < counter->shard_count; i++)
         FOR_EACH_ENTRY(entry, counter->shards[i].table.entries) {
-            TRY(keep_going_at(context, list->counts.count));
+            TRY(keep_going(context, 1));
             word_list_push(list, (pybpe_bytes){entry->bytes, entry->size}, entry->value);
         }
     return true;

@@ -40,10 +40,10 @@ bool pb_missing_letters(Context *context, const Lexicon *lexicon, const pybpe_wo
 /* Marks the letters that follow another somewhere. Most Chinese ones, say, never do in BERT. */
 static bool mark_continuing(Context *context, const pybpe_spec *spec,
                             const pybpe_word_counts *words, bool *continues) {
-    for (size_t i = 0, step = 0; i < words->word_count; i++) {
+    for (size_t i = 0; i < words->word_count; i++) {
         pybpe_bytes word = counted_word(words, i);
-        for (size_t at = read_letter(spec, word, 0).size; at < word.size; step++) {
-            TRY(keep_going_at(context, step));
+        for (size_t at = read_letter(spec, word, 0).size; at < word.size;) {
+            TRY(keep_going(context, 1));
             Character letter = read_letter(spec, word, at);
             continues[letter.code] = true;
             at += letter.size;

@@ -101,8 +101,9 @@ static bool build_pair_string(Context *context, pybpe_merger *merger, pybpe_pair
 
 /* Takes the best pair that may become a token, and retires the better ones that may not. */
 static bool take_best(Context *context, pybpe_merger *merger, Candidate *best) {
-    for (size_t step = 1;; step++) {
-        TRY(keep_going_at(context, step << 6) && pb_ranking_take(context, &merger->ranking, best));
+    for (;;) {
+        TRY(keep_going(context, WORK_PER_FILTER) &&
+            pb_ranking_take(context, &merger->ranking, best));
         if (!best->key) return true;
         if (joined(merger, best->key).length <= merger->options.max_token_length) {
             TRY(build_pair_string(context, merger, public_pair(merger, best->key)));
@@ -128,7 +129,7 @@ static bool step(Context *context, pybpe_merger *merger, pybpe_pair *pair, uint3
            pb_merge_pair(context, &merger->rewriter, &merger->sequence, &merger->pairs, best.key,
                          &replaced) &&
            pb_ranking_merged(context, &merger->ranking, best.key, replaced) &&
-           pb_keep_going(context);
+           keep_going(context, WORK_BETWEEN_CHECKS); /* a caller may stop after any merge */
 }
 
 pybpe_status pybpe_merger_step(pybpe_merger *merger, pybpe_pair *pair, uint32_t *merged,
@@ -145,7 +146,8 @@ pybpe_status pybpe_merger_top_pairs(pybpe_merger *merger, pybpe_pair *pairs, siz
     ARRAY(Candidate) taken = {0};
     bool ok = true;
     for (Candidate best, last = {0}; ok && taken.count < capacity; last = best) {
-        if (!(ok = take_best(context, merger, &best)) || !best.key) break;
+        ok = take_best(context, merger, &best);
+        if (!ok || !best.key) break;
         if (best.key != last.key) ok = PUSH(context, taken, best); /* the heap may hold it twice */
     }
     for (size_t i = 0; ok && i < taken.count; i++) {

@@ -22,8 +22,10 @@ NEVER_INLINE bool rebuild_table(Context *context, PairIndex *pairs, size_t extra
     pairs->shift = 64 - (unsigned)__builtin_ctzll(slot_count);
     pairs->used = live;
     bool ok = true;
-    for (size_t i = 0; i < old.slot_count && (ok = keep_going_at(context, i)); i++)
+    for (size_t i = 0; ok && i < old.slot_count; i++) {
         if (old.slots[i].count) *find_pair(pairs, old.slots[i].key) = old.slots[i];
+        ok = keep_going(context, 1);
+    }
     pb_free_table(context, old.slots);
     return ok;
 }
@@ -37,8 +39,8 @@ static inline bool reserve_slots(Context *context, PairIndex *pairs, size_t extr
 static bool collect_garbage(Context *context, PairIndex *pairs) {
     uint32_t *lists = pairs->lists.items;
     size_t kept = 0;
-    for (size_t at = 0, step = 0, length; at < pairs->lists.count; at += length, step++) {
-        TRY(keep_going_at(context, step));
+    for (size_t at = 0, length; at < pairs->lists.count; at += length) {
+        TRY(keep_going(context, 1));
         length = LIST_HEADER + (size_t)lists[at + LIST_HEADER - 1];
         Pair *pair = find_pair(pairs, load64(lists + at));
         if (!pair->count) continue;
@@ -61,6 +63,7 @@ bool pb_index_reserve(Context *context, PairIndex *pairs, size_t pair_count,
 }
 
 static uint32_t *open_list(PairIndex *pairs, Pair *pair, uint32_t size) {
+    ASSERT(pairs->lists.count + LIST_HEADER + size <= pairs->lists.capacity);
     uint32_t *header = pairs->lists.items + pairs->lists.count;
     memcpy(header, &pair->key, sizeof pair->key);
     header[LIST_HEADER - 1] = size;
@@ -72,12 +75,15 @@ static uint32_t *open_list(PairIndex *pairs, Pair *pair, uint32_t size) {
 
 uint32_t *pb_index_add(PairIndex *pairs, PairKey key, uint64_t count, uint32_t size) {
     if (count < pairs->floor) {
+        ASSERT(size < MAX_FLOOR && count < MAX_FLOOR);
+        ASSERT(pairs->parked.count + PARKED_HEADER + size <= pairs->parked.capacity);
         uint32_t *header = pairs->parked.items + pairs->parked.count;
         memcpy(header, &(Parked){key, size, count}, sizeof(Parked));
         pairs->parked.count += PARKED_HEADER + size;
         return header + PARKED_HEADER;
     }
     Pair *pair = find_pair(pairs, key);
+    ASSERT(!pair->key); /* a pair is made by one merge only */
     *pair = (Pair){.key = key, .count = count};
     pairs->used++;
     return open_list(pairs, pair, size);
@@ -105,8 +111,8 @@ bool pb_index_lower_floor(Context *context, PairIndex *pairs, const Sequence *se
     size_t end = pairs->parked.count;
     pairs->parked.count = 0; /* those that stay are parked again, over the ones already seen */
     uint32_t positions[MAX_FLOOR];
-    for (size_t at = 0, step = 0; at < end; step++) {
-        TRY(keep_going_at(context, step));
+    for (size_t at = 0; at < end;) {
+        TRY(keep_going(context, 1));
         Parked parked;
         memcpy(&parked, pairs->parked.items + at, sizeof parked);
         for (size_t i = 0; i < parked.size; i++)
@@ -124,7 +130,7 @@ bool pb_index_lower_floor(Context *context, PairIndex *pairs, const Sequence *se
 /* Until the lists are opened, each pair's `list` holds their size. */
 static bool count_first_pairs(Context *context, PairIndex *pairs, const Sequence *sequence) {
     for (uint32_t at = 1; at + 1 < sequence->cells.count; at++) {
-        TRY(keep_going_at(context, at));
+        TRY(keep_going(context, 1));
         uint32_t left = symbol_at(sequence, at), right = symbol_at(sequence, at + 1);
         if (left == GAP || right == GAP) continue;
         Pair *pair = find_pair(pairs, pair_key(left, right));
@@ -148,7 +154,7 @@ static bool list_first_pairs(Context *context, PairIndex *pairs, const Sequence 
         pair->list = pairs->lists.count;
     }
     for (uint32_t at = (uint32_t)sequence->cells.count - 1; at-- > 0;) {
-        TRY(keep_going_at(context, at));
+        TRY(keep_going(context, 1));
         uint32_t left = symbol_at(sequence, at), right = symbol_at(sequence, at + 1);
         if (left != GAP && right != GAP)
             pairs->lists.items[--find_pair(pairs, pair_key(left, right))->list] = at;

@@ -56,11 +56,16 @@ static inline uint64_t score_by_key(const Ranking *ranking, PairKey key) {
 static bool rank_table(Context *context, Ranking *ranking, uint64_t end, uint64_t *best) {
     const PairIndex *pairs = ranking->pairs;
     *best = 0;
-    for (size_t i = 0; i < pairs->slot_count; i++) {
-        uint64_t score = score_of(ranking, pairs->slots + i);
-        score = score < end ? score : 0;
-        *best = MAX(*best, score);
-        TRY(keep_going_at(context, i) && rank(context, ranking, pairs->slots[i].key, score));
+    enum { SLOTS_AT_ONCE = 1 << 10 };
+    ASSERT(pairs->slot_count % SLOTS_AT_ONCE == 0);
+    for (size_t first = 0; first < pairs->slot_count; first += SLOTS_AT_ONCE) {
+        for (size_t i = first; i < first + SLOTS_AT_ONCE; i++) {
+            uint64_t score = score_of(ranking, pairs->slots + i);
+            score = score < end ? score : 0;
+            *best = MAX(*best, score);
+            TRY(rank(context, ranking, pairs->slots[i].key, score));
+        }
+        TRY(keep_going(context, SLOTS_AT_ONCE));
     }
     return true;
 }
@@ -69,8 +74,7 @@ static bool rank_fresh_pairs(Context *context, Ranking *ranking) {
     U64Array *fresh = &ranking->pairs->fresh;
     for (size_t i = 0; i < fresh->count; i++) {
         PairKey key = fresh->items[i];
-        TRY(keep_going_at(context, i + 1) &&
-            rank(context, ranking, key, score_by_key(ranking, key)));
+        TRY(keep_going(context, 1) && rank(context, ranking, key, score_by_key(ranking, key)));
         if (ranking->flags & PYBPE_BY_LIKELIHOOD)
             TRY(PUSH(context, ranking->partners.items[left_of(key)], key) &&
                 PUSH(context, ranking->partners.items[right_of(key)], key));
@@ -90,7 +94,7 @@ bool pb_ranking_start(Context *context, Ranking *ranking) {
     if (ranking->flags & PYBPE_BY_LIKELIHOOD) {
         for (size_t i = 0; i < sequence->symbols.count; i++) TRY(add_symbol(context, ranking, 0));
         for (uint32_t at = 0; at < sequence->cells.count; at++) {
-            TRY(keep_going_at(context, at));
+            TRY(keep_going(context, 1));
             ranking->symbol_counts.items[symbol_at(sequence, at)] += weight_at(sequence, at);
         }
     }
@@ -120,8 +124,8 @@ static bool lower_bar(Context *context, Ranking *ranking) {
 }
 
 bool pb_ranking_take(Context *context, Ranking *ranking, Candidate *best) {
-    for (size_t step = 1;; step++) {
-        TRY(keep_going_at(context, step));
+    for (;;) {
+        TRY(keep_going(context, 1));
         while (!ranking->heap.count && ranking->bar > ranking->pairs->min_count)
             TRY(lower_bar(context, ranking));
         *best = (Candidate){0};

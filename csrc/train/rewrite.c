@@ -89,7 +89,7 @@ ALWAYS_INLINE bool move_counts(Context *context, Rewriter *rewriter, const Seque
     }
     const Occurrence *occurrences = rewriter->occurrences.items;
     for (size_t i = 0, count = rewriter->occurrences.count; i < count; i++) {
-        TRY(keep_going_at(context, i + 1));
+        TRY(keep_going(context, 1));
         NeighbourCount *counted = counts + occurrences[i].neighbours[side];
         *counted->cursor = occurrences[i].position - counted->back;
         counted->cursor += counted->size;
@@ -104,11 +104,13 @@ bool pb_merge_pair(Context *context, Rewriter *rewriter, Sequence *sequence, Pai
     size_t count;
     const uint32_t *positions = positions_of(pairs, pair, &count);
     TRY(make_room(context, rewriter, sequence->symbols.count, count));
-    rewriter->occurrences.count = *replaced = 0;
+    rewriter->occurrences.count = 0;
+    *replaced = 0;
     for (size_t first = 0; first < count; first += ROUND) {
         replace(rewriter, sequence, key, positions + first, MIN(ROUND, count - first), replaced);
-        TRY(keep_going_at(context, first + ROUND));
+        TRY(keep_going(context, ROUND));
     }
+    ASSERT(*replaced > 0 && *replaced <= pair->count);
     pb_index_retire(pairs, pair);
     /* Right first: in a b a b, the first merge makes a pair (ab, a) that the second takes away. */
     return move_counts(context, rewriter, sequence, pairs, RIGHT, right_of(key)) &&

@@ -79,7 +79,7 @@ static bool segment_by_letters(Context *context, Segmenter *segmenter, pybpe_byt
     const U32Array *known = &segmenter->symbol_of_letter;
     unsigned forms = forms_of(spec);
     for (size_t at = 0; at < word.size;) {
-        TRY(keep_going_at(context, cells->count));
+        TRY(keep_going(context, 1));
         Character letter = read_letter(spec, word, at);
         size_t index =
             letter.code * FORM_COUNT + (forms & form_at(at, at + letter.size, word.size));
@@ -123,7 +123,7 @@ static bool segment_words(Context *context, Sequence *sequence, Segmenter *segme
         RESERVE(context, sequence->word_starts, word_count + 1));
     cells->items[cells->count++] = GAP;
     for (size_t i = 0; i < word_count; i++) {
-        TRY(keep_going_at(context, i));
+        TRY(keep_going(context, 1));
         uint32_t start = (uint32_t)cells->count;
         uint64_t count = words->counts[i];
         TRY(PUSH(context, sequence->word_starts, start));

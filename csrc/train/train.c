@@ -66,10 +66,12 @@ static bool train_by_merging(Context *context, pybpe_trainer *trainer,
     pybpe_pair pair;
     uint32_t merged;
     bool ok;
-    while ((ok = !pybpe_merger_step(merger, &pair, &merged, &context->error)) &&
-           merged != PYBPE_NO_ID)
+    for (;;) {
+        ok = !pybpe_merger_step(merger, &pair, &merged, &context->error);
+        if (!ok || merged == PYBPE_NO_ID) break;
         if (merged % MERGES_A_REPORT == 0)
             trainer->progress.report(trainer->progress.user, merged, options->vocab_size);
+    }
     pb_merger_stop(merger);
     ok = ok && !pybpe_merger_tokenizer(merger, tokenizer, &context->error);
     pybpe_merger_free(merger);

@@ -4,10 +4,10 @@
 #include <stdatomic.h>
 
 #include "base/parallel.h"
-#include "engine/seam.h"
-#include "text/transcode.h"
+#include "engine/tasks.h"
+#include "engine/tokenizer.h"
 
-enum { TASK_UNITS = 1 << 16, UNITS_A_TEXT = 32 /* what starting on a text costs */ };
+enum { TASK_UNITS = 1 << 16 };
 
 static void report_nothing(void *user, uint64_t done, uint64_t total) {
     (void)user, (void)done, (void)total;
@@ -71,7 +71,7 @@ void pybpe_trainer_free(pybpe_trainer *trainer) {
 
 static bool add_words(Context *context, Counter *counter, const pybpe_word_counts *words) {
     for (size_t i = 0; i < words->word_count; i++) {
-        TRY(keep_going_at(context, i));
+        TRY(keep_going(context, 1));
         const uint32_t *bounds = words->bounds;
         if (bounds[i] > bounds[i + 1] || bounds[i + 1] > bounds[words->word_count])
             return pb_fail(context, PYBPE_INVALID_ARGUMENT,
@@ -124,17 +124,13 @@ pybpe_status pybpe_trainer_add_words(pybpe_trainer *trainer, const pybpe_word_co
 }
 
 typedef struct {
-    pybpe_text text;
-    uint64_t repeats;
-} Part;
-
-typedef struct {
     pybpe_trainer *trainer;
-    ARRAY(Part) parts;
-    U64Array task_ends; /* in `parts` */
+    const pybpe_text *texts;
+    const uint64_t *repeats; /* or NULL */
+    TaskBounds tasks;
     uint64_t total;
     _Atomic uint64_t done;
-} Counting;
+} CountJob;
 
 typedef struct {
     Counter *counter;
@@ -147,44 +143,45 @@ static bool count_words(Context *context, void *user, const Words *words) {
     return pb_count_words(context, to->counter, to->thread, words, to->repeats);
 }
 
+static uint64_t repeats_of(const CountJob *job, size_t index) {
+    return job->repeats ? job->repeats[index] : 1;
+}
+
 static bool count_task(Context *context, void *user, size_t thread, size_t task) {
-    Counting *counting = user;
-    pybpe_trainer *trainer = counting->trainer;
+    static const pybpe_encode_options no_special_tokens = {.struct_size = sizeof no_special_tokens};
+    CountJob *job = user;
+    pybpe_trainer *trainer = job->trainer;
     Front **front = trainer->fronts + thread;
     if (!*front) TRY(pb_front_new(context, trainer->pipeline, front));
-    const uint64_t *ends = counting->task_ends.items;
+    const Cursor *bounds = job->tasks.items + task;
     uint64_t units = 0;
-    for (size_t i = task ? ends[task - 1] : 0; i < ends[task]; i++) {
-        const Part *part = counting->parts.items + i;
-        Destination destination = {trainer->counter, thread, part->repeats};
-        Sink sink = {.user = &destination, .words = count_words};
-        TRY(pb_front_run(context, *front, &part->text, NULL, &sink));
-        units += part->text.length;
+    for (size_t index = bounds->index; index < task_texts_end(bounds); index++) {
+        Destination destination = {trainer->counter, thread, repeats_of(job, index)};
+        if (destination.repeats == 0) continue;
+        Sink sink = {.user = &destination,
+                     .words = count_words,
+                     .reach = BETWEEN_WORDS,
+                     .window_length = WINDOW_LENGTH};
+        TextPart part = task_part(job->texts, bounds, index);
+        TRY(pb_front_run(context, *front, part, &no_special_tokens, &sink));
+        units += part.end - part.start;
     }
-    uint64_t done = atomic_fetch_add(&counting->done, units) + units;
-    if (thread == 0) trainer->progress.report(trainer->progress.user, done, counting->total);
+    uint64_t done = atomic_fetch_add(&job->done, units) + units;
+    if (thread == 0) trainer->progress.report(trainer->progress.user, done, job->total);
     return true;
 }
 
-/* Cuts long texts and groups short ones, so that tasks are about the same size. */
-static bool plan_tasks(Context *context, Counting *counting, const pybpe_text *texts,
-                       const uint64_t *repeats, size_t count) {
-    size_t units = 0;
+static bool plan_counting(Context *context, CountJob *job, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        TRY(pb_text_check(context, texts + i));
-        Part part = {.repeats = repeats ? repeats[i] : 1};
-        for (size_t at = 0; part.repeats && at < texts[i].length; at += part.text.length) {
-            part.text = pb_text_part(counting->trainer->pipeline, texts + i, at, TASK_UNITS);
-            TRY(PUSH(context, counting->parts, part));
-            counting->total += part.text.length;
-            units += part.text.length + UNITS_A_TEXT;
-            if (units < TASK_UNITS) continue;
-            units = 0;
-            TRY(PUSH(context, counting->task_ends, counting->parts.count) &&
-                keep_going_at(context, counting->task_ends.count << 8));
-        }
+        TRY(pb_text_check(context, job->texts + i));
+        if (repeats_of(job, i) > 0) job->total += job->texts[i].length;
     }
-    return !units || PUSH(context, counting->task_ends, counting->parts.count);
+    Workload work = {.texts = job->texts,
+                     .count = count,
+                     .most_read = SIZE_MAX,
+                     .can_cut = true,
+                     .reach = BETWEEN_WORDS};
+    return pb_plan_tasks(context, job->trainer->pipeline, &work, TASK_UNITS, &job->tasks);
 }
 
 pybpe_status pybpe_trainer_count_repeated(pybpe_trainer *trainer, const pybpe_text *texts,
@@ -192,16 +189,14 @@ pybpe_status pybpe_trainer_count_repeated(pybpe_trainer *trainer, const pybpe_te
                                           pybpe_error *error) {
     if (!trainer || (count && !texts)) return pb_report_null("trainer and texts", error);
     Context context = trainer->context;
-    Counting counting = {.trainer = trainer};
-    bool ok = resume_counting(&context, trainer) &&
-              plan_tasks(&context, &counting, texts, repeats, count) &&
-              pb_run_job(&context, &(Job){.task_count = counting.task_ends.count,
+    CountJob job = {.trainer = trainer, .texts = texts, .repeats = repeats};
+    bool ok = resume_counting(&context, trainer) && plan_counting(&context, &job, count) &&
+              pb_run_job(&context, &(Job){.task_count = job.tasks.count - 1,
                                           .thread_count = trainer->thread_count,
-                                          .user = &counting,
+                                          .user = &job,
                                           .run = count_task});
-    if (ok) trainer->progress.report(trainer->progress.user, counting.total, counting.total);
-    RELEASE(&context, counting.parts);
-    RELEASE(&context, counting.task_ends);
+    if (ok) trainer->progress.report(trainer->progress.user, job.total, job.total);
+    RELEASE(&context, job.tasks);
     return pb_report(&context, ok, error);
 }
 

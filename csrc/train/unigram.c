@@ -63,7 +63,7 @@ static bool write_pieces(Context *context, const Lattice *lattice, Pieces *piece
     qsort(order, count, sizeof *order, likeliest_first);
     bool done = PUSH(context, pieces->bounds, 0);
     for (size_t i = 0; done && i < count; i++)
-        done = keep_going_at(context, i) && write_piece(context, lattice, order[i].piece, pieces);
+        done = keep_going(context, 1) && write_piece(context, lattice, order[i].piece, pieces);
     pb_free(context, order);
     return done;
 }

@@ -104,13 +104,13 @@ static bool count_uses(Context *context, void *user, size_t thread, size_t task)
         size_t edge_count = weigh_edges(lattice, lattice->longest + start, length, scratch);
         follow_edges(scratch, edge_count, length, runs->counts.items[run] * expectation->unit);
     }
-    return pb_keep_going(context);
+    return true;
 }
 
 static bool maximize(Context *context, const Expectation *expectation, Lattice *lattice) {
     double total = 0;
     for (size_t piece = 1; piece < lattice->piece_count; piece++) {
-        TRY(keep_going_at(context, piece));
+        TRY(keep_going(context, 1));
         int64_t units = 0;
         for (size_t thread = 0; thread < lattice->settings->thread_count; thread++)
             if (expectation->scratches[thread])

@@ -18,8 +18,7 @@ enum {
     /* A longer word is cut into runs of this length, which bounds scratch memory and lets threads
      * share it. One piece in some hundreds goes uncounted. */
     MAX_RUN_CHARS = 2048,
-    MAX_PIECE_CHARS = 64,
-    STEPS_PER_CHECK = 1 << 16 /* of a plain loop, between checks for interruption */
+    MAX_PIECE_CHARS = 64
 };
 
 /* The words as runs of letters. Run i is symbols[starts[i] .. starts[i + 1]), its END_OF_RUN

@@ -20,7 +20,7 @@ bool pb_keep_highest(Context *context, float *merits, size_t count, size_t keep)
     for (int shift = 24; shift >= 0; shift -= 8) {
         size_t sizes[256] = {0};
         for (size_t i = 0; i < count; i++) {
-            TRY(keep_going_at(context, i));
+            TRY(keep_going(context, 1));
             uint32_t byte = (bits_of(merits[i]) ^ lowest) >> shift;
             if (byte < 256) sizes[byte]++;
         }
@@ -70,7 +70,7 @@ static Segmentation best_segmentation(const Rating *rating, uint32_t whole) {
 
 /* A seed's merit is how many more tokens the corpus would take without it. */
 static bool rate_seeds(Context *context, void *user, size_t thread, size_t task) {
-    (void)thread;
+    (void)context, (void)thread;
     const Rating *rating = user;
     const Lattice *lattice = rating->lattice;
     size_t first = lattice->first_seed + task * PIECES_PER_TASK;
@@ -80,7 +80,7 @@ static bool rate_seeds(Context *context, void *user, size_t thread, size_t task)
         float extra_tokens = (float)(best.piece_count - 1);
         rating->merits[piece - lattice->first_seed] = lattice->uses[piece] * extra_tokens;
     }
-    return pb_keep_going(context);
+    return true;
 }
 
 /* Closes the gaps among the pieces. Whatever named a dropped piece now names its longest prefix
@@ -91,16 +91,20 @@ static bool drop_seeds(Context *context, Lattice *lattice, const float *merits,
     for (uint32_t letter = 0; letter < count; letter++) new_indexes[letter] = letter;
     for (size_t old = lattice->first_seed; old < lattice->piece_count; old++) {
         Piece piece = lattice->pieces[old];
-        new_indexes[old] = piece.shorter = new_indexes[piece.shorter];
+        ASSERT(piece.shorter < old);
+        piece.shorter = new_indexes[piece.shorter];
+        new_indexes[old] = piece.shorter;
         if (merits[old - lattice->first_seed] == 0) continue;
         lattice->pieces[count] = piece;
         lattice->examples[count] = lattice->examples[old];
         new_indexes[old] = count++;
     }
     lattice->piece_count = count;
-    for (size_t position = 0; position < lattice->runs.symbols.count; position++) {
-        TRY(keep_going_at(context, position));
-        lattice->longest[position] = new_indexes[lattice->longest[position]];
+    for (size_t first = 0, end; first < lattice->runs.symbols.count; first = end) {
+        end = MIN(first + WORK_BETWEEN_CHECKS, lattice->runs.symbols.count);
+        for (size_t at = first; at < end; at++)
+            lattice->longest[at] = new_indexes[lattice->longest[at]];
+        TRY(keep_going(context, end - first));
     }
     return true;
 }

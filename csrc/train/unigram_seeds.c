@@ -10,7 +10,7 @@ static bool rate_substrings(Context *context, const Lattice *lattice, const Subs
     TRY(RESET(context, *merits, substrings->found.count));
     *allowed = 0;
     for (size_t i = 0; i < merits->count; i++) {
-        if (i % 256 == 0) TRY(pb_keep_going(context)); /* the filter may be slow */
+        TRY(keep_going(context, WORK_PER_FILTER));
         Substring substring = substrings->found.items[i];
         uint32_t position = substrings->suffixes.items[substring.first].position;
         uint8_t bytes[MAX_PIECE_CHARS * 4];
@@ -36,7 +36,7 @@ static bool add_pieces(Context *context, Lattice *lattice, Substrings *substring
                        const float *merits) {
     Suffix *suffixes = substrings->suffixes.items;
     for (size_t i = 0; i < substrings->suffixes.count; i++) {
-        TRY(keep_going_at(context, i));
+        TRY(keep_going(context, 1));
         suffixes[i].piece = lattice->runs.symbols.items[suffixes[i].position];
     }
     float scale = (float)(1 / (lattice->runs.character_count + 1));
@@ -48,7 +48,7 @@ static bool add_pieces(Context *context, Lattice *lattice, Substrings *substring
     for (size_t i = 0; i < substrings->found.count; i++) {
         if (merits[i] == 0) continue;
         Substring seed = substrings->found.items[i];
-        if (i % 256 == 0 || seed.size > STEPS_PER_CHECK) TRY(pb_keep_going(context));
+        TRY(keep_going(context, seed.size));
         Suffix *starts = suffixes + seed.first;
         uint32_t piece = (uint32_t)lattice->piece_count++;
         lattice->pieces[piece] = (Piece){seed.count * scale, starts->piece, seed.length};
@@ -62,7 +62,7 @@ static bool index_positions(Context *context, Lattice *lattice, const Substrings
     size_t position_count = lattice->runs.symbols.count;
     TRY(lattice->longest = pb_allocate_zeroed(context, position_count + 1, sizeof(uint32_t)));
     for (size_t i = 0; i < substrings->suffixes.count; i++) {
-        TRY(keep_going_at(context, i));
+        TRY(keep_going(context, 1));
         Suffix suffix = substrings->suffixes.items[i];
         lattice->longest[suffix.position] = suffix.piece;
     }

@@ -10,7 +10,6 @@ typedef struct {
     uint32_t *sizes; /* by symbol; all 0 between uses */
     U32Array groups; /* a stack: the symbols of the groups that wait, then their ends */
     ARRAY(Suffix) spare;
-    size_t steps; /* since the last check for interruption */
 } GroupScratch;
 
 typedef struct {
@@ -22,10 +21,6 @@ typedef struct {
     GroupScratch *scratch;           /* by thread */
 } SubstringSearch;
 
-static bool count_step(Context *context, GroupScratch *scratch) {
-    return keep_going_at(context, ++scratch->steps);
-}
-
 /* Groups `suffixes` by their symbol at `depth`, and pushes where each group ends. */
 static bool regroup(Context *context, const SubstringSearch *search, GroupScratch *scratch,
                     Suffix *suffixes, size_t size, size_t depth) {
@@ -35,7 +30,7 @@ static bool regroup(Context *context, const SubstringSearch *search, GroupScratc
     uint32_t *groups = scratch->groups.items + scratch->groups.count;
     size_t group_count = 0;
     for (size_t i = 0; i < size; i++) {
-        TRY(count_step(context, scratch));
+        TRY(keep_going(context, 1));
         uint32_t symbol = symbols[suffixes[i].position];
         groups[group_count] = symbol;
         group_count += sizes[symbol]++ == 0;
@@ -48,7 +43,7 @@ static bool regroup(Context *context, const SubstringSearch *search, GroupScratc
         }
         TRY(RESET(context, scratch->spare, size));
         for (size_t i = 0; i < size; i++) {
-            TRY(count_step(context, scratch));
+            TRY(keep_going(context, 1));
             scratch->spare.items[sizes[symbols[suffixes[i].position]]++] = suffixes[i];
         }
         memcpy(suffixes, scratch->spare.items, size * sizeof *suffixes);
@@ -122,7 +117,7 @@ static bool explore_letter(Context *context, void *user, size_t thread, size_t l
 static bool group_by_letter(Context *context, const Runs *runs, SubstringSearch *search) {
     uint32_t *ends = search->letter_ends;
     for (size_t position = 0; position < runs->symbols.count; position++) {
-        TRY(keep_going_at(context, position));
+        TRY(keep_going(context, 1));
         ends[search->symbols[position]]++;
     }
     ends[END_OF_RUN] = 0;
@@ -132,7 +127,7 @@ static bool group_by_letter(Context *context, const Runs *runs, SubstringSearch 
         start += size;
     }
     for (uint32_t position = 0, run = 0; position < runs->symbols.count; position++) {
-        TRY(keep_going_at(context, position));
+        TRY(keep_going(context, 1));
         uint32_t symbol = search->symbols[position];
         if (symbol == END_OF_RUN) run++;
         else
@@ -145,7 +140,7 @@ static bool gather(Context *context, SubstringSearch *search, Substrings *substr
     substrings->found.count = 0;
     for (size_t letter = 0; letter + 1 < search->symbol_count; letter++) {
         SubstringArray *found = &search->found_by_letter[letter];
-        TRY(pb_keep_going(context));
+        TRY(keep_going(context, found->count));
         TRY(APPEND(context, substrings->found, found->items, found->count));
         RELEASE(context, *found);
     }

@@ -19,7 +19,7 @@ static bool choose_sampler(Context *context, const UnigramSettings *settings, Sa
     for (*sampler = (Sampler){.least_count = 1};;) {
         double size = 0, chance = 1 / sampler->least_count;
         for (size_t i = 0; i < words->word_count; i++) {
-            TRY(keep_going_at(context, i));
+            TRY(keep_going(context, 1));
             size += (double)counted_word(words, i).size * MIN((double)words->counts[i] * chance, 1);
         }
         if (size <= most) return true;
@@ -47,11 +47,11 @@ static bool cut_words(Context *context, const UnigramSettings *settings,
     const pybpe_word_counts *words = settings->words;
     Sampler sampler;
     TRY(choose_sampler(context, settings, &sampler) && PUSH(context, runs->starts, 0));
-    for (size_t index = 0, steps = 0; index < words->word_count; index++) {
+    for (size_t index = 0; index < words->word_count; index++) {
         pybpe_bytes word = counted_word(words, index);
         double count = (double)words->counts[index];
         for (size_t at = 0, length = 0; at < word.size;) {
-            TRY(keep_going_at(context, steps++));
+            TRY(keep_going(context, 1));
             Character next = utf8_read((const uint8_t *)word.data + at, word.size - at);
             uint32_t symbol = symbol_of_code[next.code];
             at += next.size;

@@ -46,7 +46,7 @@ static bool sort_into(Context *context, const pybpe_word_counts *words, SortKey 
     TRY(sort_into(context, words, spare, keys, half) &&
         sort_into(context, words, spare + half, keys + half, count - half));
     for (size_t done = 0, left = 0, right = half; done < count; done++) {
-        TRY(keep_going_at(context, done + 1));
+        TRY(keep_going(context, 1));
         bool take_left =
             right == count || (left < half && sorts_before(words, spare[left], spare[right]));
         keys[done] = spare[take_left ? left++ : right++];
@@ -63,7 +63,7 @@ bool pb_sort_words(Context *context, const pybpe_word_counts *words, WordList *s
               pb_word_list_reserve(context, sorted, count, words->bounds[count]);
     for (size_t i = 0; ok && i < count; i++) {
         word_list_push(sorted, counted_word(words, keys[i].index), words->counts[keys[i].index]);
-        ok = keep_going_at(context, i);
+        ok = keep_going(context, 1);
     }
     pb_free(context, keys);
     return ok;

@@ -6,6 +6,9 @@
 /* Loops may read this many bytes past the last word of a trainer's pybpe_word_counts. */
 enum { WORD_BYTES_PADDING = 32 };
 
+/* For keep_going: what a call of the user's token filter counts as, since it may be slow. */
+enum { WORK_PER_FILTER = 128 };
+
 typedef struct {
     ByteArray bytes;
     U32Array bounds;
@@ -25,11 +28,6 @@ static inline pybpe_word_counts words_of(const WordList *list) {
 static inline int compare_bytes(pybpe_bytes a, pybpe_bytes b) {
     int order = memcmp(a.data, b.data, MIN(a.size, b.size));
     return order ? order : (a.size > b.size) - (a.size < b.size);
-}
-
-/* pb_keep_going, for loops whose steps take nanoseconds. */
-static inline bool keep_going_at(Context *context, size_t step) {
-    return LIKELY(step & 0x3FFF) || pb_keep_going(context);
 }
 
 /* Gives a zeroed list room for exactly this much. */

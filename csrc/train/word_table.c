@@ -25,7 +25,7 @@ static bool reserve_slots(Context *context, WordTable *table, size_t word_count)
     WordSlot *slots = pb_allocate_table(context, slot_count, sizeof *slots, 0);
     TRY(slots);
     for (size_t old = 0; old < table->slot_count; old++) {
-        if (!keep_going_at(context, old + 1)) {
+        if (!keep_going(context, 1)) {
             pb_free_table(context, slots);
             return false;
         }
@@ -46,7 +46,7 @@ bool pb_word_table_add(Context *context, WordTable *table, U64Array *entries) {
     TRY(reserve_slots(context, table, table->word_count + entries->count / entry_units(0)));
     TRY(RESERVE(context, table->entries, entries->count));
 
-    /* Two passes ask for the slots and then the entries, so that the third seldom waits. */
+    /* Two passes prefetch the slots and then the entries, so that the third seldom waits. */
     const Entry *entry;
     size_t mask = table->slot_count - 1;
     FOR_EACH_ENTRY(entry, *entries) __builtin_prefetch(table->slots + (entry->hash & mask));

@@ -6,6 +6,7 @@ option(EMULATE_AVX512 "Run the AVX-512 code through SIMDe" OFF)
 option(SANITIZE_MEMORY "Use ASan and UBSan, and build the fuzz targets; needs Clang" OFF)
 set(PYBPE_PCRE2 ON CACHE STRING "")
 set(CMAKE_C_STANDARD 11)
+add_compile_definitions(PYBPE_CHECK_INVARIANTS)
 
 if(SANITIZE_MEMORY)
   add_compile_options(-O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link

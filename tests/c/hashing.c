@@ -17,19 +17,22 @@ static const pybpe_tokenizer *tokenizer;
 static Worker *new_worker(void) {
     Worker *worker;
     CHECK(pb_worker_new(&context, tokenizer, 1 << 20, &worker));
-    CHECK(pb_slots_expect(&context, &worker->cache.table, TEXT_LENGTH));
-    CHECK(worker->cache.table.mask > 32 * CORNER);
+    CHECK(pb_slots_expect(&context, &worker->cache->table, TEXT_LENGTH));
+    CHECK(worker->cache->table.mask > 32 * CORNER);
     return worker;
 }
 
 /* Empties the cache and puts the words in. */
 static void fill(Worker *worker, List *list, uint32_t size) {
-    SlotTable *table = &worker->cache.table;
+    SlotTable *table = &worker->cache->table;
     memset(table->slots, 0, (table->mask + 1) * sizeof(Slot));
     table->used = table->pool.count = worker->cached_ids.count = 0;
-    for (uint32_t i = 0; i < WORDS; i++) list->starts[i] = i * size, list->ends[i] = (i + 1) * size;
-    Words words = {{list->bytes, WORDS * size, NULL}, list->starts, list->ends, WORDS};
-    CHECK(pb_cache_encode(&context, &worker->cache, &tokenizer->model, &worker->model, &words,
+    for (uint32_t i = 0; i < WORDS; i++) {
+        list->starts[i] = i * size;
+        list->ends[i] = (i + 1) * size;
+    }
+    Words words = {{list->bytes, WORDS * size, NULL}, list->starts, list->ends, WORDS, false};
+    CHECK(pb_cache_encode(&context, worker->cache, &tokenizer->model, &worker->model, &words,
                           &worker->cached_ids));
 }
 
@@ -41,10 +44,10 @@ static void craft(Worker *worker, List *crafted, uint32_t size) {
         for (size_t at = 0; at < WORDS * size; at++)
             tried.bytes[at] = 'a' + next_random(&random) % 26;
         fill(worker, &tried, size);
-        const Cache *cache = &worker->cache;
-        for (size_t i = 0; i < cache->miss_count && kept < WORDS; i++)
-            if (cache->claimed[i] < cache->table.slots + CORNER)
-                memcpy(crafted->bytes + size * kept++, cache->misses[i].bytes, size);
+        const Cache *cache = worker->cache;
+        for (size_t i = 0; i < cache->round.miss_count && kept < WORDS; i++)
+            if (cache->round.claimed[i] < cache->table.slots + CORNER)
+                memcpy(crafted->bytes + size * kept++, cache->round.misses[i].bytes, size);
     }
 }
 
@@ -68,8 +71,8 @@ int main(void) {
         craft(known, &crafted, size);
         fill(known, &crafted, size);
         fill(other, &crafted, size);
-        CHECK(longest_run(&known->cache.table) > WORDS / 2);
-        CHECK(longest_run(&other->cache.table) < WORDS / 16);
+        CHECK(longest_run(&known->cache->table) > WORDS / 2);
+        CHECK(longest_run(&other->cache->table) < WORDS / 16);
         pb_worker_free(&context, known), pb_worker_free(&context, other);
     }
     pybpe_tokenizer_free(loaded);

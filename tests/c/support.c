@@ -3,6 +3,10 @@
 
 #include "spec/checksum.h"
 
+#ifndef PYBPE_CHECK_INVARIANTS
+#error "the tests and the fuzz targets must run with the invariants checked"
+#endif
+
 _Thread_local pybpe_error error;
 const char *subject = "";
 
