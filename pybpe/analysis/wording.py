@@ -31,7 +31,7 @@ def percent(share: float | None) -> str:
 
 
 def millions(count: float) -> str:
-    return f"{count / 1e6:,.1f}M" if count >= 1e5 else f"{count:,.0f}"
+    return f"{count / 1e6:,.1f}M" if count >= 1e6 else f"{count:,.0f}"
 
 
 def bar_label(measure: Measure, value: float | None) -> str:

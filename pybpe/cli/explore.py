@@ -15,7 +15,6 @@ from pybpe.cli import options, say
 from pybpe.corpus.documents import Corpus
 from pybpe.errors import LimitError
 from pybpe.explorer import page, simulator
-from pybpe.explorer.server import Explorer
 
 MAX_CORPUS_BYTES = 1 << 25
 MAX_STEPS = 2000
@@ -43,13 +42,19 @@ def read_corpus(corpus: Corpus) -> str:
     default=simulator.DEFAULT_STEPS,
     show_default=True,
     metavar="N",
-    help="The most merges to record.",
+    help="Record at most this many merges.",
 )
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="By default, any free one."
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="N",
+    help="Serve on this port. By default, any free port is used.",
 )
 @click.option(
-    "--browser/--no-browser", default=lambda: sys.stdout.isatty(), help="By default, opened from a terminal."
+    "--browser/--no-browser",
+    default=lambda: sys.stdout.isatty(),
+    help="Open the page in a browser. This is the default in a terminal.",
 )
 @options.reading_options
 def command(
@@ -75,6 +80,8 @@ def command(
         if tokenizers:
             say("the file holds the simulator alone; the playground needs the server, so leave out -o")
         return
+    from pybpe.explorer.server import Explorer  # which loads numpy, and so is slow to import
+
     with Explorer(tokenizers, text, steps, port) as server, suppress(KeyboardInterrupt):
         url = server.url + "#playground" * bool(tokenizers and not files)
         click.echo(url)

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cache
 from html import escape
+from itertools import groupby
 from typing import TYPE_CHECKING
 
+from pybpe.explorer.direction import token_levels
 from pybpe.explorer.labels import Labels, ends_line, label
 from pybpe.explorer.page import asset
 
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     from pybpe._core import Tokenizer, Tokens
     from pybpe.training.tracing import Trace
     from pybpe.vocabulary import WordTrace
+
+Drawn = tuple[str, bytes]  # a token's HTML, and the text that it stands for
 
 HUES = 8
 SHOWN_TOKENS = 2000
@@ -24,11 +28,13 @@ SHOWN_IN_PANEL = 10
 
 def draw_tokens(tokenizer: Tokenizer, ids: Tokens) -> str:
     labels = Labels.of(tokenizer)
-    drawn = [
-        _token(labels[id], place, id) + "<br>" * ends_line(tokenizer, id)
-        for place, id in enumerate(ids[:SHOWN_TOKENS])
-    ]
-    return _framed(f"<div>{''.join(drawn)}</div>{_more(len(ids) - SHOWN_TOKENS, 'tokens')}")
+    lines: list[list[Drawn]] = [[]]
+    for place, id in enumerate(ids[:SHOWN_TOKENS]):
+        lines[-1].append((_token(labels[id], place, id), tokenizer.token_bytes(id)))
+        if ends_line(tokenizer, id):
+            lines.append([])
+    drawn = "".join(_in_reading_order("div", line) for line in lines)
+    return _framed(drawn + _more(len(ids) - SHOWN_TOKENS, "tokens"))
 
 
 def draw_word_trace(trace: WordTrace) -> str:
@@ -36,7 +42,10 @@ def draw_word_trace(trace: WordTrace) -> str:
     rows = []
     for state in trace[:SHOWN_ROWS]:
         made = None if state.merge is None else state.position
-        split = _split((labels[id], 0 if at == made else None) for at, id in enumerate(state.ids))
+        split = _split(
+            (_token(labels[id], 0 if at == made else None), trace.tokenizer.token_bytes(id))
+            for at, id in enumerate(state.ids)
+        )
         word = _token(labels.spelled(state.word[:SHOWN_IN_ROW])) if state.merge is None else ""
         rows.append([word, "start" if state.merge is None else f"{state.merge:,}", split])
     table = _table("Merges in rank order", ["Word", "Rank", "Split"], rows)
@@ -48,7 +57,7 @@ def draw_training(trace: Trace) -> str:
     hues = {merge.token: rank for rank, merge in enumerate(trace.merges)}
 
     def tokens(*spellings: bytes) -> str:
-        return _split((label(spelling), hues.get(spelling)) for spelling in spellings)
+        return _split((_token(label(spelling), hues.get(spelling)), spelling) for spelling in spellings)
 
     words = map(trace.word, range(min(trace.word_count, SHOWN_IN_PANEL)))
     corpus = [[f"{word.frequency:,}", tokens(*word.tokens)] for word in words]
@@ -71,9 +80,23 @@ def _token(text: str, hue: int | None = None, id: int | None = None) -> str:
     return f'<span class="{classes}">{spelled}{"" if id is None else f"<small>{id}</small>"}</span>'
 
 
-def _split(tokens: Iterable[tuple[str, int | None]]) -> str:
+def _split(tokens: Iterable[Drawn]) -> str:
     listed = list(tokens)
-    return " ".join(_token(*token) for token in listed[:SHOWN_IN_ROW]) + " …" * (len(listed) > SHOWN_IN_ROW)
+    return _in_reading_order("span", listed[:SHOWN_IN_ROW], " ") + " …" * (len(listed) > SHOWN_IN_ROW)
+
+
+def _in_reading_order(tag: str, tokens: list[Drawn], gap: str = "") -> str:
+    """Each run of a higher level than the tokens around it is nested in a span of its own direction."""
+
+    def run(tag: str, level: int, items: list[tuple[str, int]]) -> str:
+        parts: list[str] = []
+        for is_deeper, group in groupby(items, lambda item: item[1] > level):
+            members = list(group)
+            parts += [run("span", level + 1, members)] if is_deeper else [html for html, _ in members]
+        return f'<{tag} dir="{"rtl" if level % 2 else "ltr"}">{gap.join(parts)}</{tag}>'
+
+    base, levels = token_levels([text for _, text in tokens])
+    return run(tag, base, [(html, level) for (html, _), level in zip(tokens, levels, strict=True)])
 
 
 def _table(title: str, headings: list[str], rows: list[list[str]]) -> str:

@@ -9,8 +9,12 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-STYLES = ("tokens.css", "page.css", "simulator.css", "playground.css")
-SCRIPTS = ("shared.js", "simulator.js", "playground.js", "start.js")
+STYLES = ("tokens.css", "page.css", "stage.css", "panels.css", "playground.css")
+SCRIPTS = (
+    *("shared.js", "tokens.js", "server.js"),
+    *("recording.js", "stage.js", "panels.js", "simulator.js", "corpus.js"),
+    *("word.js", "playground.js", "start.js"),
+)
 
 
 def asset(name: str) -> str:

@@ -50,10 +50,11 @@ class Explorer(ThreadingTCPServer):
     ) -> None:
         self.steps = steps
         self.players = [Player(name, tokenizer) for name, tokenizer in tokenizers.items()]
+        self.headings = [player.heading for player in self.players]
         self.page = page.render(
             simulator.record(corpus, steps),
             corpus=corpus if len(corpus) <= MAX_CHARACTERS else "",
-            tokenizers=[player.heading for player in self.players],
+            tokenizers=self.headings,
         )
         try:
             super().__init__((ADDRESS, port), Handler)
@@ -67,7 +68,8 @@ class Explorer(ThreadingTCPServer):
     def encode(self, question: Question) -> dict[str, Any]:
         text = question.text
         results = [player.encode(text) for player in self.players]
-        return {"characters": len(text), "bytes": len(text.encode()), "results": results}
+        size = {"characters": len(text), "bytes": len(text.encode())}
+        return {**size, "tokenizers": self.headings, "results": results}
 
     def trace(self, question: Question) -> dict[str, Any]:
         return {"words": [player.trace(question.text, question.position) for player in self.players]}

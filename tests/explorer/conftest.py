@@ -9,6 +9,9 @@ import pytest
 import pybpe
 from asv_bench.benchmarks.data import vocabulary
 
+from .looking import LAPTOP
+
+CHROMIUM_OPTIONS = ["--disable-quic", "--disable-gpu", "--process-per-site"]
 PLAYERS = ["gpt2.json", "mistral-v1.model", "bert-uncased.json"]
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.endswith("_COLOR")},
@@ -57,7 +60,7 @@ def run(tmp_path):
 
 @pytest.fixture(scope="session")
 def server_url():
-    options = [f"--tokenizer={vocabulary(name)}" for name in PLAYERS]
+    options = [f"--tokenizer={vocabulary(name)}" for name in [*PLAYERS, "cl100k_base.tiktoken"]]
     command = [sys.executable, "-m", "pybpe", "explore", "--no-browser", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=ENVIRONMENT) as server:
         yield server.stdout.readline().strip().partition("#")[0]
@@ -66,7 +69,8 @@ def server_url():
 
 # Playwright runs an event loop in this thread, which must be gone before other folders' tests fork.
 @pytest.fixture(scope="package")
-def browser():
+def tab():
+    """One for all tests, because opening a tab costs more than most of them."""
     lack = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
     program = shutil.which("chromium") or shutil.which("chromium-browser") or lack("Chromium is not on PATH")
     try:
@@ -74,17 +78,28 @@ def browser():
     except ImportError:
         lack("playwright is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+        browser = playwright.chromium.launch(executable_path=program, args=CHROMIUM_OPTIONS)
+        yield browser.new_page(reduced_motion="reduce", viewport=LAPTOP)
+        browser.close()
 
 
 @pytest.fixture
-def page(browser):
+def page(tab):
     """Fails the test if a script throws, if the page breaks its own policy, or if hostile text runs."""
-    page = browser.new_page(reduced_motion="reduce")
     problems = []
-    page.on("pageerror", problems.append)
-    page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
-    yield page
-    assert page.evaluate("window.broken") is None
-    assert problems == []
-    page.close()
+    listeners = {
+        "pageerror": lambda error: problems.append(error),
+        "console": lambda line: "Content Security Policy" in line.text and problems.append(line.text),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield tab
+    broken = tab.evaluate("window.broken")
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    tab.evaluate("location.protocol === 'http:' && sessionStorage.clear()")
+    tab.unroute_all()
+    tab.context.set_offline(False)
+    tab.set_viewport_size(LAPTOP)
+    tab.emulate_media(color_scheme="light")
+    assert (broken, problems) == (None, [])

@@ -1,5 +1,7 @@
 """What a person sees in the browser."""
 
+from uuid import uuid4
+
 PHONE = {"width": 320, "height": 640}
 LARGE_PHONE = {"width": 390, "height": 720}
 LAPTOP = {"width": 1280, "height": 800}
@@ -29,10 +31,6 @@ CONTRAST = """nodes => {
 }"""
 
 
-def by_width(size):
-    return str(size["width"])
-
-
 def texts(page, selector):
     return [" ".join(text.split()) for text in page.locator(selector).all_inner_texts()]
 
@@ -55,5 +53,15 @@ def from_the_left(page, selector):
     return sorted(range(len(lefts)), key=lefts.__getitem__)
 
 
+def visit(page, server_url, view="simulator"):
+    page.goto(f"{server_url}?{uuid4()}#{view}")  # a new address, or the last test's page would stay
+
+
+def open_html(page, html):
+    page.goto("about:blank")
+    page.set_content(html)
+
+
 def open_file(page, path):
+    page.context.set_offline(True)
     page.goto(path.as_uri())

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from asv_bench.benchmarks.data import vocabulary
+from asv_bench.benchmarks.data import documents, vocabulary
 from pybpe import Error, Tokenizer, training
 from pybpe.corpus.documents import Corpus
 from pybpe.explorer import simulator, terminal
-from pybpe.explorer.labels import label
+from pybpe.explorer.labels import MARK_FOLLOWS, label
 from pybpe.explorer.playground import Player
 
 
@@ -30,35 +30,52 @@ def test_counts_are_told_from_text(text, counts):
     assert simulator.read_counts(text) == counts
 
 
-@given(st.lists(st.text("ab_é", min_size=1, max_size=7), min_size=1, max_size=6))
-def test_each_state_follows_from_the_last_as_in_training(words):
-    run = simulator.record(" ".join(words))
-    states, counts = run["states"], [word["count"] for word in run["words"]]
-    for before, after in zip(states, states[1:], strict=False):
-        merge = before["merge"]
-        assert before["pairs"][0] == {name: merge[name] for name in ("left", "right", "count")}
-        for split, sites, expected in zip(before["splits"], before["sites"], after["splits"], strict=True):
-            split = list(split)
-            for at in reversed(sites):
-                assert split[at : at + 2] == [merge["left"], merge["right"]]
-                split[at : at + 2] = [merge["merged"]]
-            assert split == expected
-        assert after["length"] == sum(n * len(ids) for n, ids in zip(counts, after["splits"], strict=True))
+def split_after(run, done, ids):
+    """As the page finds it, by undoing the later merges."""
+    split = []
+    for id in ids:
+        rule = run["tokens"][id]["rule"]
+        merge = None if rule is None or rule < done else run["states"][rule]["merge"]
+        split += split_after(run, done, [merge["left"], merge["right"]]) if merge else [id]
+    return split
+
+
+@given(st.lists(st.text("ab_é", min_size=1, max_size=40), min_size=1, max_size=6), st.integers(1, 40))
+def test_each_state_is_the_trainers(words, steps):
+    run = simulator.record(" ".join(words), steps)
     trace = training.trace(" ".join(words), model="char-bpe", end_of_word="_")
-    labels = [run["tokens"][state["merge"]["merged"]]["label"] for state in states[:-1]]
-    assert labels == [merge.token.decode() for merge in trace]
+    for done, state in enumerate(run["states"]):
+        drawn = [id for row in run["rows"] for id in split_after(run, done, row["ids"])]
+        assert drawn == [id for word in trace.words() for id in word.ids]
+        assert state["length"] == sum(word.frequency * len(word.ids) for word in trace.words())
+        assert state["vocabulary"] == trace.tokenizer().vocab_size - 1  # less the unknown token
+        if shown := state["merge"]:
+            merge = next(trace)
+            assert (shown["left"], shown["right"], shown["count"]) == (*merge.ids, merge.frequency)
+            assert state["pairs"][0].items() <= shown.items()
 
 
-def test_a_large_corpus_shows_its_commonest_words():
-    run = simulator.record(" ".join(f"w{n}" for n in range(500)) + " the the", steps=3)
-    assert (run["word_count"], len(run["words"]), len(run["states"])) == (501, simulator.SHOWN_WORDS, 4)
-    assert run["words"][0] == {"label": "the", "count": 2}
+@pytest.mark.parametrize("corpus", ["english", "cjk"])
+def test_a_large_corpus_shows_its_commonest_words_and_a_place_for_every_merge(corpus):
+    run = simulator.record("\n".join(documents(corpus, 50_000)), steps=400)
+    counts = [row["count"] for row in run["rows"]]
+    assert not run["is_whole"] and len(counts) <= 150 and counts == sorted(counts, reverse=True)
+    assert any(state["example"] for state in run["states"])
+    for done, state in enumerate(run["states"][:-1], 1):
+        ids = [id for row in ([state["example"]] if state["example"] else run["rows"]) for id in row["ids"]]
+        assert state["merge"]["merged"] in split_after(run, done, ids)
+
+
+def test_the_recording_stops_before_a_token_too_long_to_draw():
+    run = simulator.record("a" * 5000)
+    assert max(token["length"] for token in run["tokens"].values()) == 512
+    assert run["states"][-1]["pairs"]
 
 
 @pytest.mark.parametrize(
     ("corpus", "cause"),
-    [("", "no words"), ("a 0", "no words"), ("a" * 5000, "too long"), (f"a {10**17}", "add up")],
-    ids=["empty", "zero", "long", "many"],
+    [("", "no words"), ("a 0", "no words"), (f"a {10**17}", "add up")],
+    ids=["empty", "zero", "many"],
 )
 def test_a_corpus_that_cannot_be_drawn(corpus, cause):
     with pytest.raises(Error, match=cause):
@@ -79,10 +96,24 @@ def test_every_token_can_be_picked_and_its_merges_end_in_it(name):
         assert len(word["label"]) < 15
 
 
-def test_a_long_word_is_not_traced(gpt2):
-    word = Player("gpt2", gpt2).trace("ab" * 5000, 0)
-    assert word["states"] == []
-    assert "up to 400 bytes" in word["note"]
+@pytest.mark.parametrize("name", ["gpt2.json", "mistral-v1.model"])
+@pytest.mark.parametrize(
+    "text", ["我们在图书馆看饕餮的书，" * 15, "สวัสดี" * 30, "ab" * 250], ids=["zh", "th", "ab"]
+)
+def test_a_long_word_is_traced_around_each_token(players, name, text):
+    player = Player(name, players[name])
+    tokens = player.encode(text)["tokens"]
+    for token in tokens[:40] + tokens[-5:]:
+        word = player.trace(text, token["position"])
+        part = tokens[word["first"] : word["last"] + 1]
+        assert token in part and len(part) < 30
+        assert word["states"][-1]["symbols"] == [token["label"] for token in part]
+
+
+def test_the_playground_tells_an_end_of_word_mark_from_the_text():
+    player = Player("words", Tokenizer.train("a_ a_", vocab_size=5, model="char-bpe", end_of_word="_"))
+    assert player.trace("a_", 0)["states"][0]["symbols"] == ["a", "_", MARK_FOLLOWS + "_"]
+    assert player.trace("a_" * 50, 0)["states"]
 
 
 def test_trace_at_a_position_keeps_one_word(gpt2):

@@ -49,7 +49,7 @@ def test_no_file_is_served(ask, path):
 
 def test_a_path_in_a_corpus_is_a_word(ask):
     _, body = ask("POST", "/train", question("LICENSE"))
-    assert json.loads(body)["words"] == [{"label": "LICENSE", "count": 1}]
+    assert [(row["label"], row["count"]) for row in json.loads(body)["rows"]] == [("LICENSE", 1)]
 
 
 def test_the_limit_counts_characters(ask):

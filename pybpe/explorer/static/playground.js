@@ -1,71 +1,71 @@
 // Draws what the server's tokenizers make of the text (see playground.py).
 
 const TYPING_PAUSE_MILLISECONDS = 60;
+const askForTokens = asker("/encode");
+const askForMerges = asker("/trace");
 
-let encoded = null; // the server's answer, with the text that it is for
-let columns; // one {summary, flow, derivation} a tokenizer
-let askForMerges;
+let encoded = null; // the server's answer, with the text that it is for; null if there is none
+let columns; // one {card, flow, derivation} a tokenizer
 
-function figures(entries) {
-  return entries.map(([name, value]) => element("div", element("dt", name), element("dd", value)));
+/** A tokenizer that loses text gets no bar and no ratio, since both would flatter it. */
+function scoreCells({ tokens, round_trips, lost_rate, loses_text }, most) {
+  const count = element("td.number.count", loses_text ? `(${figure(tokens.length)})` : figure(tokens.length));
+  if (loses_text) {
+    const loss = element("td.error", `loses ${(100 * lost_rate).toFixed(1)}% of the text`);
+    loss.colSpan = 3;
+    return [count, loss];
+  }
+  return [
+    count,
+    element("td.share", bar(tokens.length / most)),
+    element("td.number", tokens.length ? (encoded.bytes / tokens.length).toFixed(2) : "–"),
+    element("td.number", round_trips ? "exact" : "changed"),
+  ];
+}
+
+function drawScores() {
+  const kept = encoded?.results.filter((result) => !result.loses_text) ?? [];
+  const most = Math.max(1, ...kept.map(({ tokens }) => tokens.length));
+  const rows = data.tokenizers.map(({ name }, index) => {
+    const cells = encoded ? scoreCells(encoded.results[index], most) : element("td.number.count", "–");
+    return element("tr", element("td.name", element("bdi", name)), cells);
+  });
+  byId("scores").tBodies[0].replaceChildren(...rows);
+  const size = encoded && `${counted(encoded.characters, "character")}, ${counted(encoded.bytes, "byte")}`;
+  byId("text-size").textContent = size;
+}
+
+function lineElements({ tokens, lines }, card) {
+  const showsBytes = byId("faces").querySelector(":checked").value === "bytes";
+  const items = tokens.map(({ id, label, bytes, level, position }, place) => {
+    const node = tokenElement(showsBytes ? "" : label, hue(place), "button");
+    node.append(showsBytes ? bytes : "", element("small", id));
+    node.title = `id ${id}, bytes ${bytes}`;
+    node.onclick = () => pickWord(position).then(() => card.scrollIntoView({ block: "nearest" }));
+    return { node, level: showsBytes ? 0 : level };
+  });
+  let end = 0;
+  return lines.map(({ base, count }) => {
+    end += count;
+    return inReadingOrder(element("div.line"), showsBytes ? 0 : base, items.slice(end - count, end), "");
+  });
 }
 
 function drawTokens() {
-  const face = byId("faces").querySelector(":checked").value;
-  encoded?.results.forEach(({ tokens, round_trips }, index) => {
-    const { summary, flow } = columns[index];
-    summary.replaceChildren(
-      ...figures([
-        ["Tokens", figure(tokens.length)],
-        ["Bytes a token", tokens.length ? (encoded.bytes / tokens.length).toFixed(2) : "–"],
-        ["Round trip", round_trips ? "exact" : "lossy"],
-      ]),
-    );
-    const drawn = new DocumentFragment();
-    tokens.forEach((token, place) => {
-      const node = tokenElement(face === "label" ? token.label : "", hue(place), "button");
-      node.append(face === "label" ? "" : token.bytes, element("small", token.id));
-      node.title = `id ${token.id}, bytes ${token.bytes}`;
-      node.onclick = () => pickWord(token.position);
-      drawn.append(node, ...(token.ends_line ? [element("br")] : []));
-    });
-    flow.replaceChildren(drawn);
+  columns.forEach(({ card, flow }, index) => {
+    flow.replaceChildren(...(encoded ? lineElements(encoded.results[index], card) : []));
   });
   markPicked();
 }
 
 function markPicked() {
-  encoded?.words?.forEach(({ first, last }, index) => {
-    columns[index].flow.querySelectorAll(".token").forEach((node, place) => {
+  columns.forEach(({ flow }, index) => {
+    const { first, last } = encoded?.words?.[index] ?? {};
+    flow.querySelectorAll(".token").forEach((node, place) => {
       node.classList.toggle("strong", first <= place && place <= last);
     });
+    follow(flow, flow.querySelectorAll(".strong"));
   });
-}
-
-function mergeTable(states) {
-  const rows = states.map(({ rank, symbols, position }) => {
-    const drawn = symbols.map((label, at) => tokenElement(label, at === position ? "strong" : ""));
-    return element(
-      "tr",
-      element("td.rank.number", rank === null ? "start" : figure(rank)),
-      element("td.symbols", ...spaced(drawn)),
-    );
-  });
-  const head = tableHead(element("th.number", "Rank"), element("th", "Split"));
-  return element("div.scroll", element("table.merges", head, element("tbody", ...rows)));
-}
-
-function tokenTable(tokens, firstPlace) {
-  const rows = tokens.map(({ label, id, bytes }, at) =>
-    element(
-      "tr",
-      element("td.rank.number", id),
-      element("td.symbols", tokenElement(label, hue(firstPlace + at))),
-      element("td.bytes", bytes),
-    ),
-  );
-  const head = tableHead(element("th.number", "Id"), element("th", "Token"), element("th", "Bytes"));
-  return element("div.scroll", element("table.result", head, element("tbody", ...rows)));
 }
 
 async function pickWord(position) {
@@ -73,47 +73,55 @@ async function pickWord(position) {
   const answer = await askForMerges({ text: asked.text, position });
   if (!answer || asked !== encoded) return;
   encoded.words = answer.words;
-  answer.words.forEach(({ label, first, last, states, note }, index) => {
-    const tokens = encoded.results[index].tokens.slice(first, last + 1);
-    columns[index].derivation.replaceChildren(
-      ...(tokens.length ? [element("h3", "The word ", tokenElement(label)), tokenTable(tokens, first)] : []),
-      states.length ? mergeTable(states) : element("p.note", note),
-    );
+  columns.forEach(({ derivation }, index) => {
+    if (answer.error) derivation.replaceChildren(element("p.message.error", answer.error));
+    else derivation.replaceChildren(...wordElements(answer.words[index], encoded.results[index].tokens));
+    derivation.scrollTop = 0;
   });
   markPicked();
 }
 
+/** Picks the word that ends before the caret, or else the first. Positions count code points. */
+function pickWordAtCaret() {
+  const before = encoded.text.slice(0, byId("text").selectionStart).trimEnd();
+  pickWord(before ? [...before].length - 1 : Math.max(0, encoded.text.search(/\S/)));
+}
+
+async function encode() {
+  const text = byId("text").value;
+  const answer = await askForTokens({ text });
+  if (!answer || text !== byId("text").value) return; // a later call follows
+  const isSameServer = answer.error || JSON.stringify(answer.tokenizers) === JSON.stringify(data.tokenizers);
+  if (!isSameServer) return location.reload();
+  encoded = answer.error ? null : { ...answer, text };
+  tell(byId("text-message"), answer.error ?? "", Boolean(answer.error));
+  byId("playground-view").ariaBusy = false;
+  columns.forEach(({ derivation }) => derivation.replaceChildren());
+  drawScores();
+  drawTokens();
+  if (encoded && text) pickWordAtCaret();
+}
+
 function startPlayground() {
   byId("no-tokenizers").hidden = data.tokenizers.length > 0;
-  byId("typing").hidden = data.tokenizers.length === 0;
+  byId("typing").hidden = byId("legend").hidden = data.tokenizers.length === 0;
   if (!data.tokenizers.length) return;
 
   columns = data.tokenizers.map(({ name, kind }) => {
-    const summary = element("dl.figures");
-    const flow = element("div.flow.scroll");
-    const derivation = element("div.derivation");
-    const heading = element("div", element("h2", element("bdi", name)), element("p.note", kind));
-    flow.dir = "auto";
-    byId("columns").append(element("section.card", heading, summary, flow, derivation));
-    return { summary, flow, derivation };
+    const [flow, derivation] = [element("div.flow.scroll"), element("div.derivation.scroll")];
+    const heading = element("div.heading", element("h2", element("bdi", name)), element("p.note", kind));
+    const card = byId("columns").appendChild(element("section.card", heading, flow, derivation));
+    return { card, flow, derivation };
   });
 
-  askForMerges = asker("/trace", byId("text-message"));
-  const askForTokens = asker("/encode", byId("text-message"));
-  const encode = async () => {
-    const text = byId("text").value;
-    const answer = await askForTokens({ text });
-    if (!answer) return;
-    encoded = { ...answer, text };
-    byId("text-size").textContent = `${counted(answer.characters, "character")}, ${counted(answer.bytes, "byte")}`;
-    columns.forEach(({ derivation }) => derivation.replaceChildren());
-    drawTokens();
-  };
   let timer;
   byId("text").oninput = () => {
+    byId("playground-view").ariaBusy = true;
     clearTimeout(timer);
     timer = setTimeout(encode, TYPING_PAUSE_MILLISECONDS);
   };
   byId("faces").onchange = drawTokens;
-  encode().then(() => encoded && pickWord(0));
+  keepOverReload(byId("text"));
+  byId("text").setSelectionRange(0, 0);
+  encode();
 }

@@ -1,10 +1,9 @@
-// What both views use. The page's scripts are joined into one module, this one first.
+// Small helpers. The page's scripts are joined into one module, this one first.
 
-const HUES = 8;
+const MOST_KEPT_CHARACTERS = 1_000_000; // a browser stores only a few megabytes
 const data = JSON.parse(document.getElementById("data").textContent);
 
 const byId = (id) => document.getElementById(id);
-const hue = (index) => `hue-${index % HUES}`;
 const figure = (number) => number.toLocaleString("en");
 const counted = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
 
@@ -13,39 +12,42 @@ function element(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag);
   node.classList.add(...classes.filter(Boolean));
-  node.append(...children);
+  for (const child of children.flat()) node.append(child); // a list may be too long to spread
   return node;
 }
 
-function tokenElement(label, classes = "", tag = "span") {
-  const parts = label.split(/( )/).map((part) => (part === " " ? element("span.space", " ") : part));
-  return element(`${tag}.token.${classes}`, ...parts);
-}
+const tableHead = (...cells) => element("thead", element("tr", cells));
 
-const operator = (sign) => element("span.operator", ` ${sign} `);
-const spaced = (nodes) => nodes.flatMap((node) => [" ", node]).slice(1);
-const tableHead = (...cells) => element("thead", element("tr", ...cells));
+function bar(share) {
+  const node = element("div.bar");
+  node.style.width = `${100 * share}%`;
+  return node;
+}
 
 function tell(line, text, isError = false) {
   line.textContent = text;
   line.classList.toggle("error", isError);
 }
 
-/** A function that asks the server. It gives null if that failed, or if a later question overtook it. */
-function asker(path, messageLine) {
-  let latest = 0;
-  return async (question) => {
-    const turn = ++latest;
-    const answer = await fetch(path, {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify(question),
-    })
-      .then((response) => response.json())
-      .catch(() => ({ error: "the server does not answer; is pybpe explore still running?" }));
-    if (turn !== latest) return null;
-    const message = answer.error ?? "";
-    tell(messageLine, message.charAt(0).toUpperCase() + message.slice(1), Boolean(message));
-    return message ? null : answer;
-  };
+/** Scrolls `panel`, and not the page, to the first of `nodes`, unless one of them is in sight. */
+function follow(panel, nodes) {
+  const frame = panel.getBoundingClientRect();
+  const top = frame.top + (panel.querySelector("thead")?.offsetHeight ?? 0);
+  const boxes = [...nodes].map((node) => node.getBoundingClientRect());
+  if (!boxes.length || boxes.some((box) => top <= box.top && box.bottom <= frame.bottom)) return;
+  const spare = Math.max(0, frame.bottom - top - boxes[0].height);
+  panel.scrollTop += boxes[0].top - top - spare / 2;
+}
+
+/** Keeps what is typed in `field` over a reload. It is stored for this tab alone. */
+function keepOverReload(field) {
+  try {
+    field.value = sessionStorage.getItem(field.id) ?? field.value;
+    field.addEventListener("input", () => {
+      sessionStorage.removeItem(field.id);
+      if (field.value.length <= MOST_KEPT_CHARACTERS) sessionStorage.setItem(field.id, field.value);
+    });
+  } catch {
+    // The browser is set to store nothing.
+  }
 }
