@@ -1,4 +1,4 @@
-"""Builds the one extension: the Cython layer, the C core and a static PCRE2."""
+"""Builds the core extension (the Cython layer, the C core and a static PCRE2), and four small ones."""
 
 import re
 import sys
@@ -10,6 +10,17 @@ from setuptools import Extension, setup
 
 # Keeps this PCRE2 apart from any other in the process, as macOS does by itself.
 PRIVATE_PCRE2 = ["-Wl,--exclude-libs,ALL"] if sys.platform == "linux" else []
+DIRECTIVES = {
+    "language_level": 3,
+    "annotation_typing": False,
+    "auto_pickle": False,
+    "autotestdict": False,
+    "binding": False,
+    "cdivision": True,
+    "embedsignature": True,
+    "embedsignature.format": "clinic",
+    "freethreading_compatible": True,
+}
 
 
 def pcre2_file(name: str) -> Path:
@@ -32,7 +43,7 @@ def write_headers() -> None:
 
 core = Extension(
     "pybpe._core",
-    sources=["pybpe/_core.pyx", *core_files(".c")],
+    sources=["pybpe/_cython/core.pyx", *core_files(".c")],
     depends=core_files(".h"),
     include_dirs=["csrc", "csrc/include", "pybpe/include", str(pcre2_file("pcre2.h").parent)],
     define_macros=[("PYBPE_BUILDING_CORE", "1"), ("PYBPE_WITH_PCRE2", "1"), ("PCRE2_STATIC", "1")],
@@ -41,5 +52,17 @@ core = Extension(
     extra_link_args=["-O3", "-flto=auto", "-pthread", *PRIVATE_PCRE2],
 )
 
+# Loops that serve one format or one command. They use the header's constants, and none of its functions.
+loops = [
+    Extension(
+        ".".join(path.with_suffix("").parts),
+        sources=[str(path)],
+        include_dirs=["pybpe/include"],
+        extra_compile_args=["-O3"],
+    )
+    for path in sorted(Path("pybpe").glob("*/*.pyx"))
+    if path.parent.name != "_cython"
+]
+
 write_headers()
-setup(ext_modules=cythonize([core], build_dir="build"))
+setup(ext_modules=cythonize([core, *loops], build_dir="build", compiler_directives=DIRECTIVES))

@@ -1,54 +1,80 @@
 """A fast, exact subword tokenizer. Start from `Tokenizer`."""
 
-from pybpe.errors import Error as Error
-
-__version__ = "0.1.0"
+from pybpe import _core, spec
+from pybpe._chat.trusted import Trusted
+from pybpe._core import Array, DecodeStream, TokenBatch, Tokens
+from pybpe._streaming import EncodeStream
+from pybpe.errors import Error
+from pybpe.tokenizer import Tokenizer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pybpe._core import Array as Array
-    from pybpe._core import DecodeStream as DecodeStream
-    from pybpe._core import TokenBatch as TokenBatch
-    from pybpe._core import Tokenizer as Tokenizer
-    from pybpe._core import Tokens as Tokens
-    from pybpe.analysis import analyze as analyze
-    from pybpe.budget import Chunk as Chunk
-    from pybpe.corpus.shards import Shards as Shards
-    from pybpe.corpus.tokenize import tokenize_corpus as tokenize_corpus
-    from pybpe.prompts import Trusted as Trusted
+    from pybpe import tiktoken, training
+    from pybpe._analysis import analyze
+    from pybpe._chunking import Chunk
+    from pybpe._shards.reader import Shards
+    from pybpe._shards.tokenize import tokenize_corpus
 
-# Each name's module is imported when the name is first used, so that `import pybpe` is instant.
-_HOMES = {
-    "Array": "pybpe._core",
-    "Chunk": "pybpe.budget",
-    "DecodeStream": "pybpe._core",
-    "Shards": "pybpe.corpus.shards",
-    "TokenBatch": "pybpe._core",
-    "Tokenizer": "pybpe._core",
-    "Tokens": "pybpe._core",
-    "Trusted": "pybpe.prompts",
-    "analyze": "pybpe.analysis",
-    "tokenize_corpus": "pybpe.corpus.tokenize",
-}
-
-__all__ = ["Error", "get_include", *_HOMES]
+__version__ = "0.1.0"
+__all__ = [
+    "Array",
+    "Chunk",
+    "DecodeStream",
+    "EncodeStream",
+    "Error",
+    "Shards",
+    "TokenBatch",
+    "Tokenizer",
+    "Tokens",
+    "Trusted",
+    "analyze",
+    "get_include",
+    "spec",
+    "tiktoken",
+    "tokenize_corpus",
+    "training",
+]
 
 
 def get_include() -> str:
-    """The folder that holds pybpe.h, for building C or Cython code against the library."""
+    """Gives the folder that holds `pybpe.h`, for building C or Cython code against the library.
+
+    Example:
+        >>> "pybpe.h" in os.listdir(pybpe.get_include())
+        True
+    """
     from pathlib import Path
 
     return str(Path(__file__).with_name("include"))
 
 
+def _restore_tokenizer(data: bytes, cache_bytes: int | None) -> Tokenizer:
+    return Tokenizer.from_bytes(data, cache_bytes=cache_bytes)
+
+
+# The pickles that version 0.1 stored look for this function in _core, which cannot import the public class.
+vars(_core)["_restore_tokenizer"] = _restore_tokenizer
+
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name in ("adapt", "spec", "tiktoken", "training"):
-            return __import__(f"pybpe.{name}", fromlist=[name])
-        if name not in _HOMES:
-            raise AttributeError(f"module 'pybpe' has no attribute {name!r}")
-        globals()[name] = value = getattr(__import__(_HOMES[name], fromlist=[name]), name)
+        """These names need numpy or other slow imports, so each is imported when it is first used."""
+        match name:
+            case "Chunk":
+                from pybpe._chunking import Chunk as value
+            case "Shards":
+                from pybpe._shards.reader import Shards as value
+            case "analyze":
+                from pybpe._analysis import analyze as value
+            case "tiktoken":
+                import pybpe.tiktoken as value
+            case "tokenize_corpus":
+                from pybpe._shards.tokenize import tokenize_corpus as value
+            case "training":
+                import pybpe.training as value
+            case _:
+                raise AttributeError(f"module 'pybpe' has no attribute {name!r}")
+        globals()[name] = value
         return value
 
     def __dir__() -> list[str]:

@@ -1,3 +1,4 @@
-from pybpe.cli import main
+from pybpe._cli.main import main
 
-main()
+if __name__ == "__main__":
+    main()

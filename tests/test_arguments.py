@@ -15,7 +15,6 @@ from hypothesis import strategies as st
 
 import pybpe
 from pybpe import Tokenizer
-from pybpe._core import CUT_AFTER, CUT_BEFORE
 from pybpe.errors import UnknownIdError
 from tests.samples import FAMILIES, awkward_text, load
 
@@ -133,14 +132,6 @@ def test_dropout_follows_its_seed():
     assert tok.encode(text, dropout=0.3, seed=1) == tok.encode(text, dropout=0.3, seed=1)
     assert tok.encode(text, dropout=0.3) != tok.encode(text, dropout=0.3)
     assert tok.decode(tok.encode(text, dropout=0.3)) == text
-
-
-@pytest.mark.parametrize("name", ["roberta.json", "bert-uncased.json"])
-def test_parts_cut_at_a_seam_join_to_the_whole(name):
-    tok, text = load(name), "One document, which comes in two parts of about equal length."
-    seam = tok.find_seam(text, 20)
-    assert 20 <= seam < len(text)
-    assert tok.encode_batch([text[:seam], text[seam:]], cuts=[CUT_AFTER, CUT_BEFORE]).ids == tok.encode(text)
 
 
 def test_look_ups():

@@ -14,7 +14,7 @@ from tokenizers import Regex, normalizers
 
 import pybpe
 from asv_bench.benchmarks.data import documents, vocabulary
-from pybpe._core import CUT_AFTER, CUT_BEFORE
+from pybpe._core import CUT_AFTER, CUT_BEFORE, encode_cut_texts
 from pybpe.spec import Normalize, Step, StepFlag, TokenFlag
 from tests.text_tools import (
     as_bytes,
@@ -105,11 +105,11 @@ def with_merges(tokenizer, rng):
 
 def assert_seams_hold(tokenizer, text):
     whole = tokenizer.encode(text)
-    seams = sorted({tokenizer.find_seam(text, at) for at in range(1, len(text))} - {len(text)})
+    seams = sorted({tokenizer._compiled.find_seam(text, at) for at in range(1, len(text))} - {len(text)})
     for cuts in [seams, *([seam] for seam in seams[:8])] if seams else []:
         parts = [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
         ends = [CUT_AFTER, *[CUT_BEFORE | CUT_AFTER] * (len(cuts) - 1), CUT_BEFORE]
-        assert tokenizer.encode_batch(parts, cuts=ends).ids == whole, ascii(parts)
+        assert encode_cut_texts(tokenizer, parts, ends).ids == whole, ascii(parts)
 
 
 @pytest.mark.parametrize("seed", range(100))
@@ -217,7 +217,7 @@ def test_ordinary_text_has_seams(name, text):
     spec = like(published(name)).spec()
     spec.tokens.append(b"zz")
     spec.merges.extend(b"zz")
-    assert pybpe.Tokenizer(spec).find_seam(text, 1) == 1
+    assert pybpe.Tokenizer(spec)._compiled.find_seam(text, 1) == 1
 
 
 @pytest.mark.parametrize("kind", range(Normalize.NFC, Normalize.NMT + 1))

@@ -6,8 +6,8 @@ import pytest
 
 from asv_bench.benchmarks.data import CORPORA, documents
 from pybpe import Tokenizer
-from pybpe._core import split_preset
 from pybpe.spec import Model, Spec, Split, Step, StepFlag, TokenFlag
+from pybpe.spec._patterns import preset as split_preset
 
 PRESETS = ["gpt2", "cl100k", "llama3", "qwen2", "qwen3.5", "o200k", "tekken", "deepseek"]
 LEVELS = ["portable", "neon", "avx2", "avx512"]

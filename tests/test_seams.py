@@ -9,7 +9,7 @@ from sentencepiece import SentencePieceProcessor
 
 from asv_bench.benchmarks.data import CORPORA, documents, vocabulary
 from pybpe import Error, Tokenizer
-from pybpe._core import CUT_AFTER, CUT_BEFORE
+from pybpe._core import CUT_AFTER, CUT_BEFORE, encode_cut_texts
 from pybpe.spec import Normalize, Split, Step, StepFlag
 from tests.test_patterns import TIKTOKEN, TOKENIZERS, random_pattern, random_texts
 from tests.test_scanners import PARTS
@@ -29,7 +29,7 @@ def load(name):
 def cut_at_every_seam(tok, text, scored=False):
     bounds = [0]
     while bounds[-1] < len(text):
-        bounds.append(tok.find_seam(text, bounds[-1] + 1, scored=scored))
+        bounds.append(tok._compiled.find_seam(text, bounds[-1] + 1, scored=scored))
     parts = [text[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
     return parts, [CUT_BEFORE * (i > 0) | CUT_AFTER * (i < len(parts) - 1) for i in range(len(parts))]
 
@@ -42,7 +42,7 @@ def test_parts_join_to_the_whole(name):
     for text in hard + [text[:500] for corpus in CORPORA for text in documents(corpus, 20_000)]:
         for form in text, text.encode():
             parts, cuts = cut_at_every_seam(tok, form)
-            joined = tok.encode_batch(parts, cuts=cuts, allowed_special="all").ids
+            joined = encode_cut_texts(tok, parts, cuts, allowed_special="all").ids
             assert joined == tok.encode(text, allowed_special="all"), ascii(text)
             seams += len(parts) - 1
     assert seams > 1000
@@ -69,8 +69,8 @@ def test_a_trained_unigram_has_seams_that_sentencepiece_agrees_with(tmp_path):
     expected = SentencePieceProcessor(str(tmp_path / "own.model")).encode(text)
     parts, cuts = cut_at_every_seam(tok, text)
     assert len(parts) > 10_000
-    assert tok.encode_batch(parts, cuts=cuts, add_special_tokens=False).ids == expected
-    assert not tok.carries_score
+    assert encode_cut_texts(tok, parts, cuts, add_special_tokens=False).ids == expected
+    assert not tok._compiled.carries_score
 
 
 @pytest.mark.parametrize("name", ["t5.model", "xlmr.model"])
@@ -78,13 +78,13 @@ def test_a_score_carries_from_part_to_part(name):
     ties = " ".join(character * length for character in "0-=.az" for length in range(3, 12))
     tok, text = load(name), ties.join(documents("code", 400_000))
     expected = SentencePieceProcessor(str(vocabulary(name))).encode(text)
-    assert tok.carries_score
-    assert tok.find_seam(text, 1) == len(text)
+    assert tok._compiled.carries_score
+    assert tok._compiled.find_seam(text, 1) == len(text)
     parts, cuts = cut_at_every_seam(tok, text, scored=True)
-    assert tok.encode_batch(parts, cuts=cuts, add_special_tokens=False).ids != expected
+    assert encode_cut_texts(tok, parts, cuts, add_special_tokens=False).ids != expected
     score, ids = array("d", [0]), []
     for part, cut in zip(parts, cuts, strict=True):
-        ids += tok.encode_batch([part], cuts=[cut], score=score, add_special_tokens=False)[0].tolist()
+        ids += encode_cut_texts(tok, [part], [cut], score=score, add_special_tokens=False)[0].tolist()
     assert ids == expected
 
 
@@ -94,13 +94,12 @@ def test_a_score_carries_from_part_to_part(name):
         ({"score": 0.0}, "an array of one float"),
         ({"score": array("f", [0])}, "an array of one float"),
         ({"score": array("d", [float("nan")])}, "finite"),
-        ({"score": array("d", [0]), "max_length": 5}, "max_length"),
         ({"score": array("d", [0]), "cuts": [CUT_AFTER, CUT_BEFORE]}, "first text"),
     ],
 )
 def test_a_wrong_score_is_refused(options, cause):
     with pytest.raises(Error, match=cause):
-        load("t5.model").encode_batch(["a", " b"], **options)
+        encode_cut_texts(load("t5.model"), ["a", " b"], **options)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -135,9 +134,12 @@ def test_random_patterns_match_alike_across_their_seams(seed):
 )
 def test_usual_patterns_have_seams(pattern):
     tok = byte_tokenizer(splitters=[Step(Split.PATTERN, TOKENIZERS, pattern.encode())])
-    assert 0 < tok.find_seam("Some words,\nand some more.", 1) <= 12
+    assert 0 < tok._compiled.find_seam("Some words,\nand some more.", 1) <= 12
 
 
 def test_a_pattern_that_runs_away_on_one_character_still_loads():
     pattern = rb"(?:\d?|\s?|x?)" * 30 + rb"[\s\S](?!\z)"
-    assert byte_tokenizer(splitters=[Step(Split.PATTERN, TOKENIZERS, pattern)]).find_seam("a b", 1) == 3
+    assert (
+        byte_tokenizer(splitters=[Step(Split.PATTERN, TOKENIZERS, pattern)])._compiled.find_seam("a b", 1)
+        == 3
+    )

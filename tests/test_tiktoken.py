@@ -131,7 +131,7 @@ def test_names():
 
 def test_published_encodings_are_shared_and_pickled_by_name(monkeypatch):
     monkeypatch.setattr(stand_in.core, "_published", {})
-    monkeypatch.setattr("pybpe.formats.pretrained.load", lambda name: load(f"{name}.tiktoken"))
+    monkeypatch.setattr("pybpe._formats.pretrained.load", lambda name, _: load(f"{name}.tiktoken").spec())
     encoding = stand_in.encoding_for_model("gpt-4")
     assert encoding is stand_in.get_encoding("cl100k_base")
     assert len(pickled := pickle.dumps(encoding)) < 200

@@ -8,8 +8,8 @@ import numpy
 
 from asv_bench.benchmarks.data import vocabulary
 from pybpe import Tokenizer
-from pybpe.formats.document import parse
-from pybpe.formats.tokenizer_json_steps import read_normalizers
+from pybpe._formats.document import parse
+from pybpe._formats.tokenizer_json.steps import read_normalizers
 from pybpe.spec import Normalize, Spec, SpecFlag, Step
 
 EVERY_CHARACTER = "".join(map(chr, itertools.chain(range(0xD800), range(0xE000, 0x110000))))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pybpe import Tokenizer, analyze
-from pybpe.explorer import simulator
+from pybpe._explorer import simulator
 
 from .data import documents, vocabulary
 

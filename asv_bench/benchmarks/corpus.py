@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pybpe import Tokenizer, tokenize_corpus
-from pybpe.corpus.documents import Corpus
+from pybpe._corpus.documents import Corpus
 
 from .data import documents, vocabulary
 
@@ -61,7 +61,7 @@ class Read(_Samples):
         self.tokenizer = Tokenizer.from_file(Path(folder, "gpt2.pybpe"))
 
     def time_batches(self, folder: str, name: str) -> None:
-        deque(Corpus(files=Path(folder, name)).batches(self.tokenizer.find_seam), maxlen=0)
+        deque(Corpus(files=Path(folder, name)).batches(self.tokenizer._compiled.find_seam), maxlen=0)
 
 
 class Shards(_Samples):

@@ -22,7 +22,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 
-from pybpe.files import write_whole
+from pybpe._support.files import write_whole
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 FOLDER = Path(os.environ.get("PYBPE_DATA") or CACHE / "pybpe-test-data")

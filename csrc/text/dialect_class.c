@@ -50,6 +50,7 @@ static bool take_name(Parser *parser, const char *closer, char *name, size_t roo
 
 static const Property *find_unicode_property(const Parser *parser, const char *name) {
     static const char *const prefixes[] = {"", "is", "sc=", "script=", "gc=", "generalcategory="};
+    if (parser->oniguruma && strchr(name, '=')) return NULL; /* it lacks scx= */
     for (size_t i = 0; i < (parser->oniguruma ? 1 : COUNT_OF(prefixes)); i++) {
         size_t size = strlen(prefixes[i]);
         if (strncmp(name, prefixes[i], size) != 0 || name[size] == ':') continue;

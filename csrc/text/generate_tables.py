@@ -1,5 +1,5 @@
 # /// script
-# dependencies = ["regex==2025.11.3", "tokenizers==0.23.3", "unicodedata2==16.0.0"]
+# dependencies = ["regex==2025.11.3", "tiktoken==0.14.0", "tokenizers==0.23.3", "unicodedata2==16.0.0"]
 # ///
 """Writes the Unicode tables: `uv run csrc/text/generate_tables.py`.
 
@@ -14,6 +14,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import regex  # type: ignore[import-untyped]
+import tiktoken
 import unicodedata2  # type: ignore[import-not-found]
 from tokenizers import Regex, normalizers, pre_tokenizers
 
@@ -212,7 +213,7 @@ def bounds_of(characters: str) -> tuple[int, ...]:
 
 
 def property_members() -> Iterable[tuple[list[str], str]]:
-    """Each property's names and characters. The names are those that both dialects know."""
+    """Each property's names and characters. But for scx=, both dialects know the names."""
     categories = [unicodedata2.category(character) for character in CHARACTERS]
     by_category: dict[str, str] = defaultdict(str)
     for category, run in itertools.groupby(zip(categories, CHARACTERS, strict=True), lambda pair: pair[0]):
@@ -227,10 +228,19 @@ def property_members() -> Iterable[tuple[list[str], str]]:
             if names := [name for name in names if is_property(name) and name not in ("unknown", "zzzz")]:
                 found = matched_by(rf"\p{{{names[0]}}}", "".join(samples) if kind == "GC" else named)
                 yield names, "".join(map(samples.__getitem__, found)) if kind == "GC" else found
+                if kind == "SCRIPT" and found:
+                    yield [f"scx={name}" for name in names], script_extension(names[0], named)
     for names in map(str.split, BINARY_PROPERTIES):
         yield names, matched_by(rf"\p{{{names[0]}}}", CHARACTERS)
     for name in POSIX_CLASSES:
         yield [f":{name}"], matched_by(f"[[:{name}:]]", CHARACTERS)
+
+
+def script_extension(script: str, characters: str) -> str:
+    """The characters that are used with a script. Only tiktoken's dialect has this property."""
+    ranks = {bytes([byte]): byte for byte in range(256)}
+    finder = tiktoken.Encoding("", pat_str=rf"\p{{scx={script}}}", mergeable_ranks=ranks, special_tokens={})
+    return finder.decode(finder.encode_ordinary(characters))
 
 
 def is_property(name: str) -> bool:

@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 typedef struct {
-    char name[24];         /* in lower case, without separators; ":alpha" for [:alpha:] */
+    char name[28];         /* in lower case, without separators; ":alpha" for [:alpha:] */
     uint16_t first, count; /* its bounds in pb_property_bounds, as in a CharacterSet */
 } Property;
 

@@ -8,10 +8,17 @@ from collections.abc import Collection, Iterable, Sequence, Set
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Literal
 
-from pybpe._core import Tokenizer, Tokens, usable_cores
+from pybpe._base import BaseTokenizer
+from pybpe._core import Tokens, usable_cores
+from pybpe._formats import pretrained
+from pybpe._formats.options import Options
+from pybpe._formats.tiktoken import RANK_FLAGS
 from pybpe.errors import ArgumentError, ArgumentTypeError, Error, UnknownIdError, UnsupportedError
 from pybpe.spec import Model, Spec, Split, TokenFlag
-from pybpe.tiktoken.unstable import split_unstable
+from pybpe.spec._patterns import tiktoken_pattern
+from pybpe.spec._special_tokens import add_specials
+from pybpe.spec._tokens import place
+from pybpe.tiktoken._unstable import split_unstable
 
 if TYPE_CHECKING:
     import numpy
@@ -47,31 +54,29 @@ class Encoding:
         special_tokens: dict[str, int],
         explicit_n_vocab: int | None = None,
     ) -> None:
-        from pybpe.formats import patterns, roles, tiktoken, vocabulary
-
-        spec = Spec(Model.BPE, tiktoken.RANK_FLAGS)
+        spec = Spec(Model.BPE, RANK_FLAGS)
         for token, rank in mergeable_ranks.items():
-            vocabulary.place(spec, rank, token)
+            place(spec, rank, token)
             del spec.token_flags[rank]  # it is not hidden from the model
-        roles.add_specials(spec, special_tokens)
-        spec.splitters = [patterns.tiktoken_pattern(pat_str)]
+        add_specials(spec, special_tokens)
+        spec.splitters = [tiktoken_pattern(pat_str)]
         sizes = {len(mergeable_ranks) + len(special_tokens), len(spec.tokens)}
         if explicit_n_vocab and sizes != {explicit_n_vocab}:
             raise AssertionError(f"the ranks and special tokens do not fill {explicit_n_vocab} ids")
-        self.__setstate__((name, Tokenizer(spec)))
+        self.__setstate__((name, BaseTokenizer(spec)))
 
     @classmethod
-    def from_tokenizer(cls, tokenizer: Tokenizer, name: str | None = None) -> Encoding:
+    def from_tokenizer(cls, tokenizer: BaseTokenizer, name: str | None = None) -> Encoding:
         encoding = cls.__new__(cls)
         encoding.__setstate__((name or tokenizer.name or "unnamed", tokenizer))
         return encoding
 
-    def __getstate__(self) -> str | tuple[str, Tokenizer]:
+    def __getstate__(self) -> str | tuple[str, BaseTokenizer]:
         return self.name if _published.get(self.name) is self else (self.name, self.tokenizer)
 
-    def __setstate__(self, state: str | tuple[str, Tokenizer]) -> None:
+    def __setstate__(self, state: str | tuple[str, BaseTokenizer]) -> None:
         self.name: str = state if isinstance(state, str) else state[0]
-        self.tokenizer: Tokenizer = get_encoding(state).tokenizer if isinstance(state, str) else state[1]
+        self.tokenizer: BaseTokenizer = get_encoding(state).tokenizer if isinstance(state, str) else state[1]
         self.max_token_value = self.tokenizer.vocab_size - 1
         self._special_tokens = self.tokenizer.special_tokens
         self._specials = frozenset(self._special_tokens)
@@ -259,6 +264,8 @@ def get_encoding(encoding_name: str) -> Encoding:
     if encoding_name not in _NAMES:
         raise ArgumentError(f"Unknown encoding {encoding_name!r}; the encodings are {', '.join(_NAMES)}")
     if encoding_name not in _published:
-        encoding = Encoding.from_tokenizer(Tokenizer.from_pretrained(encoding_name), encoding_name)
+        encoding = Encoding.from_tokenizer(
+            BaseTokenizer(pretrained.load(encoding_name, Options())), encoding_name
+        )
         _published.setdefault(encoding_name, encoding)
     return _published[encoding_name]

@@ -20,8 +20,9 @@ from hypothesis import strategies as st
 
 from asv_bench.benchmarks.data import vocabulary
 from pybpe import Shards, Tokenizer
-from pybpe._core import IdLineDecoder
-from pybpe.cli import COMMANDS
+from pybpe._cli.id_lines import parse_id_lines
+from pybpe._cli.main import COMMANDS
+from pybpe._core import RowDecoder
 
 PYBPE = [sys.executable, "-m", "pybpe"]
 
@@ -99,7 +100,7 @@ def test_documents_round_trip_as_json(gpt2_file, tok, texts, jsonl_file):
 def test_ids_of_every_length_are_parsed(tok, words):
     line = "".join(f"{id:0{width}}{gap}" for id, width, gap in words)
     expected = tok.decode_bytes([id for id, _, _ in words])
-    assert IdLineDecoder(tok, False, False).feed(line.encode() + b"\n") == [expected, b""]
+    assert RowDecoder(tok, False, False).feed(*parse_id_lines(line.encode() + b"\n", 1)) == [expected, b""]
 
 
 def test_separators(gpt2_file):

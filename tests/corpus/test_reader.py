@@ -3,6 +3,7 @@ import functools
 import gzip
 import json
 import lzma
+import sys
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib import import_module
@@ -15,17 +16,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asv_bench.benchmarks.data import vocabulary
-from pybpe import Tokenizer, _core, errors
-from pybpe.corpus import jsonl, stream, text
-from pybpe.corpus.batch import BATCH_BYTES
-from pybpe.corpus.documents import Corpus
-from pybpe.corpus.plan import plan_sections
-from pybpe.corpus.sources import ZSTD
-from pybpe.files import BOM
+from pybpe import Tokenizer, errors
+from pybpe._corpus import jsonl, scanning, stream, text
+from pybpe._corpus.batch import BATCH_BYTES
+from pybpe._corpus.documents import Corpus
+from pybpe._corpus.plan import plan_sections
+from pybpe._support.files import BOM
 
 PACKERS = {
     ".gz": gzip.compress,
-    ".zst": import_module(ZSTD).compress,
+    ".zst": import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd").compress,
     ".bz2": bz2.compress,
     ".xz": lzma.compress,
 }
@@ -88,7 +88,7 @@ def test_no_files_is_an_error(tmp_path, name):
         TWO_RECORDS.replace(b"}", b', "score": NaN}'),
     ],
 )
-@pytest.mark.parametrize("padding", [0, 4 * jsonl.WIDE_RECORD])
+@pytest.mark.parametrize("padding", [0, 16_384])
 def test_json_lines_as_people_save_them(tmp_path, data, padding):
     data = data.replace(b":", b":" + b" " * padding)
     assert read(write(tmp_path / "Données.JSONL", data)) == ["one", "two"]
@@ -133,7 +133,7 @@ def test_archives_are_read_and_cut_ones_refused(tmp_path, suffix):
     ],
     ids=lambda value: value[:20] if isinstance(value, bytes) else "",
 )
-@pytest.mark.parametrize("padding", [0, 2 * jsonl.WIDE_RECORD])
+@pytest.mark.parametrize("padding", [0, 8192])
 def test_a_bad_line_is_named_or_counted(tmp_path, line, cause, padding):
     good = TWO_RECORDS.replace(b":", b":" + b" " * padding)
     path = write(tmp_path / "a.jsonl", good + line + b"\n" + good)
@@ -147,7 +147,7 @@ def test_a_bad_line_is_named_or_counted(tmp_path, line, cause, padding):
 def test_line_numbers_hold_far_into_a_file_and_in_its_sections(tmp_path, tok, name, line):
     count = 3 * BATCH_BYTES // len(line)
     corpus = Corpus(files=write(tmp_path / name, line.encode() * count + line.encode("latin-1")))
-    for part in (corpus, plan_sections(corpus, tok.find_seam)[-1]):
+    for part in (corpus, plan_sections(corpus, tok._compiled.find_seam)[-1]):
         with pytest.raises(errors.DataError, match=f"{name}, line {count + 1}: the text is not UTF-8"):
             list(part)
 
@@ -163,15 +163,17 @@ def test_utf8_is_checked_as_python_checks_it(data):
         valid = len(data.decode().encode())
     except UnicodeDecodeError as error:
         valid = error.start
-    assert _core.count_utf8_bytes(data) == valid
-    assert _core.count_line_ends(data) == data.count(b"\n")
+    assert scanning.count_utf8_bytes(data) == valid
+    assert scanning.count_line_ends(data) == data.count(b"\n")
 
 
 def test_every_start_of_a_character_is_checked_as_python_checks_it():
     escaped = set(map(chr, range(0xDC80, 0xDD00)))
     for start in range(0x8000, 0x10000):
         data = start.to_bytes(2, "big") + b"\x80\x80"
-        assert (_core.count_utf8_bytes(data) > 0) == (data.decode(errors="surrogateescape")[0] not in escaped)
+        assert (scanning.count_utf8_bytes(data) > 0) == (
+            data.decode(errors="surrogateescape")[0] not in escaped
+        )
 
 
 def test_parquet(tmp_path, texts):
@@ -215,7 +217,7 @@ def test_a_web_server_that_has_no_ranges(tok, texts, jsonl_file):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             corpus = Corpus(files=f"http://127.0.0.1:{server.server_port}/{jsonl_file.name}?download=1")
-            assert [text for part in plan_sections(corpus, tok.find_seam) for text in part] == texts
+            assert [text for part in plan_sections(corpus, tok._compiled.find_seam) for text in part] == texts
         finally:
             server.shutdown()
 
@@ -226,7 +228,7 @@ def test_progress_adds_up_to_the_stored_size(tmp_path, tok, texts, jsonl_file):
     pyarrow.parquet.write_table(pyarrow.table({"text": texts}), tmp_path / "c.parquet", row_group_size=50)
     corpus = Corpus(files=tmp_path)
     stored = sum(path.stat().st_size for path in tmp_path.iterdir())
-    assert corpus.size == sum(batch.size for batch in corpus.batches(tok.find_seam)) == stored
+    assert corpus.size == sum(batch.size for batch in corpus.batches(tok._compiled.find_seam)) == stored
 
 
 @pytest.mark.parametrize(
@@ -240,7 +242,7 @@ def test_streaming_and_dividing_a_text_keep_its_ids(tmp_path, texts, name, separ
     expected = tokenizer.encode_batch(
         [*filter(None, whole.split(separator))] if separator else [whole]
     ).tolist()
-    sections = plan_sections(corpus, tokenizer.find_seam)
+    sections = plan_sections(corpus, tokenizer._compiled.find_seam)
     assert len(sections) > 2
     assert rows(tokenizer, [corpus]) == expected
     assert rows(tokenizer, sections) == expected
@@ -266,7 +268,10 @@ def test_a_long_record_comes_in_parts(tmp_path, tok, ascii_only):
     long = '😀 "é" \\ 日本\n' * (jsonl.LONG_LINE // 12)
     lines = [json.dumps({"text": text}, ensure_ascii=ascii_only) for text in ("one", long, "two")]
     corpus = Corpus(files=write(tmp_path / "a.jsonl", "\n".join(lines).encode()))
-    assert max(len(part) for batch in corpus.batches(tok.find_seam) for part in batch.texts) < 2 * BATCH_BYTES
+    assert (
+        max(len(part) for batch in corpus.batches(tok._compiled.find_seam) for part in batch.texts)
+        < 2 * BATCH_BYTES
+    )
     assert rows(tok, [corpus]) == tok.encode_batch(["one", long, "two"]).tolist()
 
 

@@ -17,8 +17,8 @@ SHARD_TOKENS = 100_000
 # Runs the command, saving the manifest at every chance, and dies just before the Nth file appears.
 KILLED_RUN = """
 import itertools, os, signal, sys
-from pybpe.cli import main
-from pybpe.corpus import ledger
+from pybpe._cli.main import main
+from pybpe._shards import ledger
 
 ledger.MIN_SAVE_INTERVAL = ledger.WORK_PER_SAVE = 0
 left = itertools.count(int(sys.argv.pop(1)), -1)

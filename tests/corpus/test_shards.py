@@ -16,7 +16,7 @@ from sentencepiece import SentencePieceProcessor
 
 from asv_bench.benchmarks.data import vocabulary
 from pybpe import Shards, Tokenizer, errors, tokenize_corpus
-from pybpe.corpus.documents import Corpus
+from pybpe._corpus.documents import Corpus
 
 EOS = 50256
 FORMATS = ["raw", "llmc", "megatron"]
@@ -85,7 +85,7 @@ def test_llmc_shards(tmp_path, request, jsonl_file, texts, name, start, dtype):
 def test_megatron_shards_equal_datatroves(tmp_path, monkeypatch, request, jsonl_file, texts, name, width):
     from datatrove.pipeline.tokens.megatron_tokenizer import MegatronTokenizedFile
 
-    monkeypatch.setattr("pybpe.corpus.layouts.INDEX_CHUNK", 7)
+    monkeypatch.setattr("pybpe._shards.layouts.INDEX_CHUNK", 7)
     tokenizer = request.getfixturevalue(name)
     ours, theirs = tmp_path / "ours", tmp_path / "theirs"
     manifest = tokenize_corpus(tokenizer, jsonl_file, ours, format="megatron", shard_tokens=SHARD_TOKENS)

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from asv_bench.benchmarks.data import documents, vocabulary
 from pybpe import Error, Tokenizer, training
-from pybpe.corpus.documents import Corpus
-from pybpe.explorer import simulator, terminal
-from pybpe.explorer.labels import MARK_FOLLOWS, label
-from pybpe.explorer.playground import Player
+from pybpe._corpus.documents import Corpus
+from pybpe._display.labels import MARK_FOLLOWS, label
+from pybpe._explorer import simulator, terminal
+from pybpe._explorer.playground import Player
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from unicodedata import combining
 
 import pytest
 
-from pybpe.explorer.direction import character_levels
+from pybpe._display.direction import character_levels
 
 from .looking import LAPTOP, MONITOR, PHONE, contrast, from_the_left, open_html, seen, texts, visit
 

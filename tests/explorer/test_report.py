@@ -9,7 +9,7 @@ import pytest
 from matplotlib import font_manager
 
 from pybpe import Error, Tokenizer, analyze
-from pybpe.analysis import plots
+from pybpe._analysis import plots
 from pybpe.training import TrainingWarning
 
 from .looking import PHONE, box, contrast, open_file, texts

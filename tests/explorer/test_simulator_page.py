@@ -2,8 +2,8 @@
 
 import pytest
 
-from pybpe.explorer.page import render
-from pybpe.explorer.simulator import EXAMPLE, record
+from pybpe._explorer.page import render
+from pybpe._explorer.simulator import EXAMPLE, record
 
 from .looking import IS_SEEN, LAPTOP, LARGE_PHONE, PHONE, box, from_the_left, open_file, seen, texts, visit
 

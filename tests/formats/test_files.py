@@ -3,8 +3,8 @@ import os
 
 import pytest
 
+from pybpe._support.files import write_whole
 from pybpe.errors import FileError, MissingFileError
-from pybpe.files import write_whole
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

@@ -80,6 +80,8 @@ def test_names_that_cannot_be_loaded(monkeypatch, tmp_path):
     with pytest.raises(FileError, match="not in the cache"):
         Tokenizer.from_pretrained("openai-community/gpt2", cache_dir=tmp_path)
     with pytest.raises(ArgumentError, match="neither a file"):
+        Tokenizer.from_pretrained("no such name")
+    with pytest.raises(MissingFileError, match="No such file"):
         Tokenizer.from_pretrained("no such/folder/here")
 
 

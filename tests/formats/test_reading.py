@@ -91,7 +91,7 @@ def test_special_tokens_by_id_or_by_name(tmp_path):
         ),
         ("ranks.tiktoken", {"split": "gpt2", "bos": True}, ArgumentError, "names no bos token"),
         ("bytes.json", {"lowercase": True}, ArgumentError, "applies only to a vocab.txt"),
-        ("bytes.json", {"lower": True}, ArgumentTypeError, "no option lower="),
+        ("bytes.json", {"lower": True}, TypeError, "unexpected keyword argument .lower"),
         ("vocab.json", {"merges": "nowhere.txt"}, MissingFileError, "nowhere.txt"),
     ],
 )

@@ -12,6 +12,7 @@ from tokenizers import pre_tokenizers as splitters
 
 from asv_bench.benchmarks.data import CORPORA, documents
 from pybpe import Tokenizer
+from pybpe._core import encode_cut_texts
 from pybpe.spec import SpecFlag
 from tests.test_seams import cut_at_every_seam
 
@@ -119,7 +120,7 @@ def test_a_long_text(both):
 @pytest.mark.parametrize("build", [llama2, gemma, qwen, converted_sentencepiece])
 def test_well_known_pipelines_have_seams(build, tmp_path):
     tok, _ = load_both(build(), tmp_path / "tokenizer.json")
-    assert tok.find_seam(documents("english", 3000)[0], 100) < 200
+    assert tok._compiled.find_seam(documents("english", 3000)[0], 100) < 200
 
 
 @pytest.mark.parametrize(
@@ -132,7 +133,7 @@ def test_seams_before_spaces_that_may_become_a_mark(splitter, expected, tmp_path
     tok, _ = load_both(built, tmp_path / "tokenizer.json")
     parts, cuts = cut_at_every_seam(tok, text)
     assert parts == (expected or [text])
-    assert tok.encode_batch(parts, cuts=cuts).ids == built.encode(text).ids
+    assert encode_cut_texts(tok, parts, cuts).ids == built.encode(text).ids
 
 
 @settings(max_examples=40)
@@ -193,7 +194,9 @@ def test_random_components_in_windows(seed, tmp_path):
         text = "".join(chance.choices([*chance.sample(FRAGMENTS, 6), *SPECIALS, *" e1."], k=40))
         whole = tok.encode(text, word_ids=True, **options)
         parts, cuts = cut_at_every_seam(tok, text)
-        assert tok.encode_batch(parts, cuts=cuts, **options).ids == whole
+        assert (
+            encode_cut_texts(tok, parts, cuts, allowed_special="all", add_special_tokens=False).ids == whole
+        )
         for n in 1, 3, 8, 13:
             head = tok.encode(text, word_ids=True, max_length=n, **options)
             tail = tok.encode(text, max_length=n, truncation_side="left", **options)

@@ -11,7 +11,7 @@ from subword_nmt.learn_bpe import learn_bpe
 from asv_bench.benchmarks.data import CORPORA, documents
 from pybpe import Tokenizer
 from pybpe.errors import UnsupportedError
-from pybpe.formats.patterns import preset
+from pybpe.spec._patterns import preset
 
 from .references import SentencePiece, Tiktoken, Tokenizers, load, read_ranks
 from .test_pipelines import llama2, load_both

@@ -12,7 +12,8 @@ import sentencepiece
 import pybpe
 from asv_bench.benchmarks.data import documents, vocabulary
 from pybpe import Tokenizer
-from pybpe.training import MODELS, Trainer, TrainingWarning, trace
+from pybpe._training.recipes import MODELS
+from pybpe.training import Trainer, TrainingWarning, trace
 
 SENNRICH = {"low": 5, "lowest": 2, "newer": 6, "wider": 3}
 ODD_TEXT = "  two  spaces\ta tab\r\nﬁ ½ 猫 🐈 \x00 <s> <unk> <0x41> "
@@ -82,7 +83,7 @@ def test_the_file_depends_on_neither_threads_nor_machines(texts, model):
 @pytest.mark.parametrize("options", [{}, {"split": None}, {"model": "char-bpe"}], ids=str)
 @pytest.mark.parametrize("threads", [2, 8])
 def test_a_streamed_file_is_one_document(tmp_path, monkeypatch, options, threads):
-    monkeypatch.setattr("pybpe.training.counting.READ_AHEAD_BYTES", 0)
+    monkeypatch.setattr("pybpe._training.counting.READ_AHEAD_BYTES", 0)
     text = "".join(documents("english", 1_000_000)) * 3
     (tmp_path / "book.txt").write_bytes(text.encode())
     streamed = Trainer(**options, threads=threads).count(files=tmp_path / "book.txt").word_counts()
@@ -181,7 +182,7 @@ def test_progress_is_reported_for_both_phases(texts, model):
 
 
 def test_progress_draws_a_bar_for_each_phase(monkeypatch, capsys):
-    monkeypatch.setattr("pybpe.progress.DELAY", 0)
+    monkeypatch.setattr("pybpe._support.progress.DELAY", 0)
     Tokenizer.train("hug pug", vocab_size=257, progress=True)
     drawn = capsys.readouterr().err
     assert "counting" in drawn and "learning" in drawn
@@ -238,7 +239,6 @@ def unread():
         ({"model": "unigram", "min_frequency": 2}, "min_frequency= does not apply"),
         ({"model": "unigram", "character_coverage": 99.5}, "at most 1"),
         ({"model": "wordpiece", "score": "best"}, "'frequency' or 'likelihood'"),
-        ({"min_freq": 2}, "no option min_freq="),
         ({"threads": 0}, "threads must be at least 1"),
     ],
     ids=str,
@@ -265,3 +265,8 @@ def test_bad_options_are_refused_before_the_corpus_is_read(options, message):
 def test_bad_corpora_are_refused(texts, message):
     with pytest.raises(pybpe.Error, match=message):
         Tokenizer.train(texts, vocab_size=300)
+
+
+def test_a_trainer_refuses_a_mistyped_option():
+    with pytest.raises(pybpe.Error, match="no option min_freq="):
+        Trainer(min_freq=2)

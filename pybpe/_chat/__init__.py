@@ -1,0 +1,1 @@
+"""Prompts and conversations, in which only trusted text can give control tokens."""

@@ -1,0 +1,81 @@
+"""pybpe count"""
+
+from __future__ import annotations
+
+from contextlib import closing
+from typing import Any
+
+import click
+
+from pybpe._cli import options
+from pybpe._corpus.batch import Batch
+from pybpe._corpus.documents import Corpus
+from pybpe._corpus.threads import map_in_order, thread_count
+from pybpe._support.printable import printable
+from pybpe._support.progress import Bar
+from pybpe.tokenizer import Tokenizer
+
+
+@click.command(short_help="Count tokens.")
+@options.files_argument
+@options.tokenizer_option
+@options.output_option
+@options.json_option
+@options.encoding_options
+@options.reading_options
+@options.threads_option
+@options.progress_option
+def command(
+    tokenizer: Tokenizer,
+    files: tuple[str, ...],
+    output: str | None,
+    as_json: bool,
+    allowed_special: Any,
+    add_special_tokens: bool,
+    threads: int | None,
+    progress: bool,
+    **reading: Any,
+) -> None:
+    """Print the number of tokens in FILES or standard input; for several files, also in each."""
+    corpus = Corpus(files=files, **reading)
+    options.refuse_to_replace(output, [source.path for source in corpus.sources])
+    tokens, documents = [0] * len(corpus.sources), [0] * len(corpus.sources)
+    encoding: dict[str, Any] = {"allowed_special": allowed_special, "add_special_tokens": add_special_tokens}
+
+    def count(batch: Batch) -> tuple[Batch, list[int]]:
+        return batch, batch.count(tokenizer, **encoding)
+
+    with options.open_output(output) as out:
+        with (
+            Bar("counting", corpus.size, progress) as bar,
+            closing(map_in_order(count, corpus.batches_for(tokenizer), thread_count(threads))) as results,
+        ):
+            for batch, counts in results:
+                start = 0
+                for source, stop in batch.ends_of_sources:
+                    tokens[source] += sum(counts[start:stop])
+                    documents[source] += stop - max(start, batch.cut_before)
+                    start = stop
+                bar.advance(batch.size)
+        paths = [source.path for source in corpus.sources]
+        report = _json(paths, tokens, documents, corpus.skipped) if as_json else _table(paths, tokens)
+        out.write(f"{report}\n".encode())
+    options.report_skipped(corpus.skipped)
+
+
+def _json(paths: list[str], tokens: list[int], documents: list[int], skipped: int) -> str:
+    import json
+
+    columns = ("path", "tokens", "documents")
+    files = [dict(zip(columns, row, strict=True)) for row in zip(paths, tokens, documents, strict=True)]
+    return json.dumps(
+        {"tokens": sum(tokens), "documents": sum(documents), "skipped": skipped, "files": files}
+    )
+
+
+def _table(paths: list[str], tokens: list[int]) -> str:
+    total = str(sum(tokens))
+    if len(paths) == 1:
+        return total
+    rows = [f"{count:{len(total)}} {printable(path)}" for path, count in zip(paths, tokens, strict=True)]
+    return "\n".join([*rows, f"{total} total"])

@@ -1,0 +1,110 @@
+"""pybpe encode"""
+
+from __future__ import annotations
+
+from contextlib import closing
+from typing import Any
+
+import click
+
+from pybpe._cli import options
+from pybpe._cli.id_lines import IdPrinter
+from pybpe._corpus.batch import Batch
+from pybpe._corpus.documents import Corpus
+from pybpe._corpus.threads import map_in_order, thread_count
+from pybpe._support.progress import Bar
+from pybpe.tokenizer import Tokenizer
+
+
+@click.command(short_help="Turn text into token ids.")
+@options.files_argument
+@options.tokenizer_option
+@options.output_option
+@options.json_option
+@click.option("--show", is_flag=True, help="Print the tokens themselves, in colours.")
+@click.option(
+    "--segment", is_flag=True, help="Print the text cut into tokens, as subword-nmt does: low@@ er."
+)
+@click.option(
+    "--dropout", type=float, default=0.0, metavar="P", help="The chance that BPE passes over a merge."
+)
+@click.option("--seed", type=int, metavar="N", help="Makes --dropout repeatable.")
+@options.encoding_options
+@options.reading_options
+@options.threads_option
+@options.progress_option
+def command(
+    tokenizer: Tokenizer,
+    files: tuple[str, ...],
+    output: str | None,
+    as_json: bool,
+    show: bool,
+    segment: bool,
+    dropout: float,
+    seed: int | None,
+    allowed_special: Any,
+    add_special_tokens: bool,
+    threads: int | None,
+    progress: bool,
+    **reading: Any,
+) -> None:
+    """Print the token ids of FILES or of standard input, one line for each document."""
+    corpus = Corpus(files=files, **reading)
+    options.refuse_to_replace(output, [source.path for source in corpus.sources])
+    if show + as_json + segment > 1:
+        raise click.UsageError("Choose one of --show, --json and --segment.", click.get_current_context())
+    if show:
+        if dropout:
+            raise click.UsageError("--show does not take --dropout.", click.get_current_context())
+        _show(
+            tokenizer, corpus, output, allowed_special=allowed_special, add_special_tokens=add_special_tokens
+        )
+        return
+    printer = IdPrinter(tokenizer.vocab_size, as_json)
+
+    def encode(numbered: tuple[int, Batch]) -> tuple[memoryview | bytes, Batch]:
+        number, batch = numbered
+        chance: dict[str, Any] = {"dropout": dropout, "seed": None if seed is None else seed + (number << 32)}
+        if segment:
+            return _segmented(tokenizer, batch, **chance), batch
+        rows = batch.encode(
+            tokenizer, allowed_special=allowed_special, add_special_tokens=add_special_tokens, **chance
+        )
+        return printer.lines(rows, batch.cuts), batch
+
+    batches = enumerate(corpus.batches(_find_line_start) if segment else corpus.batches_for(tokenizer))
+    with (
+        options.open_output(output) as out,
+        Bar("encoding", corpus.size, progress and not out.isatty()) as bar,
+        closing(map_in_order(encode, batches, thread_count(threads))) as results,
+    ):
+        line_has_ids = False
+        for lines, batch in results:
+            # A part of a document, such as its first, may have given no ids to separate from.
+            stray_separator = batch.cut_before and not line_has_ids and bytes(lines[:1]) in (b" ", b",")
+            out.write(lines[1:] if stray_separator and not segment else lines)
+            if lines:
+                line_has_ids = bytes(lines[-1:]).isdigit()
+            bar.advance(batch.size)
+    options.report_skipped(corpus.skipped)
+
+
+def _find_line_start(text: bytes, start: int) -> int:
+    return text.find(b"\n", start) + 1 or len(text)
+
+
+def _segmented(tokenizer: Tokenizer, batch: Batch, dropout: float, seed: int | None) -> bytes:
+    from pybpe._formats.segmenting import segment_bytes
+
+    texts = [text.encode(errors="replace") if isinstance(text, str) else text for text in batch.texts]
+    lines = b"".join(text if text.endswith(b"\n") else text + b"\n" for text in texts)
+    return segment_bytes(tokenizer, lines, "@@", dropout, seed)
+
+
+def _show(tokenizer: Tokenizer, corpus: Corpus, output: str | None, **encoding: Any) -> None:
+    from pybpe._explorer import terminal
+
+    with options.open_output(output) as out:
+        for piece in terminal.show(tokenizer, corpus, terminal.wants_colour(out.isatty()), **encoding):
+            out.write(piece.encode())
+    options.report_skipped(corpus.skipped)

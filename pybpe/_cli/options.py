@@ -1,0 +1,165 @@
+"""Options that several commands share, and what they lead to."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any, BinaryIO
+
+import click
+
+from pybpe._cli.messages import say
+from pybpe._corpus.sources import FORMATS, STANDARD_INPUT
+from pybpe.errors import ArgumentError, MissingFileError
+from pybpe.tokenizer import Tokenizer
+
+Command = Callable[..., None]
+LOAD_OPTIONS = ("merges", "split", "lowercase", "encoding")
+
+
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def add(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
+
+
+def unescape(_context: click.Context, _option: click.Parameter, text: str | None) -> str | None:
+    r"""Lets a shell's user write \n, \r, \t, \0 and \\."""
+    if text is None:
+        return None
+    if text != text.encode(errors="replace").decode():
+        raise click.BadParameter("it is not UTF-8.")
+    parts = text.split("\\\\")
+    for letter, character in zip("nrt0", "\n\r\t\0", strict=True):
+        parts = [part.replace("\\" + letter, character) for part in parts]
+    return "\\".join(parts)
+
+
+load_options = together(
+    click.option("--merges", metavar="FILE", help="The merges.txt of a vocab.json."),
+    click.option("--split", metavar="NAME|REGEX|none", help="For a file that holds no split pattern."),
+    click.option("--lowercase/--no-lowercase", default=None, help="Whether a bare vocab.txt is uncased."),
+    click.option("--encoding", metavar="NAME", help="Picks among encodings that share a rank file."),
+)
+reading_options = together(
+    click.option("--field", metavar="NAME", help="Of JSON Lines and Parquet records.  [default: text]"),
+    click.option("--separator", callback=unescape, help=r"Parts text files into documents, as '\n' does."),
+    click.option("--input-format", type=click.Choice(FORMATS), help="By default, the suffix tells."),
+    click.option("--skip-bad", is_flag=True, help="Leave out and count bad lines and rows."),
+)
+files_argument = click.argument("files", nargs=-1, callback=lambda _context, _option, files: or_stdin(files))
+output_option = click.option("-o", "--output", metavar="FILE", help="Write here, not to standard output.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+threads_option = click.option(
+    "--threads", type=click.IntRange(min=1), metavar="N", help="By default, one a core."
+)
+cluster_option = click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+progress_option = click.option(
+    "--progress/--no-progress", default=lambda: sys.stderr.isatty(), help="By default, shown on a terminal."
+)
+encoding_options = together(
+    click.option(
+        "--allow-special",
+        "allowed_special",
+        multiple=True,
+        metavar="TOKEN|all",
+        callback=lambda _context, _option, tokens: "all" if "all" in tokens else tokens,
+        help="Let this special token's spelling in the text give its id.",
+    ),
+    click.option(
+        "--template/--no-template",
+        "add_special_tokens",
+        default=True,
+        help="Add the tokenizer's own tokens, such as [CLS] and [SEP].  [default: add]",
+    ),
+)
+
+
+def or_stdin(files: tuple[str, ...]) -> tuple[str, ...]:
+    for name in files:
+        if " " in name and set(name).isdisjoint("/=*[") and not os.path.exists(name):
+            raise MissingFileError(
+                f"{name}: no such file; to give the text itself, pipe it to standard input"
+            )
+    return files or (STANDARD_INPUT,)
+
+
+def named_output(_context: click.Context, _option: click.Parameter, path: str) -> str:
+    """For a result that standard output cannot take."""
+    if path in ("", "-"):
+        raise click.BadParameter("name a file or a folder.")
+    return path
+
+
+def load_tokenizer(name: str, **options: Any) -> Tokenizer:
+    """From a path, a hub id or an encoding's name. A file that has such a name comes first."""
+    return (Tokenizer.from_file if os.path.exists(name) else Tokenizer.from_pretrained)(name, **options)
+
+
+def tokenizer_option(command: Command) -> Command:
+    """Adds -t and the options for loading, and passes the command the `tokenizer` itself."""
+
+    @click.option("-t", "--tokenizer", required=True, metavar="PATH|NAME", help="A file, a folder or a name.")
+    @load_options
+    @wraps(command)
+    def with_tokenizer(tokenizer: str, **options: Any) -> None:
+        loading = {option: options.pop(option) for option in LOAD_OPTIONS}
+        refuse_to_replace(options["output"], [tokenizer, loading["merges"]])
+        command(tokenizer=load_tokenizer(tokenizer, **loading), **options)
+
+    return with_tokenizer
+
+
+def tokenizers_option(command: Command) -> Command:
+    """As `tokenizer_option`, any number of times. Passes `tokenizers`, by their names."""
+
+    @click.option("-t", "--tokenizer", "names", multiple=True, metavar="PATH|NAME", help="May be repeated.")
+    @load_options
+    @wraps(command)
+    def with_tokenizers(names: tuple[str, ...], **options: Any) -> None:
+        loading = {option: options.pop(option) for option in LOAD_OPTIONS}
+        refuse_to_replace(options["output"], [*names, loading["merges"]])
+        short = [os.path.basename(name) if os.path.isfile(name) else name for name in names]
+        tokenizers = {
+            brief if short.count(brief) == 1 else name: load_tokenizer(name, **loading)
+            for name, brief in zip(names, short, strict=True)
+        }
+        command(tokenizers=tokenizers, **options)
+
+    return with_tokenizers
+
+
+@contextmanager
+def open_output(path: str | None) -> Iterator[BinaryIO]:
+    """Standard output, or a file that appears whole or not at all."""
+    if path in (None, "-"):
+        # Buffered even under python -u, where a write to a pipe may be partial.
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+            yield stdout
+    else:
+        from pybpe._support.files import write_whole
+
+        with write_whole(path) as file:
+            yield file
+
+
+def refuse_to_replace(output: str | None, inputs: Iterable[str | None]) -> None:
+    if output and os.path.isfile(output):
+        for path in filter(None, inputs):
+            if os.path.exists(path) and os.path.samefile(path, output):
+                raise ArgumentError(f"{output} is also an input; write to another file")
+
+
+def counted(count: int, plural: str) -> str:
+    return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"
+
+
+def report_skipped(count: int) -> None:
+    if count:
+        say(f"skipped {counted(count, 'bad records')}")

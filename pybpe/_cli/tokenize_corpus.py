@@ -1,0 +1,52 @@
+"""pybpe tokenize-corpus"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from pybpe._cli import options
+from pybpe._cli.messages import say
+from pybpe._shards.layouts import LAYOUTS, WIDTH_OF_DTYPE
+from pybpe._shards.tokenize import DEFAULT_SHARD_TOKENS, tokenize_corpus
+from pybpe.tokenizer import Tokenizer
+
+
+@click.command(short_help="Turn a corpus into shards for training.")
+@options.files_argument
+@options.tokenizer_option
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    callback=options.named_output,
+    metavar="FOLDER",
+    help="A path or an fsspec URL.",
+)
+@click.option("--format", type=click.Choice(list(LAYOUTS)), default="raw", show_default=True)
+@click.option("--shard-tokens", type=int, default=DEFAULT_SHARD_TOKENS, metavar="N", show_default=True)
+@click.option("--dtype", type=click.Choice(list(WIDTH_OF_DTYPE)), help="By default uint16, if the ids fit.")
+@click.option("--eos", metavar="TOKEN", callback=options.unescape, help="By default, the tokenizer's own.")
+@click.option(
+    "--template", "add_special_tokens", is_flag=True, help="Add the tokenizer's own tokens, as <s>."
+)
+@click.option("--overwrite", is_flag=True, help="Replace an earlier job's shards.")
+@options.reading_options
+@options.threads_option
+@options.cluster_option
+@options.progress_option
+@click.option("--json", "as_json", is_flag=True, help="Print the counts as JSON.")
+def command(
+    tokenizer: Tokenizer, files: tuple[str, ...], output: str, as_json: bool, **settings: Any
+) -> None:
+    """Encode FILES into shards that training code reads as they are. Run it again to resume."""
+    manifest = tokenize_corpus(tokenizer, files, output, **settings)
+    counts = {"tokens": manifest.tokens, "documents": manifest.documents, "shards": len(manifest.shards)}
+    if as_json:
+        import json
+
+        click.echo(json.dumps({**counts, "skipped": manifest.skipped, "dtype": manifest.options["dtype"]}))
+    else:
+        say(f"{output}: " + ", ".join(options.counted(count, name) for name, count in counts.items()))
+    options.report_skipped(manifest.skipped)

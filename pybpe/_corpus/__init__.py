@@ -1,0 +1,1 @@
+"""Documents in: the one reader of corpora."""

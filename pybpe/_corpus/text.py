@@ -1,0 +1,144 @@
+"""Text files of any size: checked as UTF-8, parted at a separator, and cut at seams."""
+
+from __future__ import annotations
+
+from io import BytesIO
+
+from pybpe._corpus.batch import BATCH_BYTES, MAX_RECORD_BYTES, Batch
+from pybpe._corpus.scanning import count_line_ends, count_utf8_bytes
+from pybpe.errors import LimitError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+
+    from pybpe._corpus.stream import Stream
+
+    FindSeam = Callable[[bytes, int], int]
+    OnFault = Callable[[str], None]  # is told the place and cause; raises, or lets the record be skipped
+
+SMALL_TEXT = 1 << 16
+SEAM_WINDOW = 1024  # ordinary text has a seam among this many bytes
+
+
+class Separator:
+    """The text between documents. A line end in it matches both LF and CRLF."""
+
+    def __init__(self, text: str) -> None:
+        self.spelling = text.replace("\r\n", "\n").encode()
+        self.max_size = len(self.spelling) + self.spelling.count(b"\n")
+
+    def split(self, text: bytes) -> list[bytes]:
+        if b"\n" in self.spelling and b"\r" in text:
+            import re
+
+            return re.split(rb"\r?\n".join(map(re.escape, self.spelling.split(b"\n"))), text)
+        return text.split(self.spelling)
+
+
+def text_batches(
+    stream: Stream, separator: Separator | None, find_seam: FindSeam | None, on_fault: OnFault
+) -> Iterator[Batch]:
+    source = stream.source
+    blocks = stream.blocks(BATCH_BYTES)
+    if source.format == "text":
+        blocks = _checked(stream, blocks, on_fault)
+    yield from cut_documents(stream, blocks, find_seam, separator, source.start > 0, source.ends_in_cut)
+
+
+def cut_documents(
+    stream: Stream,
+    blocks: Iterable[bytes],
+    find_seam: FindSeam | None,
+    separator: Separator | None = None,
+    continued: bool = False,
+    ends_in_cut: bool = False,
+) -> Iterator[Batch]:
+    """A text that comes in blocks, as documents and parts of them. `continued` starts at a cut."""
+    margin = separator.max_size if separator else 0  # a separator may straddle two blocks
+    held = bytearray()  # the start of the open document, or of its next part
+    tail = b""  # the rest of it, which is searched again with the next block
+    for block in blocks:
+        texts: list[str | bytes] = []
+        cut_before = continued
+        tail += block
+        if separator:
+            *ended, tail = separator.split(tail)
+            if ended:
+                ended[0] = _take(held, ended[0])
+                texts += filter(None, ended)
+                continued = False
+        # A small file stays whole.
+        seam = late_seam(tail, margin, find_seam) if find_seam and len(held) + len(tail) > SMALL_TEXT else 0
+        if seam:
+            texts.append(_take(held, tail[:seam]))
+            continued, tail = True, tail[seam:]
+        elif len(tail) > SMALL_TEXT + margin:
+            keep = _character_start(tail, len(tail) - margin - SEAM_WINDOW)
+            held += memoryview(tail)[:keep]
+            tail = tail[keep:]
+            if len(held) > MAX_RECORD_BYTES:
+                raise LimitError(
+                    f"{stream.source.name}: this tokenizer cannot cut a stretch of over "
+                    f"{MAX_RECORD_BYTES:,} bytes; part the file into documents with a separator"
+                )
+        if texts:
+            yield Batch(texts, stream.progress(), cut_before, bool(seam))
+    last = _take(held, tail)
+    yield Batch([last] if last or not separator else [], stream.progress(), continued, ends_in_cut)
+
+
+def _take(held: bytearray, rest: bytes) -> bytes:
+    text = b"".join((held, rest)) if held else rest
+    held.clear()
+    return text
+
+
+def late_seam(text: bytes, margin: int, find_seam: FindSeam) -> int:
+    """A seam over `margin` bytes from both ends, near the end if there is one there; or 0."""
+    end = len(text) - margin
+    for start in (end - SEAM_WINDOW, 0):
+        seam = find_seam(text, min(max(start, margin + 1), len(text)))
+        if seam < end:
+            return seam
+    return 0
+
+
+def _character_start(text: bytes, position: int) -> int:
+    """Steps back over UTF-8's continuation bytes, of which a character has up to three."""
+    for start in range(position, max(position - 4, -1), -1):
+        if text[start] & 0xC0 != 0x80:
+            return start
+    return position
+
+
+def _checked(stream: Stream, blocks: Iterator[bytes], on_fault: OnFault) -> Iterator[bytes]:
+    """The blocks as whole UTF-8 characters."""
+    unfinished = b""  # a character that a very long line was cut in
+    for block in blocks:
+        block = unfinished + block
+        valid = count_utf8_bytes(block)
+        whole = (
+            len(block) if valid == len(block) or block[-1] < 0x80 else _character_start(block, len(block) - 1)
+        )
+        yield block[:whole] if valid >= whole else _good_lines(stream, block[:whole], on_fault)
+        unfinished = block[whole:]
+        stream.lines_done += count_line_ends(block)
+    if unfinished:
+        yield _good_lines(stream, unfinished, on_fault)
+
+
+def _good_lines(stream: Stream, block: bytes, on_fault: OnFault) -> bytes:
+    good = []
+    for index, line in enumerate(BytesIO(block)):
+        try:
+            line.decode()
+        except UnicodeDecodeError as error:
+            on_fault(f"{stream.place(index)}: {not_utf8(error)}")
+        else:
+            good.append(line)
+    return b"".join(good)
+
+
+def not_utf8(error: UnicodeDecodeError) -> str:
+    return f"the text is not UTF-8 (byte 0x{error.object[error.start]:02X})"

@@ -1,0 +1,96 @@
+# What every call into C needs: errors, Ctrl-C, checked numbers, scratch memory and a thread count.
+
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
+
+import os
+from _collections_abc import Mapping  # which os has loaded, unlike collections
+
+from pybpe.errors import (ArgumentError, ArgumentTypeError, DataError, FileError, LimitError,
+                          OutOfMemoryError, UnknownIdError, UnsupportedError)
+
+
+cdef extern from "Python.h":
+    # Declared as unable to fail, so that a handler's exception stays pending while C unwinds.
+    int run_signal_handlers "PyErr_CheckSignals"() noexcept
+    PyObject *PyErr_Occurred()
+
+cdef double SECONDS_BETWEEN_SIGNAL_CHECKS = 0.05
+
+cdef dict ERRORS = {
+    PYBPE_INVALID_DATA: DataError,
+    PYBPE_UNSUPPORTED: UnsupportedError,
+    PYBPE_UNKNOWN_ID: UnknownIdError,
+    PYBPE_LIMIT_EXCEEDED: LimitError,
+    PYBPE_OUT_OF_MEMORY: OutOfMemoryError,
+    PYBPE_IO_ERROR: FileError,
+}
+
+
+cdef inline int check(pybpe_status status, const pybpe_error *error) except -1:
+    """Raises the exception for a status or, after an interrupt, the one that caused it."""
+    return 0 if status == PYBPE_OK else raise_error(status, error)
+
+
+cdef int raise_error(pybpe_status status, const pybpe_error *error) except -1:
+    if PyErr_Occurred():
+        return -1
+    raise ERRORS.get(status, ArgumentError)(error.message[:strlen(error.message)].decode("utf-8", "replace"))
+
+
+cdef struct SignalWatch:
+    double next_check
+    bint raised
+
+
+cdef inline pybpe_interrupt watch_signals(SignalWatch *watch) noexcept nogil:
+    """An interrupt that runs Python's signal handlers. `watch` must outlive the call."""
+    watch[0] = SignalWatch(0, False)
+    return pybpe_interrupt(signal_raised, watch)
+
+
+cdef int signal_raised(void *user) noexcept nogil:
+    cdef SignalWatch *watch = <SignalWatch *>user
+    cdef timespec clock
+    clock_gettime(CLOCK_MONOTONIC, &clock)
+    cdef double now = clock.tv_sec + 1e-9 * clock.tv_nsec
+    if now >= watch.next_check and not watch.raised:
+        if watch.next_check:  # the first question only starts the clock
+            with gil:
+                watch.raised = run_signal_handlers() != 0
+        watch.next_check = now + SECONDS_BETWEEN_SIGNAL_CHECKS
+    return watch.raised
+
+
+cpdef Py_ssize_t whole_number(value, str name, Py_ssize_t least) except -1:
+    cdef Py_ssize_t number
+    try:
+        number = value
+    except TypeError:
+        raise ArgumentTypeError(f"{name} must be an integer, not {type(value).__name__}") from None
+    except OverflowError:
+        raise ArgumentError(f"{name} is out of range: {value}") from None
+    if number < least:
+        raise ArgumentError(f"{name} must be at least {least}, not {number}")
+    return number
+
+
+cdef int choice(value, str name, tuple choices) except -1:
+    """The position of `value` among the spellings that an option takes."""
+    for position in range(len(choices)):
+        if value == choices[position]:
+            return position
+    raise ArgumentError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+cdef void *allocate(size_t size) except NULL:
+    """Memory to release with PyMem_Free."""
+    cdef void *memory = PyMem_Malloc(size)
+    if memory == NULL:
+        raise OutOfMemoryError(f"cannot allocate {size} bytes")
+    return memory
+
+
+def usable_cores():
+    """How many cores this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,151 @@
+# Tokens: ids, and whichever columns were asked for beside them.
+
+cdef enum:
+    COLUMN_COUNT = 5
+
+# Widest first, so that columns laid end to end are aligned.
+cdef ItemKind[COLUMN_COUNT] COLUMN_KINDS = [SPAN, ID, WORD_ID, TYPE_ID, SEQUENCE_ID]
+
+cdef struct Columns:
+    const void *of[SEQUENCE_ID + 1]  # by ItemKind; NULL for a column that is not there
+    PyObject *tokenizer  # that made them, so that a notebook can draw them; NULL after unpickling
+
+
+@cython.final
+@cython.no_gc
+cdef class Tokens(Array):
+    """The ids of one text: a sequence of ints, and a read-only buffer of uint32."""
+
+    cdef Columns columns
+
+    def __dealloc__(self):
+        Py_XDECREF(self.columns.tokenizer)
+
+    @property
+    def offsets(self):
+        """Each token's (start, end) in the text, if `offsets=True` asked for them; else None."""
+        return column_of(self, SPAN)
+
+    @property
+    def word_ids(self):
+        """Each token's word, or -1 for the template, if `word_ids=True` asked for them; else None."""
+        return column_of(self, WORD_ID)
+
+    @property
+    def type_ids(self):
+        """Each token's type id; None if there is no pair and the template sets none."""
+        return column_of(self, TYPE_ID)
+
+    @property
+    def sequence_ids(self):
+        """0 for the first text, 1 for the second and -1 for the template; None if `type_ids` is."""
+        return column_of(self, SEQUENCE_ID)
+
+    def __add__(self, other):
+        return self.tolist() + list(other) if isinstance(other, (list, Tokens)) else NotImplemented
+
+    def __radd__(self, other):
+        return other + self.tolist() if isinstance(other, list) else NotImplemented
+
+    def __reduce__(self):
+        return _restore_tokens, tuple([column_of(self, kind) for kind in COLUMN_KINDS])
+
+    def _repr_html_(self):
+        if self.columns.tokenizer == NULL:
+            return None
+        return (<object>self.columns.tokenizer)._draw(self)
+
+    def index(self, id):
+        """Gives the position of the first token that has an id.
+
+        Args:
+            id: The id to look for.
+
+        Raises:
+            ValueError: No token has that id.
+
+        Example:
+            >>> gpt2.encode("Hello, world!").index(995)
+            2
+        """
+        return self.tolist().index(id)
+
+    def count(self, id):
+        """Gives the number of tokens that have an id.
+
+        Args:
+            id: The id to count.
+
+        Example:
+            >>> gpt2.encode("one, two, three").count(11)
+            2
+        """
+        return self.tolist().count(id)
+
+
+def _restore_tokens(*arrays):
+    cdef Columns columns
+    cdef Array array
+    memset(&columns, 0, sizeof(columns))
+    lengths = set()
+    for array in arrays:
+        if array is not None:
+            columns.of[<int>array.kind] = array.data
+            lengths.add(len(array))
+    if len(lengths) != 1 or columns.of[<int>ID] == NULL:
+        raise DataError("pickled tokens are damaged")
+    return copy_tokens(&columns, 0, 1, lengths.pop())
+
+
+cdef object column_of(Tokens tokens, ItemKind kind):
+    if tokens.columns.of[<int>kind] == NULL:
+        return None
+    cdef Array array = new_array(Array, kind, tokens.shape[0], 0)
+    borrow(array, tokens.columns.of[<int>kind], tokens)
+    return array
+
+
+cdef inline size_t bytes_a_token(const Columns *columns) noexcept:
+    cdef size_t size = 0
+    for kind in COLUMN_KINDS:
+        if columns.of[<int>kind] != NULL:
+            size += ITEM_BYTES[<int>kind]
+    return size
+
+
+cdef inline void hold_tokenizer(Tokens tokens, PyObject *tokenizer) noexcept:
+    Py_XINCREF(tokenizer)
+    tokens.columns.tokenizer = tokenizer
+
+
+cdef inline Tokens copy_ids(const uint32_t *ids, size_t count, PyObject *tokenizer):
+    """The short way for the usual case, which has no other column."""
+    cdef Tokens tokens = <Tokens>new_array(Tokens, ID, count, count * sizeof(uint32_t))
+    memset(&tokens.columns, 0, sizeof(Columns))
+    hold_tokenizer(tokens, tokenizer)
+    tokens.columns.of[<int>ID] = tokens.data
+    if count:
+        memcpy(<void *>tokens.data, ids, count * sizeof(uint32_t))
+    return tokens
+
+
+cdef Tokens copy_tokens(const Columns *columns, Py_ssize_t start, Py_ssize_t step, Py_ssize_t count):
+    cdef Tokens tokens = <Tokens>new_array(Tokens, ID, count, count * bytes_a_token(columns))
+    cdef const char *free_space = tokens.data
+    memset(&tokens.columns, 0, sizeof(Columns))
+    hold_tokenizer(tokens, columns.tokenizer)
+    for kind in COLUMN_KINDS:
+        if columns.of[<int>kind] != NULL:
+            gather(free_space, columns.of[<int>kind], kind, start, step, count)
+            tokens.columns.of[<int>kind] = free_space
+            free_space += count * ITEM_BYTES[<int>kind]
+    tokens.data = <const char *>tokens.columns.of[<int>ID]
+    return tokens
+
+
+cdef Tokens borrow_tokens(const Columns *columns, size_t count, owner):
+    cdef Tokens tokens = <Tokens>new_array(Tokens, ID, count, 0)
+    tokens.columns = columns[0]
+    hold_tokenizer(tokens, columns.tokenizer)
+    borrow(tokens, columns.of[<int>ID], owner)
+    return tokens

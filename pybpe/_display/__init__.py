@@ -1,0 +1,1 @@
+"""Tokens and merges, written for people to read."""

@@ -1,0 +1,86 @@
+"""GPT-2's pair of files, vocab.json and merges.txt, with bytes written in its printable alphabet."""
+
+from __future__ import annotations
+
+import binascii
+import os
+
+from pybpe._formats.document import Node, render
+from pybpe._formats.options import chosen_split
+from pybpe._formats.parsing import merge_ids
+from pybpe._formats.vocabulary import set_vocabulary
+from pybpe._support.files import decode_lines, naming, path_text, read_bytes
+from pybpe.errors import ArgumentError, DataError
+from pybpe.spec import Model, Spec, SpecFlag
+from pybpe.spec._roles import assign_evident
+from pybpe.spec._special_tokens import add_specials
+from pybpe.spec._tokens import BYTE_TOKENS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pybpe._formats.options import Options
+
+_GPT2_MERGES_CHECKSUM = 0x49F9CBC7  # RoBERTa and BART have the same merges, and the same pattern
+_LONGEST_CUT = 64
+_SPECIALS = ("<|endoftext|>", "<s>", "</s>", "<pad>", "<unk>", "<mask>")
+
+
+def merges_beside(vocab_path: str) -> str:
+    folder, name = os.path.split(vocab_path)
+    is_usual = name.lower().endswith("vocab.json")
+    stem = name[: -len("vocab.json")] if is_usual else os.path.splitext(name)[0] + "-"
+    return os.path.join(folder, f"{stem}merges.txt")
+
+
+def read(document: Node, path: str, options: Options) -> Spec:
+    merges_path = options.take("merges")
+    if merges_path is None and not os.path.exists(merges_path := merges_beside(path)):
+        raise ArgumentError(
+            f"a vocab.json needs its merges, and there is no {merges_path}; pass merges= (--merges)"
+        )
+    ids = document.fields
+    spec = Spec(Model.BPE, SpecFlag.BYTE_LEVEL)
+    set_vocabulary(spec, ids)
+    with naming(path_text(merges_path)):
+        merges = list(filter(None, map(str.rstrip, decode_lines(read_bytes(path_text(merges_path))))))
+        if merges and merges[0].startswith("#version"):
+            del merges[0]
+        spec.merges = merge_ids(ids, merges, len(spec.tokens))
+        _refuse_if_cut(ids, merges)
+    is_gpt2 = binascii.crc32("\n".join(merges).encode()) == _GPT2_MERGES_CHECKSUM
+    spec.splitters = chosen_split(options.take("split"), "gpt2" if is_gpt2 else None)
+    if is_gpt2:
+        add_specials(spec, {text: ids[text] for text in _SPECIALS if text in ids})
+        assign_evident(spec)
+    return spec
+
+
+def _refuse_if_cut(ids: dict[str, int], merges: list[str]) -> None:
+    """A few tokens may have been added by hand. Many that join two others had merges once."""
+    allowed = len(ids) // 100
+    if len(ids) - len(BYTE_TOKENS) - len(merges) <= allowed:
+        return
+    unmade = ids.keys() - {merge.replace(" ", "") for merge in merges}
+    lost = sum(
+        any(token[:cut] in ids and token[cut:] in ids for cut in range(1, min(len(token), _LONGEST_CUT)))
+        for token in unmade
+    )
+    if lost > allowed:
+        raise DataError(f"the file is cut short, or is another vocabulary's: {lost:,} tokens have no merge")
+
+
+def write(spec: Spec, path: str) -> dict[str, bytes]:
+    from pybpe._formats.export import Target, listed_merges
+    from pybpe._formats.tokenizer_json.writer import spellings, vocabulary
+
+    target = Target("vocab.json and merges.txt")
+    target.require_bare_byte_bpe(spec)
+    target.require_merged_words(spec)
+    texts = spellings(spec)
+    lines = [
+        "#version: 0.2",
+        *(f"{texts[left]} {texts[right]}" for left, right in listed_merges(spec, target)),
+    ]
+    if not path.lower().endswith(".json"):
+        path = os.path.join(path, "vocab.json")
+    return {path: render(vocabulary(spec, texts)), merges_beside(path): "\n".join([*lines, ""]).encode()}

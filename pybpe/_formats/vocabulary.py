@@ -1,0 +1,28 @@
+"""A spec's tokens, from the {text: id} of a vocab.json or a tokenizer.json."""
+
+from __future__ import annotations
+
+from pybpe._core import from_alphabet
+from pybpe._formats.parsing import tokens_by_id
+from pybpe.errors import DataError
+from pybpe.spec import Spec, SpecFlag, TokenFlag
+from pybpe.spec._tokens import BYTE_TOKENS, add_flags, utf8
+
+
+def set_vocabulary(spec: Spec, ids: dict[str, int]) -> None:
+    try:
+        spec.tokens, spec.token_flags = tokens_by_id(ids, bool(spec.flags & SpecFlag.BYTE_LEVEL))
+    except UnicodeEncodeError as error:
+        raise DataError(f"{error.object[:80]!a} holds a lone surrogate") from None
+
+
+def flag_byte_tokens(spec: Spec, ids: dict[str, int]) -> None:
+    for text in BYTE_TOKENS:
+        if text in ids:
+            add_flags(spec, ids[text], TokenFlag.BYTE)
+
+
+def added_spelling(spec: Spec, text: str) -> bytes:
+    """The ByteLevel decoder reads added tokens in its alphabet too: "Ġhi" is " hi", but "é" stays whole."""
+    raw = from_alphabet(text) if spec.flags & SpecFlag.BYTE_LEVEL else None
+    return raw if raw and raw.decode(errors="ignore").encode() == raw else utf8(text)

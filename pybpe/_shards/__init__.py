@@ -1,0 +1,1 @@
+"""Token shards out: writing them, resuming, and reading them back."""

@@ -1,0 +1,1 @@
+"""Learning vocabularies: counting words, and what each model starts from."""

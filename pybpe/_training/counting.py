@@ -1,0 +1,62 @@
+"""Feeds a corpus to the C trainer fast enough to keep its threads busy."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+from pybpe.errors import ArgumentError, ArgumentTypeError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Generator, Mapping
+    from typing import Any
+
+    from pybpe._core import RawTrainer
+    from pybpe._corpus.documents import Batch, Corpus
+
+THREADS_A_BATCH = 4  # more would spend longer starting than counting
+READ_AHEAD_BYTES = 64 << 20  # a smaller corpus is read before the threads' modules are imported
+
+
+def count_corpus(raw: RawTrainer, corpus: Corpus, report: Callable[[int, int | None], object] | None) -> None:
+    total = corpus.size
+    before = size = 0
+
+    def report_group(done: int, length: int) -> None:
+        if report:
+            report(before + (size * done // length if length else size), total)
+
+    batches = _batches(raw, corpus)
+    try:
+        while group := list(islice(batches, max(raw.threads // THREADS_A_BATCH, 1))):
+            texts: list[str | bytes] = []
+            cuts = []
+            for batch in group:
+                cuts.append((len(texts), len(batch.texts), batch.cuts))
+                texts += batch.texts
+            size = sum(batch.size for batch in group)
+            raw.count(texts, cuts, on_progress=report and report_group)
+            before += size
+    finally:
+        batches.close()
+
+
+def _batches(raw: RawTrainer, corpus: Corpus) -> Generator[Batch, None, None]:
+    """Large files are read ahead. The caller's own iterables stay on the caller's thread."""
+    batches = corpus.batches(raw.find_seam)
+    if raw.threads > 1 and corpus.texts is None and (corpus.size or 0) > READ_AHEAD_BYTES:
+        from pybpe._corpus.threads import map_in_order
+
+        batches = map_in_order(lambda batch: batch, batches, max(raw.threads // THREADS_A_BATCH, 2))
+    yield from batches
+
+
+def count_mapping(raw: RawTrainer, counts: Mapping[Any, Any]) -> None:
+    for word, count in counts.items():
+        if not isinstance(word, (str, bytes)) or not hasattr(count, "__index__"):
+            raise ArgumentTypeError(
+                f"a mapping must go from words to whole counts, not from {word!r:.60} to {count!r:.60}"
+            )
+        if not 0 <= count < 2**63:
+            raise ArgumentError(f"the count of {word!r:.60} is {count}, but must be from 0 to 2**63 - 1")
+    raw.count(list(counts), repeats=list(counts.values()))

@@ -1,0 +1,234 @@
+"""What each model's tokenizer is before it has learned anything, and which options shape it."""
+
+from __future__ import annotations
+
+from array import array
+
+from pybpe._support.arguments import spelling, spellings
+from pybpe.errors import ArgumentError, ArgumentTypeError
+from pybpe.spec import (
+    SPACE,
+    UNKNOWN_SURFACE,
+    AddedFlag,
+    AddedToken,
+    Decode,
+    Model,
+    Normalize,
+    Spec,
+    SpecFlag,
+    Split,
+    Step,
+    StepFlag,
+    TokenFlag,
+)
+from pybpe.spec._patterns import is_name, preset
+from pybpe.spec._templates import set_bert_template
+from pybpe.spec._tokens import BYTE_TOKENS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+FALLBACK_COVERAGE = 0.9995  # of the text, by an alphabet that bytes stand behind
+SPLITS = {"whitespace": Split.WHITESPACE, "words": Split.WORDS, "bert": Split.BERT}
+NORMALIZERS = {
+    "nfc": [Step(Normalize.NFC)],
+    "nfd": [Step(Normalize.NFD)],
+    "nfkc": [Step(Normalize.NFKC)],
+    "nfkd": [Step(Normalize.NFKD)],
+    "lowercase": [Step(Normalize.LOWERCASE)],
+    "strip-accents": [Step(Normalize.NFD), Step(Normalize.STRIP_ACCENTS)],
+    "strip": [Step(Normalize.STRIP, StepFlag.LEFT | StepFlag.RIGHT)],
+}
+
+_LEARNING = ("min_frequency", "max_token_length", "max_merges", "character_coverage", "token_filter")
+_OPTIONS = ("split", "normalizer", "special_tokens", "end_of_word", "score", "byte_fallback", *_LEARNING)
+_UNKNOWN = TokenFlag.UNKNOWN | TokenFlag.HIDDEN
+_CONTROL = TokenFlag.SILENT | TokenFlag.HIDDEN
+
+
+class Recipe:
+    """The options that are still to be used, and what has been made of the others."""
+
+    def __init__(self, options: dict[str, Any]) -> None:
+        for name in options.keys() - {*_OPTIONS}:
+            raise ArgumentTypeError(f"training has no option {name}=; the options are {', '.join(_OPTIONS)}")
+        # For split, None is a choice; for the others, it asks for the default.
+        self.options = {
+            name: value
+            for name, value in options.items()
+            if (value != "default" if name == "split" else value is not None)
+        }
+        if self.options.get("split") in (False, "none"):
+            self.options["split"] = None
+        self.spec = Spec()  # the tokens that it has keep their ids, and learned ones follow
+        self.learning: dict[str, Any] = {}  # for RawTrainer.train
+        self.last_specials: list[str] = []
+        self.finish: Callable[[Spec], None] | None = None  # the last touch to the trained spec
+
+    def take_learning_options(self, subject: str) -> None:
+        """Takes those that suit the spec, and refuses any option that is still left."""
+        spec, options = self.spec, self.options
+        byte_level, merges = spec.flags & SpecFlag.BYTE_LEVEL, spec.model != Model.UNIGRAM
+        learns = not spec.flags & SpecFlag.CHARACTERS_ONLY
+        suits = (merges and learns, learns, merges and learns, not byte_level, True)
+        for name, applies in zip(_LEARNING, suits, strict=True):
+            if applies and name in options:
+                self.learning[name] = options.pop(name)
+        if spec.model == Model.WORDPIECE:
+            score = options.pop("score", "frequency")
+            if score not in ("frequency", "likelihood"):
+                raise ArgumentError(f"score must be 'frequency' or 'likelihood', not {score!r}")
+            self.learning["by_likelihood"] = score == "likelihood"
+        for name in options:
+            hint = '; use model="char-bpe"' if name == "end_of_word" else ""
+            raise ArgumentError(f"{name}= does not apply to {subject}{hint}")
+
+        coverage = self.learning.get("character_coverage", 1)
+        if not (isinstance(coverage, (int, float)) and 0 < coverage <= 1):
+            raise ArgumentError(f"character_coverage must be above 0 and at most 1, not {coverage!r}")
+        if not callable(self.learning.get("token_filter", callable)):
+            raise ArgumentTypeError("token_filter must be a function of a token's bytes")
+        if byte_level and isinstance(limit := self.learning.get("max_token_length"), int) and limit > 2:
+            self.learning["max_token_length"] = limit - 1  # tokenizers stays below it, but for byte pairs
+
+    def take_special_tokens(self) -> list[str]:
+        """The caller's, less those that the spec has."""
+        texts = spellings(self.options.pop("special_tokens", ()), "a special token")
+        present = {token.text for token in self.spec.added}
+        return [text for text in dict.fromkeys(texts) if text not in present]
+
+    def take_split(self, default: str) -> list[Step]:
+        split = self.options.pop("split", default)
+        if split is None:
+            return []
+        if spelling(split, "split") in SPLITS:
+            return [Step(SPLITS[split])]
+        if is_name(split):
+            return preset(split, other_names=SPLITS)
+        return [Step(Split.PATTERN, StepFlag.REGEX_TIKTOKEN, split.encode())]  # text between matches is kept
+
+    def take_normalizers(self) -> list[Step]:
+        given = self.options.pop("normalizer", ())
+        steps = []
+        for name in given if isinstance(given, (list, tuple)) else [given]:
+            if isinstance(name, Step):
+                steps.append(name)
+            elif isinstance(name, str) and name.lower().replace("_", "-") in NORMALIZERS:
+                steps += NORMALIZERS[name.lower().replace("_", "-")]
+            else:
+                raise ArgumentError(
+                    f"there is no normalizer {name!r}; the names are {', '.join(NORMALIZERS)}"
+                )
+        return steps
+
+    def add_token(self, text: str, flags: int, added_flags: int | None = AddedFlag.SPECIAL) -> int:
+        spec, id = self.spec, len(self.spec.tokens)
+        spec.tokens.append(text.encode())
+        spec.token_flags[id] = flags
+        if added_flags is not None:
+            spec.added.append(AddedToken(text, id, added_flags))
+        return id
+
+    def take_byte_fallback(self, default: bool) -> bool:
+        if not self.options.pop("byte_fallback", default):
+            return False
+        self.spec.flags |= SpecFlag.BYTE_FALLBACK
+        for text in BYTE_TOKENS:
+            self.add_token(text, TokenFlag.BYTE | TokenFlag.HIDDEN, None)
+        return True
+
+    def split_raw_text(self, space: bytes = SPACE) -> None:
+        """A model of raw text has no splitter, yet learns from words: each starts at a space or a line."""
+        splitters = self.spec.splitters
+        self.finish = lambda trained: setattr(trained, "splitters", splitters)
+        self.spec.splitters = [
+            *splitters,
+            Step(Split.METASPACE, StepFlag.MERGED_WITH_NEXT | StepFlag.CONTIGUOUS, text=space),
+            Step(Split.PATTERN, StepFlag.CONTIGUOUS, b"\n"),
+        ]
+
+
+def _byte_bpe(recipe: Recipe) -> None:
+    recipe.spec.flags = SpecFlag.BYTE_LEVEL
+    recipe.spec.splitters = recipe.take_split("cl100k")
+
+
+def _word_bpe(recipe: Recipe, suffix: object) -> None:
+    recipe.spec.suffix = spelling(suffix, "end_of_word").encode()
+    recipe.spec.splitters = recipe.take_split("whitespace")
+    recipe.add_token("<unk>", _UNKNOWN)
+
+
+def _char_bpe(recipe: Recipe) -> None:
+    if "end_of_word" not in recipe.options:
+        _raw_text(recipe, Model.BPE, SpecFlag.RANKED)
+        return
+    _word_bpe(recipe, recipe.options.pop("end_of_word"))
+    recipe.spec.flags = SpecFlag.END_OF_WORD_SYMBOL
+    if recipe.take_byte_fallback(False):
+        recipe.spec.decoders = [Step(Decode.BYTE_FALLBACK)]
+
+
+def _subword_nmt(recipe: Recipe) -> None:
+    _word_bpe(recipe, "</w>")
+    recipe.spec.decoders = [Step(Decode.SUFFIX, text=recipe.spec.suffix)]
+    recipe.learning.update(ties_to_last=True, min_frequency=2)
+
+
+def _wordpiece(recipe: Recipe) -> None:
+    spec = recipe.spec
+    spec.model, spec.prefix = Model.WORDPIECE, b"##"
+    spec.normalizers.insert(0, Step(Normalize.BERT, StepFlag.CLEAN | StepFlag.PAD_CHINESE))
+    spec.splitters = recipe.take_split("bert")
+    spec.decoders = [Step(Decode.WORDPIECE, StepFlag.CLEAN, text=spec.prefix)]
+    roles = {"[PAD]": TokenFlag.PAD, "[UNK]": TokenFlag.UNKNOWN, "[CLS]": 0, "[SEP]": 0, "[MASK]": 0}
+    _, _, first, separator, _ = (recipe.add_token(text, flags) for text, flags in roles.items())
+    set_bert_template(spec, first, separator)
+
+
+def _raw_text(recipe: Recipe, model: int, flags: int) -> None:
+    """SentencePiece's layout, with the settings under which it loses nothing."""
+    spec = recipe.spec
+    spec.model, spec.flags = model, flags | SpecFlag.FUSE_UNKNOWN
+    recipe.add_token("<unk>", _UNKNOWN)
+    recipe.add_token("<s>", _CONTROL | TokenFlag.BOS)
+    recipe.add_token("</s>", _CONTROL | TokenFlag.EOS)
+    for text in recipe.take_special_tokens():
+        recipe.add_token(text, _CONTROL)
+    falls_back = recipe.take_byte_fallback(True)
+    spec.scores = array("d", [0]) * len(spec.tokens)
+    recipe.learning["character_coverage"] = FALLBACK_COVERAGE if falls_back else 1
+    if not flags & SpecFlag.CHARACTERS_ONLY:
+        recipe.learning["max_token_length"] = 16
+    if recipe.options.get("split"):
+        spec.flags &= ~SpecFlag.RUNNING_SCORE
+        spec.splitters = recipe.take_split("")
+        spec.decoders = [Step(Decode.BYTE_FALLBACK)] if falls_back else []
+        return
+    spec.normalizers.append(Step(Normalize.SENTENCEPIECE, StepFlag.LEFT, text=SPACE))
+    spec.decoders = [Step(Decode.SENTENCEPIECE, StepFlag.LEFT, text=UNKNOWN_SURFACE)]
+    if recipe.options.pop("split", True):
+        recipe.split_raw_text()
+
+
+MODELS: dict[str, Callable[[Recipe], None]] = {
+    "bpe": _byte_bpe,
+    "char-bpe": _char_bpe,
+    "subword-nmt": _subword_nmt,
+    "wordpiece": _wordpiece,
+    "unigram": lambda recipe: _raw_text(recipe, Model.UNIGRAM, SpecFlag.RUNNING_SCORE),
+    "char": lambda recipe: _raw_text(recipe, Model.BPE, SpecFlag.CHARACTERS_ONLY),
+}
+
+
+def recipe_for(model: str, options: dict[str, Any]) -> Recipe:
+    if not isinstance(model, str) or model not in MODELS:
+        raise ArgumentError(f"there is no model {model!r}; the models are {', '.join(MODELS)}")
+    recipe = Recipe(options)
+    recipe.spec.normalizers = recipe.take_normalizers()
+    MODELS[model](recipe)
+    recipe.last_specials = recipe.take_special_tokens()
+    recipe.take_learning_options(f"the model {model!r}")
+    return recipe

@@ -1,1 +1,0 @@
-"""Documents in, shards out."""

@@ -1,0 +1,263 @@
+"""The public class. Its methods are grouped by job, and each hands over to a layer below.
+
+_core.Tokenizer   encode, encode_batch, count, decode: the hot calls, in Cython
+BaseTokenizer     the spec, token look-ups and the model's settings
+TextMethods       streams, prompts and budgets
+VocabularyMethods tokens and merges, as text
+LearningMethods   training, extending and pruning
+Tokenizer         loading, saving and editing
+"""
+
+from __future__ import annotations
+
+from pybpe._core import load_bytes
+from pybpe._formats.options import Options
+from pybpe.tokenizer._learning import LearningMethods
+from pybpe.tokenizer._text import TextMethods
+from pybpe.tokenizer._vocabulary import VocabularyMethods
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+
+    from typing_extensions import Buffer, Self
+
+    from pybpe._support.files import AnyPath
+    from pybpe.tiktoken import Encoding
+
+    SpecialTokens = Mapping[str, int] | Iterable[str]
+
+__all__ = ["Tokenizer"]
+
+
+class Tokenizer(TextMethods, VocabularyMethods, LearningMethods):
+    """Turns text into ids and back. It is immutable, so threads may share it.
+
+    Make one with `from_file`, `from_pretrained` or `train`, or compile a description of your own.
+
+    Args:
+        spec: A `pybpe.spec.Spec`.
+        cache_bytes: The bound on the word cache of each thread that encodes. The default is 64 MiB.
+
+    Raises:
+        DataError: The spec contradicts itself.
+
+    Example:
+        >>> spec = bert.spec()
+        >>> spec.normalizers = []
+        >>> Tokenizer(spec).tokenize("Hello hello")
+        ['[UNK]', 'hello']
+    """
+
+    __slots__ = ()
+
+    # ---- Loading
+
+    @classmethod
+    def from_file(
+        cls,
+        path: AnyPath,
+        *,
+        merges: AnyPath | None = None,
+        split: str | None = None,
+        encoding: str | None = None,
+        lowercase: bool | None = None,
+        special_tokens: SpecialTokens | None = None,
+        bos: bool | str | None = None,
+        eos: bool | str | None = None,
+        cache_bytes: int | None = None,
+    ) -> Self:
+        """Loads a tokenizer's file, whose contents tell its format, or a model's folder.
+
+        Args:
+            path: A `.pybpe`, `tokenizer.json`, `.tiktoken`, `.model`, `tekken.json`, `vocab.json`,
+                `vocab.txt` or BPE codes file, or a folder that holds one.
+            merges: The `merges.txt` of a `vocab.json`; by default, the one beside it.
+            split: For a file that holds no split pattern: a preset's name, a regular expression or `"none"`.
+            encoding: Picks among OpenAI's names that share a rank file, such as `"p50k_edit"`.
+            lowercase: Whether a bare `vocab.txt` is that of an uncased model.
+            special_tokens: More special tokens: a list, or a dict that gives their ids.
+            bos: `True`, or a token, puts that token before each text. `False` takes it away.
+            eos: The same, after each text.
+            cache_bytes: The bound on each thread's word cache.
+
+        Raises:
+            MissingFileError: There is no such file.
+            DataError: The file is damaged, or is not a tokenizer's.
+            UnsupportedError: The file uses a component that pybpe lacks. The message names it.
+            ArgumentError: The file needs an option that is missing, or an option does not apply to it.
+
+        Example:
+            >>> gpt2.save("gpt2.json")
+            >>> Tokenizer.from_file("gpt2.json", eos=True).encode("Hello")
+            Tokens([15496, 50256])
+        """
+        from pybpe._formats import loading
+
+        options = Options(
+            merges=merges,
+            split=split,
+            encoding=encoding,
+            lowercase=lowercase,
+            special_tokens=special_tokens,
+            bos=bos,
+            eos=eos,
+        )
+        return cls(loading.load(path, options), cache_bytes)
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        name: AnyPath,
+        *,
+        revision: str | None = None,
+        subfolder: str | None = None,
+        token: str | bool | None = None,
+        cache_dir: AnyPath | None = None,
+        merges: AnyPath | None = None,
+        split: str | None = None,
+        encoding: str | None = None,
+        lowercase: bool | None = None,
+        special_tokens: SpecialTokens | None = None,
+        bos: bool | str | None = None,
+        eos: bool | str | None = None,
+        cache_bytes: int | None = None,
+    ) -> Self:
+        """Loads a published tokenizer. It is downloaded once, and needs no network after that.
+
+        Args:
+            name: A model on the Hugging Face hub, an OpenAI encoding such as `"cl100k_base"`, or a path.
+            revision: The hub model's branch, tag or commit.
+            subfolder: The folder within the model that holds the tokenizer.
+            token: An access token for the hub; by default, the one that `hf auth login` stored.
+            cache_dir: Where downloads are kept.
+            merges: As in `from_file`.
+            split: As in `from_file`.
+            encoding: As in `from_file`.
+            lowercase: As in `from_file`.
+            special_tokens: As in `from_file`.
+            bos: As in `from_file`.
+            eos: As in `from_file`.
+            cache_bytes: As in `from_file`.
+
+        Raises:
+            MissingFileError: There is no such model.
+            FileError: A file is not in the cache and cannot be downloaded.
+
+        Example:
+            >>> Tokenizer.from_pretrained("openai-community/gpt2")
+            <Tokenizer: byte-level BPE, 50,257 ids>
+        """
+        from pybpe._formats import pretrained
+
+        options = Options(
+            merges=merges,
+            split=split,
+            encoding=encoding,
+            lowercase=lowercase,
+            special_tokens=special_tokens,
+            bos=bos,
+            eos=eos,
+        )
+        compiled = pretrained.load(
+            name, options, revision=revision, subfolder=subfolder, token=token, cache_dir=cache_dir
+        )
+        return cls(compiled, cache_bytes)
+
+    @classmethod
+    def from_bytes(cls, data: Buffer, *, cache_bytes: int | None = None) -> Self:
+        """Loads the contents of a `.pybpe` file.
+
+        Args:
+            data: What `to_bytes` gave, or a file's bytes.
+            cache_bytes: As in `from_file`.
+
+        Raises:
+            DataError: The data is damaged, or is not a `.pybpe` file.
+
+        Example:
+            >>> Tokenizer.from_bytes(gpt2.to_bytes()).vocab_size
+            50257
+        """
+        return cls(load_bytes(data), cache_bytes)
+
+    # ---- Saving
+
+    def save(self, path: AnyPath, format: str | None = None) -> None:
+        """Writes the tokenizer to a file or a folder, whole or not at all.
+
+        Args:
+            path: Its suffix picks the format. A path with no suffix is a folder for transformers.
+            format: `"pybpe"`, `"json"`, `"transformers"`, `"tiktoken"`, `"sentencepiece"`,
+                `"vocab-merges"`, `"vocab-txt"` or `"codes"`, whatever the suffix.
+
+        Raises:
+            UnsupportedError: The format cannot express this tokenizer. The message says why.
+            FileError: The file cannot be written.
+
+        Example:
+            >>> bert.save("bert.pybpe")
+            >>> Tokenizer.from_file("bert.pybpe").encode("Hello")
+            Tokens([101, 7592, 102])
+        """
+        from pybpe._formats import saving
+
+        saving.save(self, path, format)
+
+    def as_tiktoken(self) -> Encoding:
+        """Gives a stand-in for `tiktoken.Encoding`, with tiktoken's methods and defaults.
+
+        Example:
+            >>> gpt2.as_tiktoken().encode("hello world")
+            [31373, 995]
+        """
+        from pybpe.tiktoken import Encoding
+
+        return self._derive(Encoding.from_tokenizer)
+
+    # ---- Editing
+
+    def with_tokens(
+        self,
+        *tokens: str | Iterable[str],
+        special_tokens: str | Iterable[str] = (),
+        rename: Mapping[str, str] | None = None,
+        bos: str | None = None,
+        eos: str | None = None,
+        pad: str | None = None,
+        lstrip: bool = False,
+        rstrip: bool = False,
+        single_word: bool = False,
+    ) -> Self:
+        """Gives a tokenizer that also has these tokens. New ones take the next ids, and no other id moves.
+
+        Args:
+            *tokens: Strings, or lists of them, that are matched wherever they occur in a text.
+            special_tokens: Tokens that are matched only where a call's `allowed_special` lists them.
+            rename: Maps the text of existing tokens to new text. It is applied first.
+            bos: A special token that also becomes `bos_id`. The template does not change.
+            eos: The same for `eos_id`.
+            pad: The same for `pad_id`.
+            lstrip: `tokens` and `special_tokens` take in the white space before them.
+            rstrip: They take in the white space after them.
+            single_word: They are matched only as whole words.
+
+        Raises:
+            ArgumentError: A token to be renamed or made special is a letter, or part of a merge.
+
+        Example:
+            >>> tok = gpt2.with_tokens("H2O", pad="<|pad|>")
+            >>> tok.encode("H2O"), tok.pad_id
+            (Tokens([50257]), 50258)
+        """
+        from pybpe._adapt.adding import with_tokens
+
+        spec = with_tokens(
+            self.spec(),
+            tokens,
+            special_tokens,
+            rename,
+            roles={"bos": bos, "eos": eos, "pad": pad},
+            matching={"lstrip": lstrip, "rstrip": rstrip, "single_word": single_word},
+        )
+        return type(self)(spec, self.cache_bytes)

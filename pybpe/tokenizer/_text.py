@@ -1,0 +1,192 @@
+"""The methods that build on encoding and decoding: streams, prompts and budgets."""
+
+from __future__ import annotations
+
+from pybpe._base import BaseTokenizer
+from pybpe._core import DecodeStream
+from pybpe._streaming import EncodeStream
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from pybpe._chunking import Chunk
+    from pybpe._core import Tokens, _Ids, _Side, _Unknown
+
+
+class TextMethods(BaseTokenizer):
+    __slots__ = ()
+
+    # ---- Streams
+
+    def encode_stream(
+        self,
+        *,
+        add_special_tokens: bool = True,
+        allowed_special: Iterable[str] = (),
+        threads: int | None = None,
+    ) -> EncodeStream:
+        """Gives an `EncodeStream`, for a text that arrives in pieces or is too large to hold.
+
+        Args:
+            add_special_tokens: As in `encode`. The template goes around the whole text.
+            allowed_special: As in `encode`. A special token may lie across two pieces.
+            threads: As in `encode`.
+
+        Raises:
+            ArgumentError: `allowed_special` holds something that is not a special token.
+
+        Example:
+            >>> stream = gpt2.encode_stream()
+            >>> stream.feed("Hello, wor") + stream.feed("ld!") + stream.flush()
+            [15496, 11, 995, 0]
+        """
+        return EncodeStream(self, add_special_tokens, allowed_special, threads)
+
+    def decode_stream(
+        self, prompt: _Ids = (), *, skip_special_tokens: bool = False, unknown: _Unknown = "raise"
+    ) -> DecodeStream:
+        """Gives a `DecodeStream`, which turns ids into whole characters as a model generates them.
+
+        Args:
+            prompt: The ids that came before. Their own text is left out.
+            skip_special_tokens: As in `decode`.
+            unknown: As in `decode`.
+
+        Raises:
+            UnknownIdError: The prompt holds an id that is not in the vocabulary.
+
+        Example:
+            >>> stream = gpt2.decode_stream()
+            >>> [stream.step(id) for id in [15496, 11, 995]]
+            ['Hello', ',', ' world']
+        """
+        return DecodeStream(self, prompt, skip_special_tokens=skip_special_tokens, unknown=unknown)
+
+    # ---- Prompts
+
+    def encode_parts(
+        self, parts: Iterable[str], *, add_special_tokens: bool = True, offsets: bool = False
+    ) -> Tokens:
+        """Encodes the parts as one text, in which only those marked `Trusted` can give control tokens.
+
+        Args:
+            parts: Plain and `Trusted` strings.
+            add_special_tokens: As in `encode`.
+            offsets: Adds each token's place in the joined text.
+
+        Raises:
+            ArgumentTypeError: A part is not a `str`.
+
+        Example:
+            >>> gpt2.encode_parts([Trusted("<|endoftext|>"), "<|endoftext|>"]).count(50256)
+            1
+        """
+        from pybpe._chat.parts import encode_parts
+
+        return encode_parts(self, parts, add_special_tokens, offsets)
+
+    def encode_chat(
+        self,
+        messages: Iterable[Any],
+        add_generation_prompt: bool = False,
+        *,
+        tools: Iterable[Any] | None = None,
+        documents: Iterable[Any] | None = None,
+        chat_template: str | None = None,
+        continue_final_message: bool = False,
+        **variables: Any,
+    ) -> Tokens:
+        """Encodes a conversation with the model's chat template. No message can forge a control token.
+
+        Args:
+            messages: Dicts with a `role` and a `content`.
+            add_generation_prompt: Ends with the start of the assistant's turn.
+            tools: The JSON schemas of the tools that the model may call.
+            documents: For templates that quote sources.
+            chat_template: The name of one of the model's templates, or Jinja source.
+            continue_final_message: Leaves the last message open, so that the model goes on with it.
+            **variables: Further variables for the template, such as `enable_thinking`.
+
+        Raises:
+            ArgumentError: There is no template, or it refuses the messages.
+            MissingExtraError: The extra `chat` is not installed.
+
+        Example:
+            >>> ids = smol.encode_chat([{"role": "user", "content": "Hi"}], add_generation_prompt=True)
+            >>> smol.decode(ids[-11:])
+            '\\n<|im_start|>user\\nHi<|im_end|>\\n<|im_start|>assistant\\n'
+        """
+        from pybpe._chat.conversation import encode_chat
+
+        return encode_chat(
+            self,
+            messages,
+            add_generation_prompt,
+            tools=tools,
+            documents=documents,
+            chat_template=chat_template,
+            continue_final_message=continue_final_message,
+            **variables,
+        )
+
+    # ---- Budgets
+
+    def truncate(
+        self,
+        text: str,
+        n: int,
+        *,
+        side: _Side = "right",
+        add_special_tokens: bool = True,
+        allowed_special: Iterable[str] = (),
+    ) -> str:
+        """Shortens a text to at most `n` tokens, at the end of a paragraph, sentence or word if one is near.
+
+        Args:
+            text: The text.
+            n: The budget, template included.
+            side: `"right"` keeps the start of the text, and `"left"` its end.
+            add_special_tokens: As in `encode`.
+            allowed_special: As in `encode`.
+
+        Raises:
+            ArgumentError: The budget is too small for the template and one character.
+
+        Example:
+            >>> gpt2.truncate("One two three. Four five six.", 4)
+            'One two three.'
+        """
+        from pybpe._chunking import truncate
+
+        return truncate(self, text, n, side, add_special_tokens, allowed_special)
+
+    def chunk(
+        self,
+        text: str,
+        n: int,
+        overlap: int = 0,
+        *,
+        add_special_tokens: bool = True,
+        allowed_special: Iterable[str] = (),
+    ) -> list[Chunk]:
+        """Splits a text into `Chunk`s of at most `n` tokens that cover all of it.
+
+        Args:
+            text: The text.
+            n: The budget of each chunk, template included.
+            overlap: The most tokens that a chunk repeats from the one before.
+            add_special_tokens: As in `encode`.
+            allowed_special: As in `encode`.
+
+        Raises:
+            ArgumentError: The budget is too small for one character, or is not above the overlap.
+
+        Example:
+            >>> [chunk.text for chunk in gpt2.chunk("One two three. Four five six.", 5)]
+            ['One two three.', ' Four five six.']
+        """
+        from pybpe._chunking import chunk
+
+        return chunk(self, text, n, overlap, add_special_tokens, allowed_special)
