@@ -6,6 +6,7 @@ from pybpe._core import Compiled, Tokenizer, load_bytes
 from pybpe.errors import ArgumentTypeError
 from pybpe.spec import AddedFlag, Spec, SpecFlag, TokenFlag
 from pybpe.spec._compiling import compile_spec, metadata_of, spec_of
+from pybpe.spec._settings import Settings
 from pybpe.spec._token_text import TokenText
 
 TYPE_CHECKING = False
@@ -37,6 +38,9 @@ class BaseTokenizer(Tokenizer):
         name = f" {self.name!r}" if self.name else ""
         level = "byte-level " if self._compiled.flags & SpecFlag.BYTE_LEVEL else ""
         return f"<Tokenizer{name}: {level}{model}, {self.vocab_size:,} ids>"
+
+    def __len__(self) -> int:
+        return self.vocab_size
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (type(self), self.to_bytes(), self.cache_bytes)
@@ -99,6 +103,17 @@ class BaseTokenizer(Tokenizer):
         """
         return self._derive(_token_text).show(id)
 
+    def get_vocab(self) -> dict[str, int]:
+        """Gives a new dict from each token, as `id_to_token` writes it, to its id.
+
+        Example:
+            >>> gpt2.get_vocab()["Ġworld"]
+            995
+        """
+        tokens = map(self._derive(_token_text).show, range(self.vocab_size))
+        vocabulary = {token: id for id, token in enumerate(tokens) if token is not None}
+        return vocabulary | {text: id for text, id, _ in self._compiled.added}
+
     @property
     def special_tokens(self) -> dict[str, int]:
         """A dict from each special token's text to its id."""
@@ -125,6 +140,50 @@ class BaseTokenizer(Tokenizer):
     def unk_id(self) -> int | None:
         """The id of text that has no token, or `None`."""
         return self._derive(_role_ids)[TokenFlag.UNKNOWN]
+
+    @property
+    def mask_id(self) -> int | None:
+        """The id that hides a token from a masked language model, or `None`."""
+        return self._named_id("mask_token")
+
+    @property
+    def cls_id(self) -> int | None:
+        """The id whose output a classifier reads, or `None`."""
+        return self._named_id("cls_token")
+
+    @property
+    def sep_id(self) -> int | None:
+        """The id between the two texts of a pair, or `None`."""
+        return self._named_id("sep_token")
+
+    def _named_id(self, name: str) -> int | None:
+        text = self._derive(_settings).named_tokens.get(name)
+        return None if text is None else self.token_to_id(text)
+
+    @property
+    def named_tokens(self) -> dict[str, str]:
+        """The special tokens that the model has names for, such as `{"mask_token": "[MASK]"}`."""
+        return dict(self._derive(_settings).named_tokens)
+
+    @property
+    def model_input_names(self) -> list[str]:
+        """The arrays that the model takes, which are the keys that `padded` gives."""
+        return list(self._derive(_settings).input_names)
+
+    @property
+    def model_max_length(self) -> int | None:
+        """The most tokens that the model takes, or `None`. Nothing is cut unless a call has `max_length`."""
+        return self._derive(_settings).max_length
+
+    @property
+    def padding_side(self) -> str:
+        """The side on which the model's rows are padded: `"left"` or `"right"`."""
+        return self._derive(_settings).padding_side
+
+    @property
+    def truncation_side(self) -> str:
+        """The side from which `max_length` cuts the model's texts: `"left"` or `"right"`."""
+        return self._derive(_settings).truncation_side
 
     @property
     def name(self) -> str | None:
@@ -154,6 +213,14 @@ def _role_ids(tokenizer: BaseTokenizer) -> dict[int, int | None]:
 
 def _metadata(tokenizer: BaseTokenizer) -> dict[str, Any]:
     return metadata_of(tokenizer._compiled)
+
+
+def _settings(tokenizer: BaseTokenizer) -> Settings:
+    def holder_of(role: int) -> str | None:
+        id = tokenizer._derive(_role_ids)[role]
+        return None if id is None else tokenizer.id_to_token(id)
+
+    return Settings(tokenizer._derive(_metadata).get("config", {}), tokenizer._compiled.added, holder_of)
 
 
 def a_tokenizer(given: object, name: str) -> BaseTokenizer:

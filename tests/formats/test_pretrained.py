@@ -6,12 +6,12 @@ import shutil
 import threading
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
-import huggingface_hub
+import huggingface_hub.constants
 import pytest
 
 from asv_bench.benchmarks.data import vocabulary
 from pybpe import Tokenizer
-from pybpe.errors import ArgumentError, DataError, FileError, UnsupportedError
+from pybpe.errors import ArgumentError, DataError, FileError, MissingFileError, UnsupportedError
 
 from ..parity.texts import HARD_TEXTS
 

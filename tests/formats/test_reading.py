@@ -6,7 +6,7 @@ import pytest
 
 from asv_bench.benchmarks.data import vocabulary
 from pybpe import Tokenizer
-from pybpe.errors import ArgumentError, ArgumentTypeError, DataError, MissingFileError, UnsupportedError
+from pybpe.errors import ArgumentError, DataError, MissingFileError, UnsupportedError
 
 from ..parity.references import openai_definition
 from .samples import FILES, TEXT, contents, load
