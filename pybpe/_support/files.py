@@ -37,6 +37,12 @@ def path_text(path: AnyPath) -> str:
     return text
 
 
+def cache_folder(chosen: str | None = None) -> str:
+    """Where pybpe keeps what it downloads."""
+    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return chosen or os.environ.get("PYBPE_CACHE_DIR") or os.path.join(user_cache, "pybpe")
+
+
 def file_error(path: str, error: OSError) -> FileError:
     kind = MissingFileError if isinstance(error, FileNotFoundError) else FileError
     named = kind(f"{path}: {error.strerror or error}")
