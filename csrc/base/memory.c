@@ -1,23 +1,9 @@
-#define _DEFAULT_SOURCE
 #include <stdlib.h>
-#ifdef __linux__
-#include <sys/mman.h>
-#include <unistd.h>
-#endif
 
 #include "base/array.h"
+#include "base/platform.h"
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
-
-/* A fresh page is dear, on a virtual machine above all, and a huge page saves 511 of them. */
-static void prefer_huge_pages(void *block, size_t size) {
-#ifdef MADV_HUGEPAGE
-    uintptr_t lead = (uintptr_t)block % (uintptr_t)sysconf(_SC_PAGESIZE);
-    madvise((void *)((uintptr_t)block - lead), size + lead, MADV_HUGEPAGE);
-#else
-    (void)block, (void)size;
-#endif
-}
 
 static void *system_reallocate(void *user, void *block, size_t size) {
     (void)user;
@@ -26,7 +12,8 @@ static void *system_reallocate(void *user, void *block, size_t size) {
         return NULL;
     }
     block = realloc(block, size);
-    if (block && size >= HUGE_PAGE) prefer_huge_pages(block, size);
+    /* A fresh page is dear, on a virtual machine above all, and a huge page saves 511 of them. */
+    if (block && size >= HUGE_PAGE) pb_prefer_huge_pages(block, size);
     return block;
 }
 

@@ -1,23 +1,20 @@
-#define _POSIX_C_SOURCE 200809L
 #include "base/parallel.h"
 
 #include <stdatomic.h>
-#include <time.h>
 
-#include "base/thread.h"
+#include "base/platform.h"
 
-enum { POLL_NANOSECONDS = 10 * 1000 * 1000, NANOSECONDS = 1000 * 1000 * 1000 };
+enum { POLL_MILLISECONDS = 10 };
 
 /* `lock` guards all that follows it. */
 typedef struct {
     const Job *job;
-    pthread_t caller;
     pybpe_allocator allocator;
     size_t max_pending; /* how many tasks may be started but not collected */
     atomic_bool interrupted;
 
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
+    Mutex lock;
+    Condition changed;
     size_t started, collected, threads_done;
     bool collecting;
     /* By task % max_pending. */
@@ -29,7 +26,7 @@ typedef struct {
 typedef struct {
     ThreadPool *pool;
     size_t number;
-    pthread_t thread;
+    Thread thread;
 } PoolThread;
 
 static void record_failure(ThreadPool *pool, const Context *context, size_t task) {
@@ -39,20 +36,16 @@ static void record_failure(ThreadPool *pool, const Context *context, size_t task
         pool->failed_task = interrupted ? 0 : task;
         pool->error = context->error;
     }
-    pthread_cond_broadcast(&pool->changed);
+    pb_condition_broadcast(&pool->changed);
 }
 
 /* Wakes now and then, because only the calling thread can notice an interruption. */
 static void wait_for_change(ThreadPool *pool, Context *context) {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_sec += (until.tv_nsec + POLL_NANOSECONDS) / NANOSECONDS;
-    until.tv_nsec = (until.tv_nsec + POLL_NANOSECONDS) % NANOSECONDS;
-    if (pthread_cond_timedwait(&pool->changed, &pool->lock, &until) == 0) return;
+    if (pb_condition_wait_for(&pool->changed, &pool->lock, POLL_MILLISECONDS)) return;
     if (atomic_load(&pool->interrupted)) return;
-    pthread_mutex_unlock(&pool->lock);
+    pb_mutex_unlock(&pool->lock);
     bool going = pb_check_interrupt(context);
-    pthread_mutex_lock(&pool->lock);
+    pb_mutex_lock(&pool->lock);
     if (!going) record_failure(pool, context, 0);
 }
 
@@ -60,13 +53,13 @@ static void collect_finished(ThreadPool *pool, Context *context) {
     pool->collecting = true;
     while (pool->failed_task == SIZE_MAX && pool->finished[pool->collected % pool->max_pending]) {
         size_t task = pool->collected;
-        pthread_mutex_unlock(&pool->lock);
+        pb_mutex_unlock(&pool->lock);
         bool succeeded = pool->job->collect(context, pool->job->user, task);
-        pthread_mutex_lock(&pool->lock);
+        pb_mutex_lock(&pool->lock);
         if (!succeeded) record_failure(pool, context, task);
         pool->finished[task % pool->max_pending] = false;
         pool->collected++;
-        pthread_cond_broadcast(&pool->changed);
+        pb_condition_broadcast(&pool->changed);
     }
     pool->collecting = false;
 }
@@ -81,9 +74,9 @@ static void work(ThreadPool *pool, Context *context, size_t thread) {
         }
         size_t task = pool->started++;
         ASSERT(!job->collect || task - pool->collected < pool->max_pending);
-        pthread_mutex_unlock(&pool->lock);
+        pb_mutex_unlock(&pool->lock);
         bool succeeded = pb_check_interrupt(context) && job->run(context, job->user, thread, task);
-        pthread_mutex_lock(&pool->lock);
+        pb_mutex_lock(&pool->lock);
         if (!succeeded) record_failure(pool, context, task);
         pool->finished[task % pool->max_pending] = succeeded;
         if (job->collect && !pool->collecting) collect_finished(pool, context);
@@ -97,13 +90,12 @@ static int pool_is_interrupted(void *pool) {
 static void *run_thread(void *argument) {
     PoolThread *member = argument;
     ThreadPool *pool = member->pool;
-    pb_let_thread_roam(pool->caller);
     Context context = {.allocator = pool->allocator, .interrupt = {pool_is_interrupted, pool}};
-    pthread_mutex_lock(&pool->lock);
+    pb_mutex_lock(&pool->lock);
     work(pool, &context, member->number);
     pool->threads_done++;
-    pthread_cond_broadcast(&pool->changed);
-    pthread_mutex_unlock(&pool->lock);
+    pb_condition_broadcast(&pool->changed);
+    pb_mutex_unlock(&pool->lock);
     return NULL;
 }
 
@@ -111,11 +103,10 @@ bool pb_run_job(Context *context, const Job *job) {
     size_t thread_count = MIN(MAX(job->thread_count, 1), MAX_THREADS), started_count = 0;
     PoolThread members[MAX_THREADS];
     ThreadPool pool = {.job = job,
-                       .caller = pthread_self(),
                        .allocator = context->allocator,
                        .max_pending = most_tasks_ahead(thread_count),
-                       .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .changed = PTHREAD_COND_INITIALIZER,
+                       .lock = MUTEX_INITIALIZER,
+                       .changed = CONDITION_INITIALIZER,
                        .failed_task = SIZE_MAX};
 
     for (; started_count + 1 < MIN(thread_count, job->task_count); started_count++) {
@@ -123,13 +114,13 @@ bool pb_run_job(Context *context, const Job *job) {
         *member = (PoolThread){.pool = &pool, .number = started_count + 1};
         if (!pb_start_thread(&member->thread, run_thread, member)) break;
     }
-    pthread_mutex_lock(&pool.lock);
+    pb_mutex_lock(&pool.lock);
     work(&pool, context, 0);
     while (pool.threads_done < started_count) wait_for_change(&pool, context);
-    pthread_mutex_unlock(&pool.lock);
-    for (size_t i = 0; i < started_count; i++) pthread_join(members[i].thread, NULL);
-    pthread_cond_destroy(&pool.changed);
-    pthread_mutex_destroy(&pool.lock);
+    pb_mutex_unlock(&pool.lock);
+    for (size_t i = 0; i < started_count; i++) pb_join_thread(members[i].thread);
+    pb_condition_destroy(&pool.changed);
+    pb_mutex_destroy(&pool.lock);
 
     if (pool.failed_task == SIZE_MAX) return true;
     context->error = pool.error;

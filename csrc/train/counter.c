@@ -1,7 +1,6 @@
 #include "train/counter.h"
 
-#include <pthread.h>
-
+#include "base/platform.h"
 #include "train/word_table.h"
 
 enum {
@@ -29,7 +28,7 @@ typedef struct {
 } ThreadCounts;
 
 typedef struct {
-    pthread_mutex_t lock;
+    Mutex lock;
     WordTable table;
 } Shard;
 
@@ -58,7 +57,7 @@ bool pb_counter_new(Context *context, size_t thread_count, Counter **result) {
     }
     counter->thread_count = thread_count;
     counter->shard_count = shard_count;
-    for (size_t i = 0; i < shard_count; i++) pthread_mutex_init(&counter->shards[i].lock, NULL);
+    for (size_t i = 0; i < shard_count; i++) pb_mutex_init(&counter->shards[i].lock);
     return true;
 }
 
@@ -75,7 +74,7 @@ void pb_counter_free(Context *context, Counter *counter) {
     for (size_t i = 0; i < counter->thread_count; i++)
         free_thread_counts(context, counter, counter->threads + i);
     for (size_t i = 0; i < counter->shard_count; i++) {
-        pthread_mutex_destroy(&counter->shards[i].lock);
+        pb_mutex_destroy(&counter->shards[i].lock);
         pb_word_table_free(context, &counter->shards[i].table);
     }
     pb_free(context, counter->threads);
@@ -84,9 +83,9 @@ void pb_counter_free(Context *context, Counter *counter) {
 }
 
 static bool deliver(Context *context, Shard *shard, U64Array *queue) {
-    pthread_mutex_lock(&shard->lock);
+    pb_mutex_lock(&shard->lock);
     bool ok = pb_word_table_add(context, &shard->table, queue);
-    pthread_mutex_unlock(&shard->lock);
+    pb_mutex_unlock(&shard->lock);
     return ok;
 }
 
