@@ -24,17 +24,27 @@ _TIMEOUT_SECONDS = 30
 FILES = {name: name for name in _SHA256} | {"p50k_edit": "p50k_base", "o200k_harmony": "o200k_base"}
 
 
-def load(name: str, options: Options, cache_dir: str | None = None) -> Compiled:
+def load(
+    name: str,
+    options: Options,
+    cache_dir: str | None = None,
+    force_download: bool = False,
+    local_files_only: bool = False,
+) -> Compiled:
     options.suggest("encoding", name)
-    return loading.load(_rank_file(FILES[name], cache_folder(cache_dir)), options)
+    path = _rank_file(FILES[name], cache_folder(cache_dir), force_download, local_files_only)
+    return loading.load(path, options)
 
 
-def _rank_file(name: str, folder: str) -> str:
+def _rank_file(name: str, folder: str, force_download: bool, local_files_only: bool) -> str:
     import hashlib
 
     path = os.path.join(folder, f"{name}.tiktoken")
-    if os.path.exists(path) and hashlib.sha256(read_bytes(path)).hexdigest() == _SHA256[name]:
+    is_kept = os.path.exists(path) and hashlib.sha256(read_bytes(path)).hexdigest() == _SHA256[name]
+    if is_kept and not force_download:
         return path
+    if local_files_only:
+        raise FileError(f"{path} is not in the cache, and local_files_only is set")
     url = f"{os.environ.get('PYBPE_OPENAI_URL', _URL).rstrip('/')}/{name}.tiktoken"
     data = _download(url, path)
     if hashlib.sha256(data).hexdigest() != _SHA256[name]:

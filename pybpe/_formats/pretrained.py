@@ -7,7 +7,8 @@ import os
 from pybpe._core import Compiled
 from pybpe._formats import loading, openai
 from pybpe._formats.options import Options
-from pybpe._support.files import cache_folder, naming, path_text
+from pybpe._support.files import naming, path_text
+from pybpe.errors import ArgumentError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,19 +25,31 @@ def load(
     subfolder: str | None = None,
     token: str | bool | None = None,
     cache_dir: AnyPath | None = None,
+    force_download: bool = False,
+    local_files_only: bool = False,
 ) -> Compiled:
     name, cache_dir = path_text(name), path_text(cache_dir) if cache_dir else None
+    if force_download and local_files_only:
+        raise ArgumentError("force_download and local_files_only contradict each other")
     if name in openai.FILES:
-        return openai.load(name, options, cache_dir)
+        _refuse(f"{name} is an OpenAI encoding", revision=revision, subfolder=subfolder)
+        return openai.load(name, options, cache_dir, force_download, local_files_only)
     if _is_path(name):
+        _refuse(f"{name} is a local path", revision=revision, force_download=force_download)
         return loading.load(os.path.join(name, subfolder) if subfolder else name, options)
     from pybpe._formats import folder
     from pybpe._formats.hub import HubModel
 
     repository = "openai-community/gpt2" if name == "gpt2" else name
-    model = HubModel(repository, revision, subfolder, token, cache_dir, notes=cache_folder(cache_dir))
     with naming(name):
+        model = HubModel(repository, revision, subfolder, token, cache_dir, force_download, local_files_only)
         return loading.finish(folder.read_files(model.locate, options), options)
+
+
+def _refuse(reason: str, **options: object) -> None:
+    for option, value in options.items():
+        if value:
+            raise ArgumentError(f"{option}= does not apply: {reason}")
 
 
 def _is_path(name: str) -> bool:

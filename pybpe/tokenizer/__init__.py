@@ -114,6 +114,8 @@ class Tokenizer(TextMethods, VocabularyMethods, LearningMethods):
         subfolder: str | None = None,
         token: str | bool | None = None,
         cache_dir: AnyPath | None = None,
+        force_download: bool = False,
+        local_files_only: bool = False,
         merges: AnyPath | None = None,
         split: str | None = None,
         encoding: str | None = None,
@@ -131,6 +133,8 @@ class Tokenizer(TextMethods, VocabularyMethods, LearningMethods):
             subfolder: The folder within the model that holds the tokenizer.
             token: An access token for the hub; by default, the one that `hf auth login` stored.
             cache_dir: Where downloads are kept.
+            force_download: Downloads the files again, from the revision's latest commit.
+            local_files_only: Never uses the network. A file that the cache lacks is then an error.
             merges: As in `from_file`.
             split: As in `from_file`.
             encoding: As in `from_file`.
@@ -160,7 +164,14 @@ class Tokenizer(TextMethods, VocabularyMethods, LearningMethods):
             eos=eos,
         )
         compiled = pretrained.load(
-            name, options, revision=revision, subfolder=subfolder, token=token, cache_dir=cache_dir
+            name,
+            options,
+            revision=revision,
+            subfolder=subfolder,
+            token=token,
+            cache_dir=cache_dir,
+            force_download=force_download,
+            local_files_only=local_files_only,
         )
         return cls(compiled, cache_bytes)
 
