@@ -22,6 +22,9 @@ def whole_number(value: object, name: str, least: int) -> int: ...
 def split_preset(name: str) -> list[tuple[int, int, bytes, bytes]] | None: ...
 def compile_fields(spec: object, metadata: bytes) -> Compiled: ...
 def load_bytes(data: Buffer) -> Compiled: ...
+def list_nbest(
+    tokenizer: Tokenizer, text: _Text, n: int, add_special_tokens: bool, allowed_special: _Allowed
+) -> list[tuple[Tokens, float]]: ...
 def trace_words(
     tokenizer: Tokenizer, text: _Text, at: int | None, allowed_special: _Allowed
 ) -> list[tuple[bytes, int, int, list[int], int | None, int]]: ...
@@ -37,6 +40,8 @@ def encode_cut_texts(
     allowed_special: _Allowed = (),
     dropout: float = 0.0,
     seed: int | None = None,
+    alpha: float | None = None,
+    nbest_size: int | None = None,
     threads: int | None = None,
 ) -> TokenBatch: ...
 @overload
@@ -183,6 +188,8 @@ class Tokenizer:
         truncation_side: _Side = "right",
         dropout: float = 0.0,
         seed: int | None = None,
+        alpha: float | None = None,
+        nbest_size: int | None = None,
         threads: int | None = None,
     ) -> Tokens: ...
     def encode_batch(
@@ -201,6 +208,8 @@ class Tokenizer:
         overflow: bool = False,
         dropout: float = 0.0,
         seed: int | None = None,
+        alpha: float | None = None,
+        nbest_size: int | None = None,
         threads: int | None = None,
     ) -> TokenBatch: ...
     def encode_words(

@@ -183,6 +183,8 @@ cdef extern from "pybpe.h" nogil:
         uint64_t seed
         pybpe_interrupt interrupt
         double *score
+        double alpha
+        size_t nbest_size
 
     size_t pybpe_encode_bound(const pybpe_tokenizer *tokenizer, size_t size)
     pybpe_status pybpe_encode(pybpe_encoder *encoder, const char *text, size_t size,
@@ -208,6 +210,16 @@ cdef extern from "pybpe.h" nogil:
     pybpe_status pybpe_encode_words(pybpe_encoder *encoder, const pybpe_text *words, size_t count,
                                     const pybpe_encode_options *options, pybpe_batch *batch,
                                     pybpe_error *error)
+
+    ctypedef struct pybpe_segmentation:
+        const uint32_t *ids
+        size_t count
+        double score
+
+    pybpe_status pybpe_encode_nbest(pybpe_encoder *encoder, const pybpe_text *text,
+                                    const pybpe_encode_options *options,
+                                    int (*take)(void *user, const pybpe_segmentation *found) noexcept,
+                                    void *user, pybpe_error *error)
 
     ctypedef struct pybpe_word_state:
         pybpe_bytes word

@@ -31,6 +31,19 @@ static bool check_score(Context *context, const Request *request) {
     return true;
 }
 
+static bool check_sampling(Context *context, const pybpe_spec *spec,
+                           const pybpe_encode_options *options) {
+    if (spec->model != PYBPE_MODEL_UNIGRAM)
+        return pb_fail(context, PYBPE_UNSUPPORTED,
+                       "alpha and the n best segmentations are for Unigram models only; BPE has "
+                       "dropout");
+    if (!(options->alpha >= 0 && isfinite(options->alpha)))
+        return invalid(context, "alpha must be a finite number, and not negative");
+    return options->nbest_size <= PYBPE_MAX_NBEST ||
+           pb_fail(context, PYBPE_LIMIT_EXCEEDED, "at most the %d best segmentations are found",
+                   PYBPE_MAX_NBEST);
+}
+
 static bool check_options(Context *context, const pybpe_spec *spec, const Request *request) {
     const pybpe_encode_options *options = &request->options;
     if (options->flags >= 2 * PYBPE_KEEP_OVERFLOW || options->truncation > PYBPE_ONLY_SECOND)
@@ -41,6 +54,7 @@ static bool check_options(Context *context, const pybpe_spec *spec, const Reques
         return invalid(context, "dropout must be from 0 to 1");
     if (options->dropout > 0 && spec->model != PYBPE_MODEL_BPE)
         return pb_fail(context, PYBPE_UNSUPPORTED, "dropout is for BPE models only");
+    if (options->alpha != 0 || options->nbest_size) TRY(check_sampling(context, spec, options));
     if (options->max_length && options->max_length < request->template.token_count)
         return pb_fail(context, PYBPE_INVALID_ARGUMENT,
                        "max_length %zu is too small for the template's %zu tokens",
@@ -75,7 +89,7 @@ bool pb_request_start(Context *context, const pybpe_tokenizer *tokenizer, const 
     request->columns = options->flags | (has_type_ids ? WANT_TYPE_IDS : 0);
     request->is_plain = !request->pairs && !has_type_ids && !options->max_length;
     request->can_start_anywhere = parts_are_independent(tokenizer) &&
-                                  !(options->flags & PYBPE_WANT_WORD_IDS) && options->dropout == 0;
+                                  !(options->flags & PYBPE_WANT_WORD_IDS) && !is_random(options);
     request->first_score = options->score ? *options->score : 0;
     return true;
 }

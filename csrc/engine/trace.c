@@ -73,6 +73,11 @@ pybpe_status pybpe_trace(pybpe_encoder *encoder, const pybpe_text *text,
     if (!pb_request_start(context, encoder->tokenizer, text, NULL, 1, options, &request))
         return pb_report(context, false, error);
 
+    if (request.options.alpha > 0) {
+        pb_fail(context, PYBPE_UNSUPPORTED, "a trace cannot sample with alpha");
+        return pb_report(context, false, error);
+    }
+
     Worker *worker = encoder->workers[0];
     Trace trace = {.worker = worker, .watch = watch, .user = user};
     request.options.flags |= PYBPE_WANT_OFFSETS;

@@ -23,6 +23,7 @@ void pb_worker_free(Context *context, Worker *worker) {
     if (!worker) return;
     pb_front_free(context, worker->front);
     pb_model_scratch_free(context, &worker->model);
+    pb_sampler_free(context, &worker->sampler);
     tokens_free(context, &worker->word);
     RELEASE(context, worker->cached_ids);
     RELEASE(context, worker->cached_places);
@@ -32,6 +33,17 @@ void pb_worker_free(Context *context, Worker *worker) {
     pb_free(context, worker);
 }
 
+static bool ask_model(Context *context, Worker *worker, TextView word, Tokens *tokens) {
+    const Model *model = &worker->tokenizer->model;
+    const pybpe_encode_options *options = worker->options;
+    if (options->alpha == 0)
+        return pb_model_encode(context, model, &worker->model, word.bytes, word.size, tokens);
+    if (options->nbest_size)
+        return pb_nbest_write(context, model, &worker->sampler, word.size, tokens);
+    return pb_unigram_sample(context, model, &worker->sampler, options->alpha, &worker->random,
+                             word, tokens);
+}
+
 /* Asks the model, which appends to the row's own list. */
 static bool encode_uncached(Context *context, Worker *worker, TextView word, size_t *count) {
     Tokens *tokens = &worker->word;
@@ -39,8 +51,7 @@ static bool encode_uncached(Context *context, Worker *worker, TextView word, siz
     TRY(keep_going(context, word.size));
     tokens->ids = worker->rows->ids;
     tokens->places.count = 0;
-    bool succeeded = pb_model_encode(context, &worker->tokenizer->model, &worker->model, word.bytes,
-                                     word.size, tokens);
+    bool succeeded = ask_model(context, worker, word, tokens);
     worker->rows->ids = tokens->ids;
     tokens->ids = (U32Array){0};
     *count = worker->rows->ids.count - first;
@@ -72,7 +83,7 @@ static bool write_in_detail(Context *context, Worker *worker, const Words *fragm
     const Model *model = &worker->tokenizer->model;
     Rows *rows = worker->rows;
     const U32Array *cached = &worker->cached_ids;
-    const uint32_t *counts = worker->options->dropout > 0 ? NULL : worker->cache->round.counts;
+    const uint32_t *counts = is_random(worker->options) ? NULL : worker->cache->round.counts;
     bool carries_score = !parts_are_independent(worker->tokenizer);
     double *score = &worker->model.running_score;
     TRY(RESET(context, worker->cached_places, cached->count));
@@ -109,7 +120,7 @@ static bool write_round(Context *context, Worker *worker, const Words *fragments
                         const Words *words, size_t *word) {
     U32Array *ids = &worker->rows->ids;
     size_t first = ids->count;
-    if (worker->options->dropout == 0) {
+    if (!is_random(worker->options)) {
         TRY(pb_cache_encode(context, worker->cache, &worker->tokenizer->model, &worker->model,
                             fragments, ids));
         if (!worker->cache->round.has_uncacheable && parts_are_independent(worker->tokenizer) &&
@@ -181,5 +192,9 @@ bool pb_encode_part(Context *context, Worker *worker, const pybpe_encode_options
                        .reach = BETWEEN_TOKENS,
                        .window_length = tokens_a_window * UNITS_PER_TOKEN + 1,
                        .start_window = start_window};
-    return pb_front_run(context, worker->front, request->part, options, &sink);
+    if (UNLIKELY(options->alpha > 0 && options->nbest_size))
+        TRY(pb_draw_from_nbest(context, worker, request->part.text, options));
+    bool succeeded = pb_front_run(context, worker->front, request->part, options, &sink);
+    if (UNLIKELY(options->alpha > 0)) pb_sampler_trim(context, &worker->sampler);
+    return succeeded;
 }

@@ -4,6 +4,7 @@
 #include "engine/cache.h"
 #include "engine/front.h"
 #include "engine/tokenizer.h"
+#include "model/unigram_sampling.h"
 #include "template/template.h"
 
 /* A part of a text, and what encoding it needs to know of the rest of the call. */
@@ -19,6 +20,7 @@ typedef struct {
     Front *front;
     Cache *cache;
     ModelScratch model;
+    UnigramSampler sampler;
     Tokens word;         /* of one word that bypasses the cache; its `ids` are lent by `rows` */
     U32Array cached_ids; /* a round's, while details are added */
     ARRAY(Origin) cached_places;
@@ -44,6 +46,15 @@ void pb_worker_free(Context *context, Worker *worker);
 /* Appends the part's tokens to `rows`, with no template. */
 bool pb_encode_part(Context *context, Worker *worker, const pybpe_encode_options *options,
                     const PartRequest *request, Rows *rows);
+
+/* Whether ids are drawn by chance. Words then bypass the cache, and a text is not shared out. */
+static inline bool is_random(const pybpe_encode_options *options) {
+    return options->dropout > 0 || options->alpha > 0;
+}
+
+/* Leaves the sampler with one of the text's options->nbest_size best paths in hand (nbest.c). */
+bool pb_draw_from_nbest(Context *context, Worker *worker, const pybpe_text *text,
+                        const pybpe_encode_options *options);
 
 /* Writes the offsets of `count` more ids, which cover these bytes of `text` (offsets.c). */
 bool pb_write_offsets(Context *context, Worker *worker, TextView text, const Origin *places,

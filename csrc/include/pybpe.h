@@ -422,7 +422,15 @@ typedef struct pybpe_encode_options {
     /* Optional, but not with pairs, max_length or a list of words. Only the first text may then
      * have PYBPE_CUT_BEFORE; it goes on from this score, and the last text leaves its own there. */
     double *score;
+
+    /* If it is above 0, Unigram draws a segmentation by `seed`, with a chance in proportion to
+     * exp(alpha * its score). It draws from the text's nbest_size best or, if that is 0, all. */
+    double alpha;
+    size_t nbest_size;
 } pybpe_encode_options;
+
+#define PYBPE_MAX_NBEST 1024
+#define PYBPE_MAX_NBEST_BYTES (1u << 24) /* of a text whose n best segmentations are sought */
 
 /* Returns a capacity with which pybpe_encode succeeds for any text of `size` bytes and any options.
  * For a byte-level tokenizer whose steps add nothing to the text, it is `size` plus the template's
@@ -436,7 +444,7 @@ PYBPE_API size_t pybpe_encode_bound(const pybpe_tokenizer *tokenizer, size_t siz
  *   PYBPE_BUFFER_TOO_SMALL  and then sets `count` but writes no ids
  *   PYBPE_INVALID_ARGUMENT  if options contradict each other or leave no room for the text, or if
  *                           some of the text has no token and there is no unknown token
- *   PYBPE_UNSUPPORTED       for dropout with another model than BPE
+ *   PYBPE_UNSUPPORTED       for dropout without BPE, or alpha without Unigram
  *   PYBPE_LIMIT_EXCEEDED    past PYBPE_MAX_UNBROKEN, or if a pattern backtracks too much
  *   PYBPE_INTERRUPTED       if options->interrupt asked for it                                   */
 PYBPE_API pybpe_status pybpe_encode(pybpe_encoder *encoder, const char *text, size_t size,
@@ -477,6 +485,23 @@ PYBPE_API pybpe_status pybpe_encode_batch(pybpe_encoder *encoder, const pybpe_te
 PYBPE_API pybpe_status pybpe_encode_words(pybpe_encoder *encoder, const pybpe_text *words,
                                           size_t count, const pybpe_encode_options *options,
                                           pybpe_batch *batch, pybpe_error *error);
+
+typedef struct pybpe_segmentation {
+    const uint32_t *ids;
+    size_t count;
+    double score; /* the sum of the scores of the model's tokens: a log probability */
+} pybpe_segmentation;
+
+/* Calls `take` with `user` and each of the options->nbest_size best Unigram segmentations of a
+ * whole text, the best first, or with as many as there are. Each lives until `take` returns. There
+ * are no offsets, word ids, truncation or alpha. Fails as pybpe_encode does, with
+ * PYBPE_LIMIT_EXCEEDED past PYBPE_MAX_NBEST or PYBPE_MAX_NBEST_BYTES, or with PYBPE_INTERRUPTED
+ * once `take` returns other than 0. */
+PYBPE_API pybpe_status pybpe_encode_nbest(pybpe_encoder *encoder, const pybpe_text *text,
+                                          const pybpe_encode_options *options,
+                                          int (*take)(void *user,
+                                                      const pybpe_segmentation *segmentation),
+                                          void *user, pybpe_error *error);
 
 /* One state of one word on its way through the model. */
 typedef struct pybpe_word_state {

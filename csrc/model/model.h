@@ -127,6 +127,12 @@ void pb_unigram_prefetch(const Model *model, const uint8_t *word, size_t size);
 bool pb_unigram_encode(Context *context, const Model *model, ModelScratch *scratch,
                        const uint8_t *word, size_t size, Tokens *tokens, bool *is_settled);
 
+/* As an id on a path: a character that has no token. */
+#define UNIGRAM_UNKNOWN (UINT32_MAX - 1)
+/* Appends the tokens of a path, which has each token's id and size at the byte where it starts. */
+bool pb_unigram_push_path(Context *context, const Model *model, const uint32_t *ids,
+                          const uint16_t *sizes, const uint8_t *word, size_t size, Tokens *tokens);
+
 /* The token of a word that PYBPE_IGNORE_MERGES keeps from being merged, or PYBPE_NO_ID. */
 static inline uint32_t bpe_shortcut(const Model *model, const uint8_t *word, size_t size) {
     if (LIKELY(!model->bpe.shortcuts) || size > PYBPE_MAX_TOKEN_BYTES) return PYBPE_NO_ID;

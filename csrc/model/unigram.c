@@ -11,7 +11,7 @@
 #define REBASE_BEYOND 100000.0 /* where SentencePiece moves its running score back to 0 */
 #define ROUNDING_ERROR 0x1p-8  /* the most that one float32 addition below that can be off */
 #define UNSET UINT32_MAX
-#define UNKNOWN (UINT32_MAX - 1)
+#define UNKNOWN UNIGRAM_UNKNOWN
 
 static double magnitude(double score) { return score < 0 ? -score : score; }
 static bool is_running(const Model *model) { return model->spec->flags & PYBPE_RUNNING_SCORE; }
@@ -208,19 +208,18 @@ static bool push_unknown_run(Context *context, const Model *model, const uint8_t
     return true;
 }
 
-static bool push_path(Context *context, const Model *model, const Paths *paths, const uint8_t *word,
-                      size_t size, Tokens *tokens) {
-    const uint32_t *ids = paths->ids;
+bool pb_unigram_push_path(Context *context, const Model *model, const uint32_t *ids,
+                          const uint16_t *sizes, const uint8_t *word, size_t size, Tokens *tokens) {
     for (size_t start = 0, end; start < size; start = end) {
         size_t unknowns = 0;
         for (end = start;
              end < size && (ids[end] == UNKNOWN || ids[end] == model->vocabulary.unknown);
              unknowns++)
-            end += paths->sizes[end];
+            end += sizes[end];
         if (unknowns > 1 || ids[start] == UNKNOWN) {
             TRY(push_unknown_run(context, model, word, start, end, tokens));
         } else {
-            end = start + paths->sizes[start];
+            end = start + sizes[start];
             TRY(tokens_push(context, tokens, ids[start], start, end));
         }
     }
@@ -251,7 +250,7 @@ bool pb_unigram_encode(Context *context, const Model *model, ModelScratch *scrat
     if (paths.in_float32) scratch->running_score = paths.ring[size & ring_mask];
     double margin = turn_around(&paths, size);
     if (is_settled) *is_settled = margin > 2 * ROUNDING_ERROR * (double)size;
-    return push_path(context, model, &paths, word, size, tokens);
+    return pb_unigram_push_path(context, model, paths.ids, paths.sizes, word, size, tokens);
 }
 
 bool pb_unigram_can_reuse(const Model *model, double score, size_t size) {

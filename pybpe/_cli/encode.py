@@ -28,7 +28,9 @@ from pybpe.tokenizer import Tokenizer
 @click.option(
     "--dropout", type=float, default=0.0, metavar="P", help="The chance that BPE passes over a merge."
 )
-@click.option("--seed", type=int, metavar="N", help="Makes --dropout repeatable.")
+@click.option("--alpha", type=float, metavar="A", help="Draw each Unigram segmentation by chance.")
+@click.option("--nbest-size", type=int, metavar="N", help="Makes --alpha draw from the N best only.")
+@click.option("--seed", type=int, metavar="N", help="Makes --dropout and --alpha repeatable.")
 @options.encoding_options
 @options.reading_options
 @options.threads_option
@@ -41,6 +43,8 @@ def command(
     show: bool,
     segment: bool,
     dropout: float,
+    alpha: float | None,
+    nbest_size: int | None,
     seed: int | None,
     allowed_special: Any,
     add_special_tokens: bool,
@@ -53,6 +57,8 @@ def command(
     options.refuse_to_replace(output, [source.path for source in corpus.sources])
     if show + as_json + segment > 1:
         raise click.UsageError("Choose one of --show, --json and --segment.", click.get_current_context())
+    if (show or segment) and (alpha is not None or nbest_size is not None):
+        raise click.UsageError("--show and --segment do not take --alpha.", click.get_current_context())
     if show:
         if dropout:
             raise click.UsageError("--show does not take --dropout.", click.get_current_context())
@@ -67,6 +73,7 @@ def command(
         chance: dict[str, Any] = {"dropout": dropout, "seed": None if seed is None else seed + (number << 32)}
         if segment:
             return _segmented(tokenizer, batch, **chance), batch
+        chance.update(alpha=alpha, nbest_size=nbest_size)
         rows = batch.encode(
             tokenizer, allowed_special=allowed_special, add_special_tokens=add_special_tokens, **chance
         )

@@ -1,6 +1,7 @@
 # One call to the encoder, from Python's options to Python's results.
 
 from cpython.buffer cimport PyObject_CheckBuffer
+from libc.float cimport DBL_MIN
 
 
 cdef enum:
@@ -91,6 +92,18 @@ cdef int set_dropout(Call *call, double dropout, seed) except -1:
         raise ArgumentTypeError(f"seed must be an integer, not {type(seed).__name__}")
     call.options.dropout = dropout
     call.options.seed = int(seed) & 0xFFFF_FFFF_FFFF_FFFF
+    return 0
+
+
+cdef int set_sampling(Call *call, alpha, nbest_size, seed) except -1:
+    if alpha is None:
+        raise ArgumentError("nbest_size needs alpha; encode_nbest lists the best segmentations")
+    if not hasattr(alpha, "__float__"):
+        raise ArgumentTypeError(f"alpha must be a number, not {type(alpha).__name__}")
+    set_dropout(call, call.options.dropout, seed)
+    call.options.alpha = alpha or DBL_MIN  # to C, 0 means no sampling
+    if nbest_size is not None and nbest_size != -1:  # SentencePiece's way to say "all"
+        call.options.nbest_size = whole_number(nbest_size, "nbest_size", 1)
     return 0
 
 
@@ -207,7 +220,7 @@ cdef list take_counts(pybpe_batch *batch):
 
 def encode_cut_texts(Tokenizer tokenizer not None, texts, cuts=None, score=None, *, bint count_only=False,
                      bint add_special_tokens=True, allowed_special=(), double dropout=0.0, seed=None,
-                     threads=None):
+                     alpha=None, nbest_size=None, threads=None):
     """As `encode_batch` or `count_batch`, for the parts of documents that were cut at seams.
 
     `cuts` holds each part's CUT_BEFORE | CUT_AFTER. `score` takes a running score from call to call.
@@ -218,6 +231,8 @@ def encode_cut_texts(Tokenizer tokenizer not None, texts, cuts=None, score=None,
         call.options.flags |= PYBPE_COUNT_ONLY
     if dropout:
         set_dropout(&call, dropout, seed)
+    if alpha is not None or nbest_size is not None:
+        set_sampling(&call, alpha, nbest_size, seed)
     cdef Texts parts = set_texts(&call, texts, None)[0]
     if cuts is not None:
         if <size_t>len(cuts) != parts.count:

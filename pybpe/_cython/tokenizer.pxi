@@ -31,7 +31,7 @@ cdef class Tokenizer:
 
     def encode(self, text, pair=None, *, bint add_special_tokens=True, allowed_special=(), bint offsets=False,
                bint word_ids=False, max_length=None, truncation="longest_first", truncation_side="right",
-               double dropout=0.0, seed=None, threads=None):
+               double dropout=0.0, seed=None, alpha=None, nbest_size=None, threads=None):
         """Turns a text into `Tokens`.
 
         Args:
@@ -46,7 +46,10 @@ cdef class Tokenizer:
             truncation: Which text of a pair is cut: `"longest_first"`, `"only_first"` or `"only_second"`.
             truncation_side: `"right"` keeps the start of a text, and `"left"` its end.
             dropout: The chance that BPE passes over a merge.
-            seed: Makes `dropout` repeatable.
+            seed: Makes `dropout` and `alpha` repeatable.
+            alpha: Unigram draws a segmentation, with a chance in proportion to its probability to the
+                power `alpha`. With 0, all are equally likely.
+            nbest_size: `alpha` draws only from this many of the best segmentations.
             threads: How many threads share a long text. The result never depends on it.
 
         Raises:
@@ -74,12 +77,14 @@ cdef class Tokenizer:
             set_truncation(&call, max_length, truncation, truncation_side)
         if dropout:
             set_dropout(&call, dropout, seed)
+        if alpha is not None or nbest_size is not None:
+            set_sampling(&call, alpha, nbest_size, seed)
         return take_tokens(&call, run_call(&call, self, threads))
 
     def encode_batch(self, texts, pairs=None, *, bint add_special_tokens=True, allowed_special=(),
                      bint offsets=False, bint word_ids=False, max_length=None, truncation="longest_first",
                      truncation_side="right", stride=0, bint overflow=False, double dropout=0.0, seed=None,
-                     threads=None):
+                     alpha=None, nbest_size=None, threads=None):
         """Turns many texts into a `TokenBatch`, on all cores.
 
         Args:
@@ -96,6 +101,8 @@ cdef class Tokenizer:
             overflow: Turns what `max_length` cuts off into further rows.
             dropout: As in `encode`.
             seed: As in `encode`.
+            alpha: As in `encode`.
+            nbest_size: As in `encode`.
             threads: By default, the cores that the process may use. The result never depends on it.
 
         Raises:
@@ -118,6 +125,8 @@ cdef class Tokenizer:
             call.options.stride = whole_number(stride, "stride", 0)
         if dropout:
             set_dropout(&call, dropout, seed)
+        if alpha is not None or nbest_size is not None:
+            set_sampling(&call, alpha, nbest_size, seed)
         _texts = set_texts(&call, texts, pairs)
         return take_rows(&call, run_call(&call, self, threads))
 

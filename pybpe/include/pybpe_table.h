@@ -79,6 +79,10 @@ PYBPE_FUNCTION(pybpe_bytes, pybpe_merger_token, (const pybpe_merger *merger, uin
     pybpe_no_bytes())
 PYBPE_STATUS_FUNCTION(pybpe_merger_tokenizer, (const pybpe_merger *merger,
     pybpe_tokenizer **tokenizer, pybpe_error *error))
+PYBPE_STATUS_FUNCTION(pybpe_encode_nbest, (pybpe_encoder *encoder, const pybpe_text *text,
+    const pybpe_encode_options *options,
+    int (*take)(void *user, const pybpe_segmentation *segmentation), void *user,
+    pybpe_error *error))
 PYBPE_DESTRUCTOR(pybpe_tokenizer_free, pybpe_tokenizer)
 PYBPE_DESTRUCTOR(pybpe_encoder_free, pybpe_encoder)
 PYBPE_DESTRUCTOR(pybpe_batch_free, pybpe_batch)

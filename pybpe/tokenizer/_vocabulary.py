@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pybpe._base import BaseTokenizer
+from pybpe._core import list_nbest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ class VocabularyMethods(BaseTokenizer):
         truncation_side: _Side = "right",
         dropout: float = 0.0,
         seed: int | None = None,
+        alpha: float | None = None,
+        nbest_size: int | None = None,
         threads: int | None = None,
     ) -> list[str]:
         """Gives a text's tokens as `id_to_token` writes them.
@@ -55,6 +58,8 @@ class VocabularyMethods(BaseTokenizer):
             truncation_side: As in `encode`.
             dropout: As in `encode`.
             seed: As in `encode`.
+            alpha: As in `encode`.
+            nbest_size: As in `encode`.
             threads: As in `encode`.
 
         Raises:
@@ -74,9 +79,38 @@ class VocabularyMethods(BaseTokenizer):
             truncation_side=truncation_side,
             dropout=dropout,
             seed=seed,
+            alpha=alpha,
+            nbest_size=nbest_size,
             threads=threads,
         )
         return [self.id_to_token(id) or "" for id in ids]
+
+    def encode_nbest(
+        self,
+        text: str | Buffer,
+        n: int,
+        *,
+        add_special_tokens: bool = True,
+        allowed_special: Iterable[str] = (),
+    ) -> list[tuple[Tokens, float]]:
+        """Gives a text's best Unigram segmentations, the best first, each with its log probability.
+
+        Args:
+            text: As in `encode`.
+            n: How many are wanted. A short text may have fewer.
+            add_special_tokens: As in `encode`.
+            allowed_special: As in `encode`.
+
+        Raises:
+            UnsupportedError: The model is not Unigram.
+            LimitError: `n` is above 1,024, or the text has over 16 MiB.
+
+        Example:
+            >>> tok = pybpe.Tokenizer.train("the cat in the hat " * 9, model="unigram", vocab_size=272)
+            >>> [len(tokens) for tokens, score in tok.encode_nbest("the", 2)]
+            [1, 4]
+        """
+        return list_nbest(self, text, n, add_special_tokens, allowed_special)
 
     def segment(
         self, text: str, *, separator: str = "@@", dropout: float = 0.0, seed: int | None = None
