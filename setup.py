@@ -60,7 +60,7 @@ loops = [
         include_dirs=["pybpe/include"],
         extra_compile_args=["-O3"],
     )
-    for path in sorted(Path("pybpe").glob("*/*.pyx"))
+    for path in sorted(Path("pybpe").rglob("*.pyx"))
     if path.parent.name != "_cython"
 ]
 

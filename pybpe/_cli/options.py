@@ -17,7 +17,7 @@ from pybpe.errors import ArgumentError, MissingFileError
 from pybpe.tokenizer import Tokenizer
 
 Command = Callable[..., None]
-LOAD_OPTIONS = ("merges", "split", "lowercase", "encoding")
+LOAD_OPTIONS = ("merges", "split", "lowercase", "encoding", "gguf_file")
 
 
 def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -46,6 +46,9 @@ load_options = together(
     click.option("--split", metavar="NAME|REGEX|none", help="For a file that holds no split pattern."),
     click.option("--lowercase/--no-lowercase", default=None, help="Whether a bare vocab.txt is uncased."),
     click.option("--encoding", metavar="NAME", help="Picks among encodings that share a rank file."),
+    click.option(
+        "--gguf-file", metavar="FILE", help="Take the tokenizer from this GGUF file of a hub model."
+    ),
 )
 reading_options = together(
     click.option("--field", metavar="NAME", help="Of JSON Lines and Parquet records.  [default: text]"),
@@ -97,9 +100,11 @@ def named_output(_context: click.Context, _option: click.Parameter, path: str) -
     return path
 
 
-def load_tokenizer(name: str, **options: Any) -> Tokenizer:
+def load_tokenizer(name: str, gguf_file: str | None = None, **options: Any) -> Tokenizer:
     """From a path, a hub id or an encoding's name. A file that has such a name comes first."""
-    return (Tokenizer.from_file if os.path.exists(name) else Tokenizer.from_pretrained)(name, **options)
+    if os.path.exists(name) and gguf_file is None:
+        return Tokenizer.from_file(name, **options)
+    return Tokenizer.from_pretrained(name, gguf_file=gguf_file, **options)
 
 
 def tokenizer_option(command: Command) -> Command:

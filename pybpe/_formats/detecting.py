@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import os
 
 from pybpe._core import load_bytes
 from pybpe._support.files import BOM
@@ -17,6 +18,17 @@ if TYPE_CHECKING:
 
 def is_native(data: bytes, path: str) -> bool:
     return data.startswith(b"\x89pybpe") or path.lower().endswith(".pybpe")
+
+
+def is_gguf(path: str) -> bool:
+    """Such a file is too large to read whole. Ollama keeps its models without a suffix."""
+    if path.lower().endswith(".gguf"):
+        return True
+    if not os.path.isfile(path):  # a pipe would lose what is read here
+        return False
+    with open(path, "rb", buffering=0) as file:
+        start = file.read(8)
+    return start.startswith(b"GGUF") and b"\0" in start  # the version, which no text has
 
 
 def read_spec(data: bytes, path: str, options: Options) -> Spec:
@@ -48,7 +60,7 @@ def read_spec(data: bytes, path: str, options: Options) -> Spec:
         return vocab_txt.read(data, options)
     raise DataError(
         "this is not a tokenizer's file: expected tokenizer.json, .tiktoken, SentencePiece .model, "
-        "tekken.json, vocab.json, vocab.txt, BPE codes or .pybpe"
+        "tekken.json, vocab.json, vocab.txt, BPE codes, GGUF or .pybpe"
     )
 
 

@@ -10,7 +10,7 @@ import contextlib
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -19,12 +19,15 @@ from typing import Any
 import huggingface_hub
 from huggingface_hub import constants, errors
 from huggingface_hub.file_download import repo_folder_name
+from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type: ignore[attr-defined]
 
 from pybpe._support.files import cache_folder, write_whole
 from pybpe.errors import ArgumentError, FileError, MissingFileError
 
 # transformers fetches these whenever it fetches both configs.
 _SIDE_FILES = ("special_tokens_map.json", "added_tokens.json", "chat_template.jinja")
+_COMMIT = re.compile("[0-9a-f]{40}")
+_CHUNK_BYTES = 1 << 18
 
 
 class _Unreachable(Exception):
@@ -58,7 +61,7 @@ class HubModel:
         if self.local_files_only:
             self._no_network = "local_files_only is set"
         ref = self._storage / "refs" / (self.revision or "main")
-        if re.fullmatch("[0-9a-f]{40}", self.revision or ""):
+        if _COMMIT.fullmatch(self.revision or ""):
             self.commit = self.revision
         elif ref.is_file() and not self.force_download:
             self.commit = ref.read_text(encoding="utf-8").strip()
@@ -90,6 +93,46 @@ class HubModel:
                 return [path.name for path in listed or self._snapshot().joinpath(folder).glob("*")]
         return list(self._known[f"{folder}/"])
 
+    def cached(self, file: str) -> str | None:
+        """The file's path, if the cache has it."""
+        path = self._snapshot() / self._in_repository(file)
+        return str(path) if path.is_file() else None
+
+    @contextlib.contextmanager
+    def streaming(self, file: str) -> Iterator[Callable[[int], bytes]]:
+        """Gives a function for the next bytes of a file at the revision's latest commit, and keeps none."""
+        file = self._in_repository(file)
+        with contextlib.closing(self._chunks(file)) as chunks:
+            try:
+                yield lambda _size: next(chunks, b"")
+            except _NotThere:
+                raise MissingFileError(f"{self.name}: the model has no file {file}") from None
+            except _Unreachable:
+                raise self._not_available(file) from None
+
+    def _chunks(self, file: str) -> Generator[bytes]:
+        with self._asking(file):
+            url = huggingface_hub.hf_hub_url(self.name, file, revision=self.revision)
+            commit = huggingface_hub.get_hf_file_metadata(url, token=self.token).commit_hash
+            if not _COMMIT.fullmatch(commit or ""):
+                raise ConnectionError("whatever answered is not a hub")
+            self.commit = commit
+            url = huggingface_hub.hf_hub_url(self.name, file, revision=commit)
+            headers = {**build_hf_headers(token=self.token), "Accept-Encoding": "identity"}
+            request = {"headers": headers, "timeout": constants.HF_HUB_DOWNLOAD_TIMEOUT}
+            client: Any = huggingface_hub.get_session()  # it gives the token to no other host
+            is_httpx = callable(client.stream)  # before its release 1.0, huggingface_hub used requests
+            stream = (
+                client.stream("GET", url, **request) if is_httpx else client.get(url, stream=True, **request)
+            )
+            with stream as response:
+                hf_raise_for_status(response)
+                yield from (response.iter_bytes if is_httpx else response.iter_content)(_CHUNK_BYTES)
+
+    def _not_available(self, file: str) -> FileError:
+        state = "cannot be downloaded again" if self.force_download else "is not in the cache"
+        return FileError(f"{self.name}: {file} {state}, and {self._no_network}")
+
     def _in_repository(self, file: str) -> str:
         return f"{self.subfolder.strip('/')}/{file}" if self.subfolder else file
 
@@ -110,8 +153,7 @@ class HubModel:
         except _Unreachable:
             if Path(file).name in _SIDE_FILES and self._came_whole_through_a_mirror():
                 return None
-            state = "cannot be downloaded again" if self.force_download else "is not in the cache"
-            raise FileError(f"{self.name}: {file} {state}, and {self._no_network}") from None
+            raise self._not_available(file) from None
 
     def _download(self, file: str) -> str:
         with self._asking(file):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from pybpe._core import Compiled, load_bytes, whole_number
-from pybpe._formats.detecting import is_native, read_spec
+from pybpe._formats.detecting import is_gguf, is_native, read_spec
 from pybpe._support.files import naming, path_text, read_bytes
 from pybpe.spec._compiling import compile_spec
 
@@ -25,6 +25,10 @@ def load(path: AnyPath, options: Options) -> Compiled:
             from pybpe._formats import folder
 
             spec = folder.read(path, options)
+        elif is_gguf(path):
+            from pybpe._formats.gguf import reader
+
+            spec = reader.read_file(path, options)
         elif is_native(data := read_bytes(path), path) and not options:
             return load_bytes(data)
         else:

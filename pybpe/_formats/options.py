@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 # name: (its types, the files that it applies to)
 _OPTIONS: dict[str, tuple[tuple[type, ...], str]] = {
     "merges": ((str, os.PathLike), "a vocab.json"),
-    "split": ((str, bool), "a rank file or a vocab.json"),
+    "split": ((str, bool), "a rank file, a vocab.json or a GGUF file of byte-level BPE"),
     "encoding": ((str,), "a rank file"),
-    "lowercase": ((bool,), "a vocab.txt"),
+    "lowercase": ((bool,), "a vocab.txt or a GGUF file of BERT"),
     "special_tokens": ((dict, list, tuple, set, frozenset, str), "any file"),
     "bos": ((bool, str), "any file"),
     "eos": ((bool, str), "any file"),

@@ -23,26 +23,33 @@ def load(
     *,
     revision: str | None = None,
     subfolder: str | None = None,
+    gguf_file: AnyPath | None = None,
     token: str | bool | None = None,
     cache_dir: AnyPath | None = None,
     force_download: bool = False,
     local_files_only: bool = False,
 ) -> Compiled:
     name, cache_dir = path_text(name), path_text(cache_dir) if cache_dir else None
+    gguf_file = None if gguf_file is None else path_text(gguf_file)
     if force_download and local_files_only:
         raise ArgumentError("force_download and local_files_only contradict each other")
     if name in openai.FILES:
-        _refuse(f"{name} is an OpenAI encoding", revision=revision, subfolder=subfolder)
+        _refuse(f"{name} is an OpenAI encoding", revision=revision, subfolder=subfolder, gguf_file=gguf_file)
         return openai.load(name, options, cache_dir, force_download, local_files_only)
-    if _is_path(name):
+    # A repository's name may end in .gguf too.
+    if _is_path(name) or (name.lower().endswith(".gguf") and not gguf_file):
         _refuse(f"{name} is a local path", revision=revision, force_download=force_download)
-        return loading.load(os.path.join(name, subfolder) if subfolder else name, options)
+        return loading.load(os.path.join(name, *filter(None, (subfolder, gguf_file))), options)
     from pybpe._formats import folder
     from pybpe._formats.hub import HubModel
 
     repository = "openai-community/gpt2" if name == "gpt2" else name
     with naming(name):
         model = HubModel(repository, revision, subfolder, token, cache_dir, force_download, local_files_only)
+        if gguf_file:
+            from pybpe._formats.gguf import reader, remote
+
+            return loading.finish(reader.read(remote.fetch_head(model, gguf_file), options), options)
         return loading.finish(folder.read_files(model.locate, options), options)
 
 

@@ -71,11 +71,12 @@ class Tokenizer(TextMethods, VocabularyMethods, LearningMethods):
 
         Args:
             path: A `.pybpe`, `tokenizer.json`, `.tiktoken`, `.model`, `tekken.json`, `vocab.json`,
-                `vocab.txt` or BPE codes file, or a folder that holds one.
+                `vocab.txt` or BPE codes file, or a folder that holds one. Or a GGUF file, of which only
+                the head is read.
             merges: The `merges.txt` of a `vocab.json`; by default, the one beside it.
             split: For a file that holds no split pattern: a preset's name, a regular expression or `"none"`.
             encoding: Picks among OpenAI's names that share a rank file, such as `"p50k_edit"`.
-            lowercase: Whether a bare `vocab.txt` is that of an uncased model.
+            lowercase: Whether a bare `vocab.txt`, or a GGUF file of BERT, is that of an uncased model.
             special_tokens: More special tokens: a list, or a dict that gives their ids.
             bos: `True`, or a token, puts that token before each text. `False` takes it away.
             eos: The same, after each text.
@@ -112,6 +113,7 @@ class Tokenizer(TextMethods, VocabularyMethods, LearningMethods):
         *,
         revision: str | None = None,
         subfolder: str | None = None,
+        gguf_file: AnyPath | None = None,
         token: str | bool | None = None,
         cache_dir: AnyPath | None = None,
         force_download: bool = False,
@@ -131,6 +133,7 @@ class Tokenizer(TextMethods, VocabularyMethods, LearningMethods):
             name: A model on the Hugging Face hub, an OpenAI encoding such as `"cl100k_base"`, or a path.
             revision: The hub model's branch, tag or commit.
             subfolder: The folder within the model that holds the tokenizer.
+            gguf_file: A GGUF file of the model to take the tokenizer from. Only its head is downloaded.
             token: An access token for the hub; by default, the one that `hf auth login` stored.
             cache_dir: Where downloads are kept.
             force_download: Downloads the files again, from the revision's latest commit.
@@ -168,6 +171,7 @@ class Tokenizer(TextMethods, VocabularyMethods, LearningMethods):
             options,
             revision=revision,
             subfolder=subfolder,
+            gguf_file=gguf_file,
             token=token,
             cache_dir=cache_dir,
             force_download=force_download,
