@@ -1,6 +1,6 @@
 #include "added/added.h"
 
-#include "base/bits.h"
+#include "base/vector.h"
 #include "text/classes.h"
 
 bool pb_added_compile(Context *context, const pybpe_added_token *tokens, const TrieKey *keys,
@@ -26,7 +26,7 @@ bool pb_added_compile(Context *context, const pybpe_added_token *tokens, const T
     for (unsigned byte = 0; byte < 256; byte++) {
         if (!is_first[byte]) continue;
         if (added->first_byte_count < FEW_FIRST_BYTES)
-            added->first_bytes[added->first_byte_count] = (uint8_t)byte;
+            memset(added->first_bytes[added->first_byte_count], (int)byte, sizeof(Vector));
         added->first_byte_count++;
         for (unsigned before = 0; before < 256; before++) bits_add(added->touching[before], byte);
     }
@@ -43,36 +43,38 @@ bool pb_added_seam(const AddedTokens *added, uint32_t left, uint32_t right) {
            !bits_have(added->touching[before[size - 1]], after[0]);
 }
 
-bool pb_added_may_be_in(const AddedTokens *added, const TextView *text) {
-    if (added->first_byte_count > FEW_FIRST_BYTES) return true;
-    for (size_t i = 0; i < added->first_byte_count; i++)
-        if (memchr(text->bytes, added->first_bytes[i], text->size)) return true;
-    return false;
-}
-
-/* The next place that has a token's first byte, if those are few enough to search for singly. */
-static size_t next_first_byte(AddedSearch *search, size_t at) {
-    const AddedTokens *added = search->added;
-    TextView text = search->text;
-    size_t nearest = added->first_byte_count > FEW_FIRST_BYTES ? at : text.size;
-    for (size_t i = 0; nearest > at && i < added->first_byte_count; i++) {
-        if (search->past_first_byte[i] <= at) {
-            const uint8_t *found = memchr(text.bytes + at, added->first_bytes[i], text.size - at);
-            search->past_first_byte[i] = (found ? (size_t)(found - text.bytes) : text.size) + 1;
-        }
-        nearest = MIN(nearest, search->past_first_byte[i] - 1);
+/* The next place that has some token's first byte, or an earlier one. */
+static size_t next_first_byte(const AddedTokens *added, TextView text, size_t at) {
+    if (added->first_byte_count == 1) {
+        const uint8_t *found = memchr(text.bytes + at, added->first_bytes[0][0], text.size - at);
+        return found ? (size_t)(found - text.bytes) : text.size;
     }
-    return nearest;
+    if (added->first_byte_count > FEW_FIRST_BYTES) return at;
+    for (; at + 2 * sizeof(Vector) <= text.size; at += 2 * sizeof(Vector)) {
+        Vector low = vector_load(text.bytes + at), in_low = {0};
+        Vector high = vector_load(text.bytes + at + sizeof low), in_high = {0};
+        for (size_t i = 0; i < added->first_byte_count; i++) {
+            in_low |= (Vector)(low == vector_load(added->first_bytes[i]));
+            in_high |= (Vector)(high == vector_load(added->first_bytes[i]));
+        }
+        uint64_t found = vector_mask(in_low) | vector_mask(in_high) << sizeof low;
+        if (found) return at + (size_t)__builtin_ctzll(found);
+    }
+    return at;
 }
 
-/* The next place whose two bytes open some token. The last byte always counts as one. */
-static size_t next_opening(AddedSearch *search) {
-    TextView text = search->text;
-    size_t at = next_first_byte(search, search->searched);
-    while (at + 1 < text.size &&
-           !bits_have(search->added->openings[text.bytes[at]], text.bytes[at + 1]))
-        at = next_first_byte(search, at + 1);
-    return at;
+/* The next place whose bytes open some token, or the text's size. */
+static size_t next_opening(const AddedTokens *added, TextView text, size_t at) {
+    for (;; at++) {
+        at = next_first_byte(added, text, at);
+        if (at == text.size) return at;
+        uint8_t second = at + 1 < text.size ? text.bytes[at + 1] : 0;
+        if (added_has_opening(added, text.bytes[at], second)) return at;
+    }
+}
+
+bool pb_added_may_be_in(const AddedTokens *added, const TextView *text) {
+    return next_opening(added, *text, 0) < text->size;
 }
 
 static bool is_trusted(const AddedSearch *search, size_t start, size_t end) {
@@ -107,12 +109,30 @@ static bool touches_word(TextView text, size_t start, size_t end) {
            (end < text.size && traits_of(after(text, end).code) & TRAIT_WORD);
 }
 
+/* The length of the run that starts here, if its token need not be taken out; otherwise 0. */
+static size_t redundant_run(const AddedSearch *search, size_t start) {
+    TextView text = search->text;
+    const pybpe_encode_options *options = search->options;
+    uint8_t byte = text.bytes[start];
+    if (byte >= COUNT_OF(search->added->redundant_runs) || options->dropout > 0 ||
+        options->flags & (PYBPE_WANT_OFFSETS | PYBPE_WANT_WORD_IDS) ||
+        (start > 0 && text.bytes[start - 1] == byte))
+        return 0;
+    size_t size = 1;
+    while (size <= LONGEST_REDUNDANT_RUN && start + size < text.size &&
+           text.bytes[start + size] == byte)
+        size++;
+    return search->added->redundant_runs[byte] >> size & 1 ? size : 0;
+}
+
 bool pb_added_next(AddedSearch *search) {
     const AddedTokens *added = search->added;
     TextView text = search->text;
     for (;;) {
-        size_t start = next_opening(search);
+        size_t start = next_opening(added, text, search->searched);
         if (start >= text.size) return false;
+        search->searched = start + redundant_run(search, start);
+        if (search->searched > start) continue;
         TrieMatch match = trie_longest(&added->trie, 0, text.bytes + start, text.size - start);
         size_t end = start + MAX(match.size, 1);
         search->searched = end;

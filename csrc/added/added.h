@@ -1,10 +1,11 @@
 /* Finding added tokens: the leftmost, and of those the longest. */
 #pragma once
 
+#include "base/bits.h"
 #include "text/trie.h"
 #include "text/view.h"
 
-enum { FEW_FIRST_BYTES = 4 };
+enum { FEW_FIRST_BYTES = 8, LONGEST_REDUNDANT_RUN = 62 };
 
 typedef uint64_t BytePairs[256][256 / 64]; /* a bit for each pair of bytes */
 
@@ -13,16 +14,24 @@ typedef struct {
     size_t count;
     bool all_special, strips;
     Trie trie;
-    uint8_t first_bytes[FEW_FIRST_BYTES];
+    uint8_t first_bytes[FEW_FIRST_BYTES][16]; /* each fills a vector */
     size_t first_byte_count; /* may be more than it holds */
     BytePairs openings;      /* that start a token */
     BytePairs touching;      /* that lie in a token or across its edge */
+    /* For each control character, a bit for each length of run that is a token, and that gets the
+     * same id if it is left in the text (engine/redundant.h). */
+    uint64_t redundant_runs[' '];
 } AddedTokens;
 
 /* `keys` holds the strings to look for, each with its token's index. */
 bool pb_added_compile(Context *context, const pybpe_added_token *tokens, const TrieKey *keys,
                       size_t count, AddedTokens *added);
 void pb_added_free(Context *context, AddedTokens *added);
+
+/* Whether some token is the first of these bytes, or starts with both. */
+static inline bool added_has_opening(const AddedTokens *added, uint8_t first, uint8_t second) {
+    return bits_have(added->openings[first], second);
+}
 
 /* Whether a cut between two characters leaves all matches, and their neighbours, as they are. */
 bool pb_added_seam(const AddedTokens *added, uint32_t left, uint32_t right);
@@ -33,7 +42,7 @@ typedef struct {
     TextView text;
     const pybpe_encode_options *options; /* say which special tokens count */
     size_t base;                         /* what the text's origins are relative to */
-    size_t searched, past_first_byte[FEW_FIRST_BYTES];
+    size_t searched;
     uint32_t id;
     size_t start, end; /* of the latest match, with the white space that it strips */
 } AddedSearch;

@@ -8,7 +8,8 @@ static bool supports(CpuLevel level) {
 #if defined(__x86_64__)
     bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
     if (level == CPU_AVX2) return avx2;
-    if (level == CPU_AVX512) return avx2 && __builtin_cpu_supports("avx512bw");
+    /* The CPUs that have AVX-512 without VBMI2, such as Skylake, lower their clock to run it. */
+    if (level == CPU_AVX512) return avx2 && __builtin_cpu_supports("avx512vbmi2");
 #elif defined(__aarch64__)
     if (level == CPU_NEON) return true;
 #endif

@@ -1,5 +1,7 @@
 #include "engine/tokenizer.h"
 
+#include "engine/redundant.h"
+
 /* The added tokens' keys, by the pass that looks for them. */
 typedef struct {
     ARRAY(TrieKey) raw, normalized;
@@ -40,6 +42,7 @@ static bool compile_stages(Context *context, pybpe_tokenizer *tokenizer, AddedKe
                             &tokenizer->raw_added) &&
            pb_added_compile(context, spec->added, keys->normalized.items, keys->normalized.count,
                             &tokenizer->normalized_added) &&
+           pb_find_redundant_tokens(context, tokenizer) &&
            pb_decode_table_compile(context, spec, keys->rewritten.items, keys->rewritten.count,
                                    &tokenizer->decode_table);
 }

@@ -141,16 +141,18 @@ bool pb_bpe_encode_many(Context *context, const Model *model, ModelScratch *scra
     size_t used = 0;
     for (WordQuery *query = queries; query < queries + count; query++) {
         TRY(load_lane(context, model, scratch, query, &lanes[used]));
-        if (lanes[used].count > 0) {
-            loaded[used++] = query;
-        } else {
-            query->first = (uint32_t)tokens->ids.count;
-            TRY(pb_bpe_encode(context, model, scratch, query->bytes, query->size, tokens));
-            query->count = (uint32_t)tokens->ids.count - query->first;
-        }
+        query->count = NOT_CACHEABLE; /* until it has been merged */
+        if (lanes[used].count > 0) loaded[used++] = query;
         if (used < LANE_COUNT && query + 1 < queries + count) continue;
         TRY(run_lanes(context, model, lanes, loaded, used, &tokens->ids));
         used = 0;
+    }
+    /* The long words come last, because they need the lanes for their windows. */
+    for (WordQuery *query = queries; query < queries + count; query++) {
+        if (query->count != NOT_CACHEABLE) continue;
+        query->first = (uint32_t)tokens->ids.count;
+        TRY(pb_bpe_encode(context, model, scratch, query->bytes, query->size, tokens));
+        query->count = (uint32_t)tokens->ids.count - query->first;
     }
     return true;
 }

@@ -17,13 +17,14 @@ static void note_symbols(Model *model) {
 
 bool pb_pairs_reset(Context *context, Model *model, size_t merge_count) {
     PairTable *pairs = &model->bpe.pairs;
-    size_t bucket_count = power_of_two_at_least(merge_count * 5 / 8 + 1);
+    size_t bucket_count = merge_count * 3 / 4 + 1;
     pb_free_table(context, pairs->buckets);
     pb_free(context, pairs->merged);
     pb_free(context, pairs->ranks);
     pb_free(context, pairs->byte_pairs);
-    *pairs = (PairTable){
-        .mask = bucket_count - 1, .seed = pb_hash_seed().low, .none = (uint32_t)merge_count};
+    *pairs = (PairTable){.bucket_count = bucket_count,
+                         .multiplier = pb_hash_seed().low | 1,
+                         .none = (uint32_t)merge_count};
     TRY(pairs->buckets = pb_allocate_table(context, bucket_count, sizeof(Bucket), 0xFF));
     TRY(pairs->merged = pb_allocate(context, merge_count, sizeof(uint32_t)));
     if (!model->bpe.plain_bytes) return true;
@@ -60,8 +61,17 @@ bool pb_pairs_note_order(Context *context, Model *model) {
     return true;
 }
 
-/* Most vocabularies number their tokens in the order of the merges, so `guess` is usually right. */
-static bool find_merged(Context *context, const Model *model, size_t index, uint32_t guess,
+static bool is_made_of(const Model *model, uint32_t id, pybpe_bytes left, pybpe_bytes right) {
+    if (id >= model->spec->token_count || !model->vocabulary.usable[id]) return false;
+    pybpe_bytes token = spec_token(model->spec, id);
+    return token.size == left.size + right.size && left.size > 0 && right.size > 0 &&
+           bytes_start_with(token, left) &&
+           memcmp(token.data + left.size, right.data, right.size) == 0;
+}
+
+/* Most vocabularies number their tokens in the order of the merges. So a merge usually makes the
+ * token after `previous` or, in a file converted from SentencePiece, that same token again. */
+static bool find_merged(Context *context, const Model *model, size_t index, uint32_t previous,
                         ByteArray *string, uint32_t *merged) {
     const pybpe_spec *spec = model->spec;
     pybpe_merge pair = spec->merges[index];
@@ -70,14 +80,8 @@ static bool find_merged(Context *context, const Model *model, size_t index, uint
         right.data += spec->prefix.size;
         right.size -= spec->prefix.size;
     }
-    if (guess < spec->token_count && model->vocabulary.usable[guess]) {
-        *merged = guess;
-        pybpe_bytes token = spec_token(spec, guess);
-        if (token.size == left.size + right.size && left.size > 0 && right.size > 0 &&
-            bytes_start_with(token, left) &&
-            memcmp(token.data + left.size, right.data, right.size) == 0)
-            return true;
-    }
+    for (*merged = previous; *merged <= previous + 1; ++*merged)
+        if (is_made_of(model, *merged, left, right)) return true;
     string->count = 0;
     TRY(APPEND(context, *string, left.data, left.size) &&
         APPEND(context, *string, right.data, right.size));
@@ -97,8 +101,8 @@ static bool table_merges(Context *context, Model *model, ModelScratch *scratch) 
     for (uint32_t index = 0; index < spec->merge_count; index++) {
         pybpe_merge ahead = spec->merges[MIN(index + PREFETCH_DISTANCE, spec->merge_count - 1)];
         __builtin_prefetch(&pairs->buckets[pair_home(pairs, pair_key(ahead.left, ahead.right))]);
-        uint32_t guess = index > 0 ? pairs->merged[index - 1] + 1 : 0;
-        TRY(find_merged(context, model, index, guess, &scratch->string, &pairs->merged[index]));
+        uint32_t previous = index > 0 ? pairs->merged[index - 1] : 0;
+        TRY(find_merged(context, model, index, previous, &scratch->string, &pairs->merged[index]));
         if (model->vocabulary.usable[pairs->merged[index]])
             pb_pairs_add(model, spec->merges[index], index);
     }
@@ -160,11 +164,8 @@ static bool table_joins(Context *context, Model *model) {
     for (const pybpe_merge *pair = spec->merges; pair < spec->merges + spec->merge_count; pair++)
         pb_joins_add(joins, spec_token(spec, pair->left), spec_token(spec, pair->right));
     /* A byte without a token is dropped, after which its neighbours may merge. */
-    for (size_t byte = 0; spec->flags & PYBPE_BYTE_LEVEL && byte < 256; byte++) {
-        if (model->symbol_ids[byte] != PYBPE_NO_ID) continue;
-        for (size_t other = 0; other < 256; other++)
-            joins->by_bytes[byte][other] = joins->by_bytes[other][byte] = JOINED;
-    }
+    for (size_t byte = 0; spec->flags & PYBPE_BYTE_LEVEL && byte < 256; byte++)
+        if (model->symbol_ids[byte] == PYBPE_NO_ID) pb_joins_add_byte(joins, (uint8_t)byte);
     return true;
 }
 

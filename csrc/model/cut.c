@@ -38,11 +38,15 @@ ALWAYS_INLINE bool is_between_known(const Model *model, const uint8_t *text, siz
 
 bool pb_model_seam(const Model *model, uint32_t left, uint32_t right) {
     uint8_t pair[8];
-    uint32_t cuts[sizeof pair];
     size_t at = utf8_write(pair, left), size = at + utf8_write(pair + at, right);
     return model->joins && !model->bpe.shortcuts &&
-           pb_joins_find_cuts(model->joins, (TextView){pair, size, NULL}, 0, size, cuts) &&
+           pb_joins_can_cut(model->joins, (TextView){pair, size, NULL}, at) &&
            (!has_unknowns(model) || is_between_known(model, pair, size, at));
+}
+
+bool pb_model_keeps_apart(const Model *model, uint8_t byte) {
+    return model->spec->model == PYBPE_MODEL_BPE && model->drops_nothing && model->joins &&
+           !model->bpe.shortcuts && pb_joins_keep_apart(model->joins, byte);
 }
 
 static size_t keep_between_known(const Model *model, TextView text, uint32_t *cuts, size_t count) {

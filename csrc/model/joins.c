@@ -1,6 +1,7 @@
 #include "model/joins.h"
 
 #include "base/bits.h"
+#include "base/vector.h"
 
 /* A place between two characters is known by up to this many bytes of the character on each side.
  */
@@ -37,6 +38,13 @@ ALWAYS_INLINE uint32_t filter_bit(Surroundings around, unsigned before, unsigned
 /* Byte-level tokens can start and end inside a character. Such a place is known by less. */
 ALWAYS_INLINE uint32_t partial_bit(Surroundings around) { return filter_bit(around, 1, 2); }
 
+/* The row of `by_bytes` for what comes after a place. SentencePiece's mark for a space starts most
+ * words, and has a row of its own so that the filter need not be asked. */
+ALWAYS_INLINE unsigned row_of(Surroundings around) {
+    enum { SPACE_MARK = 0x8196E2 }; /* the bytes of U+2581 */
+    return (around >> 32 & 0xFFFFFF) == SPACE_MARK ? SPACE_MARK_ROW : (uint8_t)(around >> 32);
+}
+
 Joins *pb_joins_new(Context *context) {
     Joins *joins = pb_allocate_zeroed(context, 1, sizeof *joins);
     if (joins) memset(joins->by_bytes[0x80], JOINED, 0x40 * sizeof *joins->by_bytes);
@@ -45,21 +53,39 @@ Joins *pb_joins_new(Context *context) {
 
 void pb_joins_add(Joins *joins, pybpe_bytes left, pybpe_bytes right) {
     uint8_t last = (uint8_t)left.data[left.size - 1], first = (uint8_t)right.data[0];
-    uint8_t *state = &joins->by_bytes[first][last];
-    if (first < 0x80 || right.size == 1) *state = JOINED;
+    if (first < 0x80 || right.size == 1) joins->by_bytes[first][last] = JOINED;
+    if (first < 0x80) return;
+    Surroundings around = surroundings_of(left, right);
+    /* A byte-level token can be just the start of the mark. */
+    if (row_of(around) == SPACE_MARK_ROW || (first == 0xE2 && right.size < SIDE_BYTES))
+        joins->by_bytes[SPACE_MARK_ROW][last] = JOINED;
+    uint8_t *state = &joins->by_bytes[row_of(around)][last];
     if (*state == JOINED) return;
     *state = MAYBE_JOINED;
-    Surroundings around = surroundings_of(left, right);
     unsigned before = size_before(around), after = size_after(around);
     uint32_t bit = before <= left.size && after <= right.size ? filter_bit(around, before, after)
                                                               : partial_bit(around);
     bits_add(joins->filter, bit);
 }
 
-ALWAYS_INLINE unsigned state_at(const Joins *joins, const uint8_t *at) {
-    uint16_t pair;
-    memcpy(&pair, at - 1, sizeof pair);
-    return ((const uint8_t *)joins->by_bytes)[pair];
+void pb_joins_add_byte(Joins *joins, uint8_t byte) {
+    for (size_t other = 0; other < 256; other++)
+        joins->by_bytes[byte][other] = joins->by_bytes[other][byte] = JOINED;
+    memset(joins->by_bytes[SPACE_MARK_ROW], JOINED, sizeof *joins->by_bytes);
+}
+
+bool pb_joins_keep_apart(const Joins *joins, uint8_t byte) {
+    for (size_t other = 0; other < COUNT_OF(joins->by_bytes); other++) {
+        if (other == byte) continue;
+        bool is_byte = other < 256, can_follow = !is_byte || !utf8_is_continuation((uint8_t)other);
+        if (is_byte && joins->by_bytes[byte][other] != APART) return false;
+        if (can_follow && joins->by_bytes[other][byte] != APART) return false;
+    }
+    return true;
+}
+
+ALWAYS_INLINE unsigned state_of(const Joins *joins, Surroundings around) {
+    return joins->by_bytes[row_of(around)][(uint8_t)(around >> 24)];
 }
 
 /* No branches: in Chinese, the answer is anyone's guess. */
@@ -78,15 +104,21 @@ ALWAYS_INLINE bool is_between_wide(Surroundings around) {
     return (around & UINT64_C(0xF0C0C00000)) == UINT64_C(0xE080800000);
 }
 
-static bool filter_has(const Joins *joins, TextView text, size_t at) {
+ALWAYS_INLINE bool can_cut(const Joins *joins, TextView text, size_t at) {
     const char *bytes = (const char *)text.bytes;
     Surroundings around =
         LIKELY(can_read_around(text, at))
             ? load64(bytes + at - 4)
             : surroundings_of((pybpe_bytes){bytes, at}, (pybpe_bytes){bytes + at, text.size - at});
+    unsigned state = state_of(joins, around);
+    if (state != MAYBE_JOINED) return state == APART;
     return is_between_wide(around)
-               ? is_in_filter(joins, around, SIDE_BYTES, SIDE_BYTES)
-               : is_in_filter(joins, around, size_before(around), size_after(around));
+               ? !is_in_filter(joins, around, SIDE_BYTES, SIDE_BYTES)
+               : !is_in_filter(joins, around, size_before(around), size_after(around));
+}
+
+bool pb_joins_can_cut(const Joins *joins, TextView text, size_t at) {
+    return can_cut(joins, text, at);
 }
 
 /* Most words of Chinese, Japanese and Korean have only characters of three bytes. This goes through
@@ -98,7 +130,7 @@ ALWAYS_INLINE size_t cut_wide_start(const Joins *joins, TextView text, size_t *a
     for (; next < end && can_read_around(text, next); next += SIDE_BYTES) {
         Surroundings around = load64(text.bytes + next - 4);
         if (!is_between_wide(around)) break;
-        unsigned state = state_at(joins, text.bytes + next);
+        unsigned state = state_of(joins, around);
         cuts[count] = (uint32_t)next;
         count += state + (state & is_in_filter(joins, around, SIDE_BYTES, SIDE_BYTES)) < JOINED;
         *at = next + SIDE_BYTES;
@@ -106,21 +138,47 @@ ALWAYS_INLINE size_t cut_wide_start(const Joins *joins, TextView text, size_t *a
     return count;
 }
 
-/* One loop without branches lists the places that are not surely joined, and another settles them.
- */
+ALWAYS_INLINE Vector is_ascii_letter(Vector bytes) { return (Vector)((bytes | 0x20) - 'a' < 26); }
+ALWAYS_INLINE Vector leads_two_bytes(Vector bytes) { return (Vector)(bytes - 0xC2 < 0xE0 - 0xC2); }
+
+/* Which of 16 places are worth a look-up. Those inside a character are not, nor those before a
+ * letter of an alphabet that follows another or the mark for a space, which are seldom apart. */
+ALWAYS_INLINE uint64_t find_candidates(const uint8_t *at) {
+    Vector next = vector_load(at), last = vector_load(at - 1);
+    Vector after_mark = (Vector)((vector_load(at - 3) == 0xE2) & (last == 0x81));
+    Vector after_letter = is_ascii_letter(last) | leads_two_bytes(vector_load(at - 2));
+    Vector before_letter = is_ascii_letter(next) | leads_two_bytes(next);
+    Vector inside = (Vector)((next & 0xC0) == 0x80);
+    return vector_mask(~(inside | (before_letter & (after_letter | after_mark))));
+}
+
+/* The candidates among up to 64 places from `at` on, before `end`. */
+ALWAYS_INLINE uint64_t candidates_from(TextView text, size_t at, size_t end) {
+    enum { PLACES = 64 };
+    uint8_t padded[SIDE_BYTES + PLACES];
+    const uint8_t *bytes = text.bytes + at;
+    size_t count = MIN(PLACES, end - at);
+    if (UNLIKELY(at < SIDE_BYTES || at + PLACES > text.size)) {
+        size_t before = MIN(at, SIDE_BYTES);
+        memset(padded, 0, sizeof padded);
+        copy_few(padded + SIDE_BYTES - before, bytes - before, before + count);
+        bytes = padded + SIDE_BYTES;
+    }
+    uint64_t candidates = 0;
+    for (size_t i = 0; i < count; i += sizeof(Vector)) candidates |= find_candidates(bytes + i) << i;
+    return candidates & UINT64_MAX >> (PLACES - count);
+}
+
 size_t pb_joins_find_cuts(const Joins *joins, TextView text, size_t start, size_t end,
                           uint32_t *cuts) {
     ASSERT(start < end && end <= text.size);
-    size_t at = start + 1, count = cut_wide_start(joins, text, &at, end, cuts);
-    size_t candidates = count;
-    for (; at < end; at++) {
-        cuts[candidates] = (uint32_t)at;
-        candidates += state_at(joins, text.bytes + at) < JOINED;
-    }
-    for (size_t i = count; i < candidates; i++) {
-        at = cuts[i];
-        cuts[count] = cuts[i];
-        count += state_at(joins, text.bytes + at) == APART || !filter_has(joins, text, at);
+    size_t from = start + 1, count = cut_wide_start(joins, text, &from, end, cuts);
+    for (; from < end; from += 64) {
+        for (uint64_t left = candidates_from(text, from, end); left; left &= left - 1) {
+            size_t at = from + (size_t)__builtin_ctzll(left);
+            cuts[count] = (uint32_t)at;
+            count += can_cut(joins, text, at);
+        }
     }
     return count;
 }

@@ -8,11 +8,11 @@
 #include "text/utf8.h"
 #include "text/words.h"
 
-enum { JOIN_FILTER_BITS = 20 };
+enum { JOIN_FILTER_BITS = 20, SPACE_MARK_ROW = 256 };
 enum { APART, MAYBE_JOINED, JOINED };
 
 typedef struct {
-    uint8_t by_bytes[256][256];                    /* by the bytes that meet, the later first */
+    uint8_t by_bytes[SPACE_MARK_ROW + 1][256];            /* by the bytes that meet, the later first */
     uint64_t filter[(1 << JOIN_FILTER_BITS) / 64]; /* settles MAYBE_JOINED */
 } Joins;
 
@@ -23,6 +23,14 @@ Joins *pb_joins_new(Context *context);
  * character. */
 void pb_joins_add(Joins *joins, pybpe_bytes left, pybpe_bytes right);
 
-/* Writes the places inside text[start .. end) where it may be cut. Returns how many. */
+/* Notes that a byte may be joined to any other. */
+void pb_joins_add_byte(Joins *joins, uint8_t byte);
+
+/* Whether an ASCII character is joined to none but itself. */
+bool pb_joins_keep_apart(const Joins *joins, uint8_t byte);
+
+bool pb_joins_can_cut(const Joins *joins, TextView text, size_t at);
+
+/* Writes most of the places inside text[start .. end) where it may be cut. Returns how many. */
 size_t pb_joins_find_cuts(const Joins *joins, TextView text, size_t start, size_t end,
                           uint32_t *cuts);

@@ -3,7 +3,7 @@
  *
  *   merge_heap.c    any word, in O(n log n): a linked list of symbols and a heap of their pairs
  *   merge_lanes.c   short words, many at once; a vector minimum takes the heap's place
- *   merge_long.c    long words, a window at a time; it falls back on the heap */
+ *   merge_long.c    long words, in overlapping windows; it falls back on the heap */
 #pragma once
 
 #include "base/cpu.h"
@@ -61,9 +61,9 @@ typedef struct {
 } Merged;
 
 typedef struct {
-    Lane lanes[LANE_COUNT], window_lane;
+    Lane lanes[LANE_COUNT], bridge_lane;
     SymbolList list;
-    Merged window;
+    Merged window, bridge;
     ARRAY(uint16_t) widths;
 } MergeScratch;
 
@@ -76,6 +76,6 @@ typedef struct {
     const uint32_t *byte_ids;
 } LongWord;
 
-/* Appends the word's tokens to `ids`. */
+/* Appends the word's tokens to `ids`. It overwrites the scratch's lanes. */
 bool pb_merge_long(Context *context, const PairTable *table, CpuLevel level, MergeScratch *scratch,
                    const LongWord *word, U32Array *ids);

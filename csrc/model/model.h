@@ -78,6 +78,9 @@ const Words *pb_model_cut(Context *context, const Model *model, ModelScratch *sc
 /* Whether any word can be cut between these two characters. */
 bool pb_model_seam(const Model *model, uint32_t left, uint32_t right);
 
+/* Whether any word can be cut at both ends of a run of this ASCII character. */
+bool pb_model_keeps_apart(const Model *model, uint8_t byte);
+
 /* With carries_score: whether the cached ids of a word of `size` bytes hold after a text that has
  * this score, and if so, the score after them. */
 bool pb_unigram_can_reuse(const Model *model, double score, size_t size);

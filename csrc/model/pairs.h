@@ -12,14 +12,16 @@ _Static_assert(PYBPE_MAX_TOKENS < NO_SYMBOL && PYBPE_MAX_MERGES < (1 << MERGE_BI
 
 #define EMPTY_ENTRY UINT64_MAX
 
+/* The first two entries are in ascending order until a pair finds the bucket full and goes on to
+ * the next. Then they change places, which tells a look-up that it may have to go on too. */
 typedef struct {
     uint64_t entries[BUCKET_ENTRIES];
 } Bucket;
 
 typedef struct {
     Bucket *buckets;
-    size_t mask;
-    uint64_t seed;
+    size_t bucket_count;
+    uint64_t multiplier;   /* random and odd */
     uint32_t none;         /* the index that stands for no merge: one past the last */
     uint32_t *merged;      /* by index: the token that the merge makes */
     uint32_t first_merged; /* merged[0] if the rest count on from it, which spares a load; or 0 */
@@ -33,19 +35,22 @@ ALWAYS_INLINE uint64_t pair_key(uint32_t left, uint32_t right) {
 }
 
 ALWAYS_INLINE size_t pair_home(const PairTable *table, uint64_t key) {
-    return hash_mix(key ^ table->seed, GOLDEN_RATIO) & table->mask;
+    return (key * table->multiplier >> 32) * table->bucket_count >> 32;
+}
+
+ALWAYS_INLINE size_t pair_next_bucket(const PairTable *table, size_t bucket) {
+    return bucket + 1 == table->bucket_count ? 0 : bucket + 1;
 }
 
 /* XOR with the key leaves just the index in the matching entry, and more in any other. */
 ALWAYS_INLINE uint32_t pair_find_from(const PairTable *table, uint64_t key, size_t home) {
-    for (;; home = (home + 1) & table->mask) {
+    for (;; home = pair_next_bucket(table, home)) {
         const uint64_t *entries = table->buckets[home].entries;
         uint64_t first = entries[0] ^ key, second = entries[1] ^ key;
         uint64_t third = entries[2] ^ key, fourth = entries[3] ^ key;
         uint64_t least = MIN(MIN(first, second), MIN(third, fourth));
         least = MIN(least, table->none);
-        if (LIKELY(entries[BUCKET_ENTRIES - 1] == EMPTY_ENTRY) || least < table->none)
-            return (uint32_t)least;
+        if (LIKELY(entries[0] <= entries[1]) || least < table->none) return (uint32_t)least;
     }
 }
 
@@ -70,12 +75,17 @@ ALWAYS_INLINE uint32_t pair_rank(const PairTable *table, uint32_t index) {
 /* Of two merges of one pair, the later counts. */
 static inline void pair_insert(PairTable *table, pybpe_merge pair, uint32_t index) {
     uint64_t key = pair_key(pair.left, pair.right);
-    for (size_t home = pair_home(table, key);; home = (home + 1) & table->mask) {
+    for (size_t home = pair_home(table, key);; home = pair_next_bucket(table, home)) {
         uint64_t *entries = table->buckets[home].entries;
-        for (size_t i = 0; i < BUCKET_ENTRIES; i++) {
-            if (entries[i] != EMPTY_ENTRY && (entries[i] ^ key) >> MERGE_BITS) continue;
-            entries[i] = key | index;
-            return;
-        }
+        size_t taken = 0; /* by other pairs; counted without a branch */
+        for (size_t i = 0; i < BUCKET_ENTRIES; i++)
+            taken += (taken == i) & (entries[i] != EMPTY_ENTRY) &
+                     ((entries[i] ^ key) >> MERGE_BITS != 0);
+        bool has_overflowed = taken == BUCKET_ENTRIES || entries[0] > entries[1];
+        if (taken < BUCKET_ENTRIES) entries[taken] = key | index;
+        uint64_t low = MIN(entries[0], entries[1]), high = MAX(entries[0], entries[1]);
+        entries[has_overflowed] = low;
+        entries[!has_overflowed] = high;
+        if (taken < BUCKET_ENTRIES) return;
     }
 }

@@ -1,5 +1,7 @@
 #include "split/split.h"
 
+#include "spec/spec.h"
+
 static Scanner *scanner_for(CpuLevel level) {
 #if defined(__x86_64__)
     if (level == CPU_AVX512) return pb_scan_avx512;
@@ -38,6 +40,15 @@ static Character mark_of(const pybpe_step *step) {
     return utf8_read((const uint8_t *)step->text.data, step->text.size);
 }
 
+/* Gemma splits at blanks after its normalizer has replaced them all. */
+static bool never_matches(const pybpe_spec *spec, const pybpe_step *step) {
+    if (!has_delimiter(step) || step->pattern.size > 1 || spec->normalizer_count == 0) return false;
+    const pybpe_step *last = &spec->normalizers[spec->normalizer_count - 1];
+    return last->kind == PYBPE_NORMALIZE_REPLACE && !step_has_regex(last) &&
+           bytes_equal(last->pattern, step->pattern) &&
+           !memchr(last->text.data, *step->pattern.data, last->text.size);
+}
+
 bool pb_splitter_compile(Context *context, const pybpe_spec *spec, CpuLevel level,
                          Splitter *splitter) {
     splitter->scanner = scanner_for(level);
@@ -45,7 +56,8 @@ bool pb_splitter_compile(Context *context, const pybpe_spec *spec, CpuLevel leve
         for (uint32_t bit = 0, found = 0; bit < 8; bit++)
             if (byte >> bit & 1) splitter->bit_places[byte][found++] = bit;
     TRY(splitter->steps = pb_allocate_zeroed(context, spec->splitter_count, sizeof(SplitStep)));
-    for (size_t at = 0; at < spec->splitter_count;) {
+    size_t at = spec->splitter_count > 0 && never_matches(spec, spec->splitters);
+    while (at < spec->splitter_count) {
         SplitStep *step = &splitter->steps[splitter->count++];
         const pybpe_step *given = &spec->splitters[at];
         step->spec = given;
