@@ -101,3 +101,16 @@ def test_a_small_cache_gives_the_same_ids():
     text = " ".join("".join(rng.choices("abcdef", k=rng.randrange(1, 30))) for _ in range(60_000))
     uncached = Tokenizer(spec).encode(text, dropout=1e-300)
     assert Tokenizer(spec, cache_bytes=1).encode(text) == uncached == Tokenizer(spec).encode(text)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_word_of_many_windows(seed):
+    rng = random.Random(seed)
+    alphabet = ALPHABETS[seed % 2]
+    merges, made = random_merges(rng, single_bytes(alphabet.encode()), rng.choice([20, 60]))
+    spec = Spec(Model.BPE, SpecFlag.BYTE_LEVEL)
+    spec.tokens = BYTES + made
+    spec.merges = array("I", [spec.tokens.index(token) for pair in merges for token in pair])
+    tok = Tokenizer(spec)
+    word = "".join(letter * rng.choice([1] * 30 + [2, 9, 200]) for letter in rng.choices(alphabet, k=4000))
+    assert tok.encode(word) == tok.encode(word, dropout=1e-300)

@@ -15,9 +15,9 @@ typedef struct {
     bool all_special, strips;
     Trie trie;
     uint8_t first_bytes[FEW_FIRST_BYTES][16]; /* each fills a vector */
-    size_t first_byte_count; /* may be more than it holds */
-    BytePairs openings;      /* that start a token */
-    BytePairs touching;      /* that lie in a token or across its edge */
+    size_t first_byte_count;                  /* may be more than it holds */
+    BytePairs openings;                       /* that start a token */
+    BytePairs touching;                       /* that lie in a token or across its edge */
     /* For each control character, a bit for each length of run that is a token, and that gets the
      * same id if it is left in the text (engine/redundant.h). */
     uint64_t redundant_runs[' '];

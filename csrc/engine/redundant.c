@@ -8,7 +8,8 @@ static bool is_run_of(pybpe_bytes text, uint8_t byte) {
     return true;
 }
 
-/* Whether the stages treat the text on each side of a run of `byte` as they would treat it alone. */
+/* Whether the stages treat the text on each side of a run of `byte` as they would treat it alone.
+ */
 static bool stages_keep_apart(const pybpe_tokenizer *tokenizer, uint8_t byte) {
     const pybpe_spec *spec = &tokenizer->owned.spec;
     for (size_t i = 0; i < spec->normalizer_count; i++) {

@@ -1,7 +1,8 @@
 /* Added tokens that the model would find by itself.
  *
  * Gemma's runs of line feeds and of tabs are added tokens. Taking them out leaves single lines,
- * which have too few words to be encoded quickly. So where the ids stay the same, they are left in. */
+ * which have too few words to be encoded quickly. So where the ids stay the same, they are left in.
+ */
 #pragma once
 
 #include "engine/tokenizer.h"

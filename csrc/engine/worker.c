@@ -37,7 +37,8 @@ static bool ask_model(Context *context, Worker *worker, TextView word, Tokens *t
     const Model *model = &worker->tokenizer->model;
     const pybpe_encode_options *options = worker->options;
     if (options->alpha == 0)
-        return pb_model_encode(context, model, &worker->model, word.bytes, word.size, tokens);
+        return pb_model_encode_fragment(context, model, &worker->model, word.bytes, word.size,
+                                        tokens);
     if (options->nbest_size)
         return pb_nbest_write(context, model, &worker->sampler, word.size, tokens);
     return pb_unigram_sample(context, model, &worker->sampler, options->alpha, &worker->random,

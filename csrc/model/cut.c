@@ -23,7 +23,9 @@ ALWAYS_INLINE bool is_known(const Model *model, const uint8_t *bytes, Character 
 }
 
 static bool has_unknowns(const Model *model) {
-    return !(model->spec->flags & PYBPE_BYTE_LEVEL) && !model->vocabulary.falls_back_always;
+    /* In tokenizers' Unigram, the bytes of a run of unknown characters share their offsets. */
+    return scores_by_word(model) ||
+           !(model->spec->flags & PYBPE_BYTE_LEVEL || model->vocabulary.falls_back_always);
 }
 
 ALWAYS_INLINE bool is_between_known(const Model *model, const uint8_t *text, size_t size,
@@ -39,7 +41,7 @@ ALWAYS_INLINE bool is_between_known(const Model *model, const uint8_t *text, siz
 bool pb_model_seam(const Model *model, uint32_t left, uint32_t right) {
     uint8_t pair[8];
     size_t at = utf8_write(pair, left), size = at + utf8_write(pair + at, right);
-    return model->joins && !model->bpe.shortcuts &&
+    return model->joins && !model->bpe.shortcuts && !scores_by_word(model) &&
            pb_joins_can_cut(model->joins, (TextView){pair, size, NULL}, at) &&
            (!has_unknowns(model) || is_between_known(model, pair, size, at));
 }
@@ -90,7 +92,8 @@ static bool cut_word(Context *context, const Model *model, TextView text, uint32
     size_t first = starts->count;
     bool thins_out = false;
     TRY(PUSH(context, *starts, start));
-    for (uint32_t from = start, to; from < end; from = to) {
+    bool may_cut = !scores_by_word(model) || end - start <= LONGEST_CUT_UNIGRAM;
+    for (uint32_t from = start, to; may_cut && from < end; from = to) {
         to = end - from > SLICE ? from + SLICE : end;
         while (to < end && utf8_is_continuation(text.bytes[to])) to++;
         thins_out |=
@@ -116,8 +119,8 @@ static bool copy_words(Context *context, const Words *words, size_t from, size_t
 
 /* Lists which of up to GROUP words from `first` are worth cutting. Words of scripts that have
  * spaces recur as they are, unless they are very long. */
-static size_t list_worth_cutting(const Words *words, size_t first, uint32_t *short_size,
-                                 uint32_t *list) {
+static size_t list_worth_cutting(const Words *words, size_t first, uint32_t long_size,
+                                 uint32_t *short_size, uint32_t *list) {
     const uint32_t *starts = words->starts + first, *ends = words->ends + first;
     size_t count = MIN(GROUP, words->count - first), long_count = 0, listed = 0;
     uint32_t sizes = 0;
@@ -135,7 +138,7 @@ static size_t list_worth_cutting(const Words *words, size_t first, uint32_t *sho
         ASSERT(ends[word] - starts[word] >= CJK_BYTES);
         list[listed] = word;
         bool is_cjk = words->text.bytes[ends[word] - CJK_BYTES] >= FIRST_CJK_LEAD;
-        listed += is_cjk | (ends[word] - starts[word] > LONG_WORD);
+        listed += is_cjk | (ends[word] - starts[word] > long_size);
         *short_size = is_cjk ? SHORT_CJK_WORD : *short_size;
     }
     return listed;
@@ -146,15 +149,19 @@ const Words *pb_model_cut(Context *context, const Model *model, ModelScratch *sc
     /* Dropout stops merging a word once it passes over every pair, which in a whole sentence
      * would hardly ever happen. So words of characters, which may be sentences, are always cut. */
     bool cuts_all = scratch->merge_options.dropout > 0;
+    scratch->uncut.count = 0;
     if (!model->joins || (cuts_all && model->spec->flags & PYBPE_BYTE_LEVEL)) return words;
     Spans *spans = &scratch->fragment_spans;
     spans_clear(spans);
     size_t copied = 0; /* the words before this are in `spans`, whole or cut */
     uint32_t short_size = SHORT_WORD;
+    /* Unigram's words end only at white space, so they take in punctuation and recur less. */
+    uint32_t long_size = scores_by_word(model) ? SHORT_WORD : LONG_WORD;
     for (size_t first = 0; first < words->count; first += cuts_all ? 1 : GROUP) {
         uint32_t list[GROUP];
         list[0] = 0;
-        size_t count = cuts_all ? 1 : list_worth_cutting(words, first, &short_size, list);
+        size_t count =
+            cuts_all ? 1 : list_worth_cutting(words, first, long_size, &short_size, list);
         for (size_t i = 0; i < count; i++) {
             size_t word = first + list[i];
             if (!copy_words(context, words, copied, word, spans) ||
@@ -169,8 +176,26 @@ const Words *pb_model_cut(Context *context, const Model *model, ModelScratch *sc
     if (words->is_contiguous &&
         !spans_end_contiguous(context, spans, words->ends[words->count - 1]))
         return NULL;
+    scratch->uncut = *words;
+    scratch->prefix.word = NULL;
     scratch->fragments.text = words->text;
     words_point_at(&scratch->fragments, spans);
     ASSERT(words_are_in_order(&scratch->fragments));
     return &scratch->fragments;
+}
+
+bool pb_model_encode_fragment(Context *context, const Model *model, ModelScratch *scratch,
+                              const uint8_t *fragment, size_t size, Tokens *tokens) {
+    const Words *words = &scratch->uncut;
+    if (words->count == 0 || !scores_by_word(model))
+        return pb_model_encode(context, model, scratch, fragment, size, tokens);
+    size_t at = (size_t)(fragment - words->text.bytes), low = 0, high = words->count;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        if (words->starts[middle] <= at) low = middle;
+        else high = middle;
+    }
+    ASSERT(words->starts[low] <= at && at + size <= words->ends[low]);
+    return pb_unigram_encode_rest(context, model, scratch, word_at(words, low).bytes,
+                                  (TextView){fragment, size, NULL}, tokens);
 }

@@ -68,6 +68,13 @@ void pb_joins_add(Joins *joins, pybpe_bytes left, pybpe_bytes right) {
     bits_add(joins->filter, bit);
 }
 
+void pb_joins_add_inside(Joins *joins, pybpe_bytes token) {
+    for (size_t at = 1; at < token.size; at++)
+        if (!utf8_is_continuation((uint8_t)token.data[at]))
+            pb_joins_add(joins, (pybpe_bytes){token.data, at},
+                         (pybpe_bytes){token.data + at, token.size - at});
+}
+
 void pb_joins_add_byte(Joins *joins, uint8_t byte) {
     for (size_t other = 0; other < 256; other++)
         joins->by_bytes[byte][other] = joins->by_bytes[other][byte] = JOINED;
@@ -165,7 +172,8 @@ ALWAYS_INLINE uint64_t candidates_from(TextView text, size_t at, size_t end) {
         bytes = padded + SIDE_BYTES;
     }
     uint64_t candidates = 0;
-    for (size_t i = 0; i < count; i += sizeof(Vector)) candidates |= find_candidates(bytes + i) << i;
+    for (size_t i = 0; i < count; i += sizeof(Vector))
+        candidates |= find_candidates(bytes + i) << i;
     return candidates & UINT64_MAX >> (PLACES - count);
 }
 

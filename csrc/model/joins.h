@@ -12,7 +12,7 @@ enum { JOIN_FILTER_BITS = 20, SPACE_MARK_ROW = 256 };
 enum { APART, MAYBE_JOINED, JOINED };
 
 typedef struct {
-    uint8_t by_bytes[SPACE_MARK_ROW + 1][256];            /* by the bytes that meet, the later first */
+    uint8_t by_bytes[SPACE_MARK_ROW + 1][256];     /* by the bytes that meet, the later first */
     uint64_t filter[(1 << JOIN_FILTER_BITS) / 64]; /* settles MAYBE_JOINED */
 } Joins;
 
@@ -22,6 +22,9 @@ Joins *pb_joins_new(Context *context);
 /* Notes that the end of `left` is joined to the start of `right`. Either may be part of a
  * character. */
 void pb_joins_add(Joins *joins, pybpe_bytes left, pybpe_bytes right);
+
+/* Notes that each character of a token is joined to the next. */
+void pb_joins_add_inside(Joins *joins, pybpe_bytes token);
 
 /* Notes that a byte may be joined to any other. */
 void pb_joins_add_byte(Joins *joins, uint8_t byte);

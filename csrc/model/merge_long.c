@@ -6,10 +6,10 @@
  *   window       [cd][efg][hi][j]
  *   spliced  [ab][cd][efg][hi][j]
  *
- * Windows that overlap by a fixed number of symbols are merged many at once, in the lanes. Where one
- * shares no token with those before it, a window that starts at a token bridges the gap, and grows
- * until it can be spliced. This takes linear time and little memory. Should splices keep failing,
- * the heap takes the word. */
+ * Windows that overlap by a fixed number of symbols are merged many at once, in the lanes. Where
+ * one shares no token with those before it, a window that starts at a token bridges the gap, and
+ * grows until it can be spliced. This takes linear time and little memory. Should splices keep
+ * failing, the heap takes the word. */
 #include "model/merge.h"
 
 enum { OVERLAP = 8, STRIDE = LANE_SYMBOLS - OVERLAP, FIRST_MARGIN = 4, WORK_PER_SYMBOL = 8 };

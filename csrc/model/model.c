@@ -24,7 +24,7 @@ bool pb_model_compile(Context *context, pybpe_spec *spec, CpuLevel level, Model 
     if (spec->flags & PYBPE_RUNNING_SCORE && spec->model != PYBPE_MODEL_UNIGRAM)
         return pb_fail(context, PYBPE_INVALID_DATA, "only Unigram can have a running score");
     TRY(pb_vocabulary_compile(context, spec, &model->vocabulary));
-    if (spec->model == PYBPE_MODEL_BPE || spec->flags & PYBPE_RUNNING_SCORE)
+    if (spec->model == PYBPE_MODEL_BPE || spec->model == PYBPE_MODEL_UNIGRAM)
         TRY(table_symbols(context, model));
     model->drops_nothing = spec->model != PYBPE_MODEL_BPE || model->vocabulary.falls_back_always;
     switch (spec->model) {
@@ -77,7 +77,7 @@ bool pb_model_encode(Context *context, const Model *model, ModelScratch *scratch
     case PYBPE_MODEL_BPE: return pb_bpe_encode(context, model, scratch, word, size, tokens);
     case PYBPE_MODEL_WORDPIECE: return pb_wordpiece_encode(context, model, word, size, tokens);
     case PYBPE_MODEL_UNIGRAM:
-        return pb_unigram_encode(context, model, scratch, word, size, tokens, NULL);
+        return pb_unigram_encode(context, model, scratch, (TextView){word, size, NULL}, tokens);
     default: return encode_whole_word(context, &model->vocabulary, word, size, tokens);
     }
 }
@@ -86,18 +86,12 @@ bool pb_model_encode_many(Context *context, const Model *model, ModelScratch *sc
                           WordQuery *queries, size_t count, Tokens *tokens) {
     if (model->spec->model == PYBPE_MODEL_BPE)
         return pb_bpe_encode_many(context, model, scratch, queries, count, tokens);
-    const WordQuery *prefetched =
-        model->spec->model == PYBPE_MODEL_UNIGRAM ? queries : queries + count;
+    if (model->spec->model == PYBPE_MODEL_UNIGRAM)
+        return pb_unigram_encode_many(context, model, scratch, queries, count, tokens);
     for (WordQuery *query = queries; query < queries + count; query++) {
-        for (; prefetched < queries + count && prefetched <= query + 1; prefetched++)
-            pb_unigram_prefetch(model, prefetched->bytes, prefetched->size);
-        bool is_settled = true;
         query->first = (uint32_t)tokens->ids.count;
-        TRY(model->unigram.carries_score
-                ? pb_unigram_encode(context, model, scratch, query->bytes, query->size, tokens,
-                                    &is_settled)
-                : pb_model_encode(context, model, scratch, query->bytes, query->size, tokens));
-        query->count = is_settled ? (uint32_t)tokens->ids.count - query->first : NOT_CACHEABLE;
+        TRY(pb_model_encode(context, model, scratch, query->bytes, query->size, tokens));
+        query->count = (uint32_t)tokens->ids.count - query->first;
     }
     return true;
 }

@@ -39,6 +39,12 @@ typedef struct {
     Unigram unigram;
 } Model;
 
+/* The score of the best path from the start of a word to `end`. */
+typedef struct {
+    const uint8_t *word, *end;
+    double score;
+} ScoredPrefix;
+
 /* One a thread; zeroed to start with. */
 typedef struct {
     MergeScratch merge;
@@ -48,7 +54,8 @@ typedef struct {
     ARRAY(uint16_t) best_sizes;
     ARRAY(double) ring, margins;
     Spans fragment_spans;
-    Words fragments;
+    Words fragments, uncut; /* of the latest pb_model_cut; `uncut` is empty if it cut nothing */
+    ScoredPrefix prefix;
 
     /* These last for one text. */
     double running_score;
@@ -74,6 +81,10 @@ bool pb_model_encode_many(Context *context, const Model *model, ModelScratch *sc
 /* Cuts long words into fragments that, encoded one by one, give the same ids. NULL on failure. */
 const Words *pb_model_cut(Context *context, const Model *model, ModelScratch *scratch,
                           const Words *words);
+
+/* As pb_model_encode, for the fragments of the latest pb_model_cut, in their order. */
+bool pb_model_encode_fragment(Context *context, const Model *model, ModelScratch *scratch,
+                              const uint8_t *fragment, size_t size, Tokens *tokens);
 
 /* Whether any word can be cut between these two characters. */
 bool pb_model_seam(const Model *model, uint32_t left, uint32_t right);
@@ -124,11 +135,21 @@ bool pb_wordpiece_encode(Context *context, const Model *model, const uint8_t *wo
                          Tokens *tokens);
 
 bool pb_unigram_compile(Context *context, Model *model);
-/* Prefetches what encoding the word will need. */
-void pb_unigram_prefetch(const Model *model, const uint8_t *word, size_t size);
-/* With `is_settled`, it encodes the word on its own and says if that holds anywhere in a text. */
-bool pb_unigram_encode(Context *context, const Model *model, ModelScratch *scratch,
-                       const uint8_t *word, size_t size, Tokens *tokens, bool *is_settled);
+bool pb_unigram_encode(Context *context, const Model *model, ModelScratch *scratch, TextView word,
+                       Tokens *tokens);
+bool pb_unigram_encode_many(Context *context, const Model *model, ModelScratch *scratch,
+                            WordQuery *queries, size_t count, Tokens *tokens);
+/* Encodes a fragment from the score of the part of `word` before it. */
+bool pb_unigram_encode_rest(Context *context, const Model *model, ModelScratch *scratch,
+                            const uint8_t *word, TextView fragment, Tokens *tokens);
+
+/* Whether a fragment's ids can depend on the part of its word before it, as in tokenizers' Unigram.
+ * That part's score is bounded by cutting no word of over LONGEST_CUT_UNIGRAM bytes. */
+static inline bool scores_by_word(const Model *model) {
+    return model->spec->model == PYBPE_MODEL_UNIGRAM && !(model->spec->flags & PYBPE_RUNNING_SCORE);
+}
+
+enum { LONGEST_CUT_UNIGRAM = 1 << 20 };
 
 /* As an id on a path: a character that has no token. */
 #define UNIGRAM_UNKNOWN (UINT32_MAX - 1)

@@ -1,8 +1,8 @@
 /* Unigram: of all ways to segment a word, take the one whose scores add up highest (Viterbi).
  *
- * tokenizers adds in float64 and starts each word from 0. SentencePiece adds in float32 along the
- * whole text, so a near tie can go either way, by position. A word is cached there only if it wins
- * by more than rounding could ever take from it. */
+ * tokenizers adds in float64 from the start of each word, and SentencePiece in float32 along the
+ * whole text. So a near tie can go either way, depending on the score of what came before. A word
+ * or a fragment of one is cached only if it wins by more than rounding could ever take from it. */
 #include <float.h>
 
 #include "model/model.h"
@@ -10,6 +10,7 @@
 #define UNKNOWN_PENALTY 10.0
 #define REBASE_BEYOND 100000.0 /* where SentencePiece moves its running score back to 0 */
 #define ROUNDING_ERROR 0x1p-8  /* the most that one float32 addition below that can be off */
+#define FLOAT64_ERROR 0x1p-52  /* the same for float64, as a share of the sum */
 #define UNSET UINT32_MAX
 #define UNKNOWN UNIGRAM_UNKNOWN
 
@@ -52,12 +53,16 @@ static bool sums_exactly(const Model *model) {
 
 /* All paths meet wherever no token spans, so with the score carried on, text can be cut there. */
 static bool table_joins(Context *context, Model *model, const TrieKey *keys, size_t count) {
+    /* tokenizers fuses the unknown token's own text with the unknown characters before it. */
+    uint32_t unknown = model->vocabulary.unknown;
+    if (!is_running(model) && unknown != PYBPE_NO_ID && model->vocabulary.usable[unknown])
+        return true;
     TRY(model->joins = pb_joins_new(context));
     for (const TrieKey *key = keys; key < keys + count; key++)
-        for (size_t at = 1; at < key->text.size; at++)
-            if (!utf8_is_continuation((uint8_t)key->text.data[at]))
-                pb_joins_add(model->joins, (pybpe_bytes){key->text.data, at},
-                             (pybpe_bytes){key->text.data + at, key->text.size - at});
+        pb_joins_add_inside(model->joins, key->text);
+    /* Then whatever starts with the mark starts a word, and its ties can be settled for good. */
+    if (!is_running(model))
+        memset(model->joins->by_bytes[SPACE_MARK_ROW], JOINED, sizeof *model->joins->by_bytes);
     return true;
 }
 
@@ -71,7 +76,7 @@ bool pb_unigram_compile(Context *context, Model *model) {
     for (uint32_t id = 0; keys && id < spec->token_count; id++)
         if (model->vocabulary.usable[id]) keys[count++] = (TrieKey){spec_token(spec, id), id, 0};
     bool succeeded = keys && pb_trie_build(context, &model->trie, keys, count) &&
-                     (!is_running(model) || table_joins(context, model, keys, count));
+                     table_joins(context, model, keys, count);
     pb_free(context, keys);
     return succeeded;
 }
@@ -126,7 +131,7 @@ static void follow_edges(const Model *model, Paths paths, const Edge *edges, siz
 
 /* A walk cannot begin until the CPU has seen where the last one ends, so this prefetches the nodes
  * that the walks from a short word's characters will most likely visit, all at once. */
-void pb_unigram_prefetch(const Model *model, const uint8_t *word, size_t size) {
+static void prefetch_walks(const Model *model, const uint8_t *word, size_t size) {
     enum { DEPTH = 4, WIDE_DEPTH = 2, MOST_BYTES = 255 };
     const Trie *trie = &model->trie;
     uint64_t hashes[DEPTH] = {0};
@@ -178,12 +183,12 @@ static bool find_paths(Context *context, const Model *model, const Paths *paths,
 
 /* The path is read from its end. This moves each of its tokens to where it starts, and returns the
  * narrowest margin on the way. */
-static double turn_around(const Paths *paths, size_t size) {
+static double turn_around(const Paths *paths, size_t size, bool needs_ids_to_add_up) {
     double narrowest = DBL_MAX;
     Edge last = {0, paths->sizes[size], paths->ids[size]};
     for (size_t end = size; end > 0;) {
-        if (paths->margins)
-            narrowest = MIN(narrowest, last.id == UNKNOWN ? 0 : paths->margins[end]);
+        if (paths->margins) narrowest = MIN(narrowest, paths->margins[end]);
+        if (last.id == UNKNOWN && needs_ids_to_add_up) narrowest = 0;
         ASSERT(last.size > 0 &&
                last.size <= end); /* every character has an edge, if only UNKNOWN */
         end -= last.size;
@@ -226,31 +231,78 @@ bool pb_unigram_push_path(Context *context, const Model *model, const uint32_t *
     return true;
 }
 
-bool pb_unigram_encode(Context *context, const Model *model, ModelScratch *scratch,
-                       const uint8_t *word, size_t size, Tokens *tokens, bool *is_settled) {
-    size_t ring_mask = model->unigram.ring_mask;
+/* Finds the best paths through a word, after a text that has `*score`, and updates that. */
+static bool search(Context *context, const Model *model, ModelScratch *scratch, TextView word,
+                   double *score, Paths *paths) {
+    size_t ring_mask = model->unigram.ring_mask, places = word.size + 1;
     if (scratch->ring.count == 0) {
         TRY(RESET(context, scratch->ring, ring_mask + 1));
         memset(scratch->ring.items, 0, (ring_mask + 1) * sizeof(double));
     }
-    TRY(RESET(context, scratch->best_ids, size + 1) &&
-        RESET(context, scratch->best_sizes, size + 1));
-    TRY(!is_settled || RESET(context, scratch->margins, size + 1));
-    Paths paths = {scratch->best_ids.items,
-                   scratch->best_sizes.items,
-                   scratch->ring.items,
-                   ring_mask,
-                   is_settled ? scratch->margins.items : NULL,
-                   model->unigram.carries_score && !is_settled};
-    memset(paths.ids, 0xFF, (size + 1) * sizeof *paths.ids);
-    memset(paths.sizes, 0, (size + 1) * sizeof *paths.sizes);
-    paths.ring[0] = paths.in_float32 ? scratch->running_score : 0;
+    TRY(RESET(context, scratch->best_ids, places) && RESET(context, scratch->best_sizes, places));
+    paths->ids = memset(scratch->best_ids.items, 0xFF, places * sizeof *paths->ids);
+    paths->sizes = memset(scratch->best_sizes.items, 0, places * sizeof *paths->sizes);
+    paths->ring = scratch->ring.items;
+    paths->ring_mask = ring_mask;
+    paths->ring[0] = *score;
+    TRY(find_paths(context, model, paths, word.bytes, word.size));
+    *score = paths->ring[word.size & ring_mask];
+    return true;
+}
 
-    TRY(find_paths(context, model, &paths, word, size));
-    if (paths.in_float32) scratch->running_score = paths.ring[size & ring_mask];
-    double margin = turn_around(&paths, size);
-    if (is_settled) *is_settled = margin > 2 * ROUNDING_ERROR * (double)size;
-    return pb_unigram_push_path(context, model, paths.ids, paths.sizes, word, size, tokens);
+static bool encode_after(Context *context, const Model *model, ModelScratch *scratch, TextView word,
+                         double *score, Tokens *tokens) {
+    Paths paths = {.in_float32 = model->unigram.carries_score};
+    TRY(search(context, model, scratch, word, score, &paths));
+    turn_around(&paths, word.size, false);
+    return pb_unigram_push_path(context, model, paths.ids, paths.sizes, word.bytes, word.size,
+                                tokens);
+}
+
+bool pb_unigram_encode(Context *context, const Model *model, ModelScratch *scratch, TextView word,
+                       Tokens *tokens) {
+    double *score = model->unigram.carries_score ? &scratch->running_score : &(double){0};
+    return encode_after(context, model, scratch, word, score, tokens);
+}
+
+bool pb_unigram_encode_rest(Context *context, const Model *model, ModelScratch *scratch,
+                            const uint8_t *word, TextView fragment, Tokens *tokens) {
+    ScoredPrefix *prefix = &scratch->prefix;
+    if (prefix->word != word) *prefix = (ScoredPrefix){word, word, 0};
+    ASSERT(prefix->end <= fragment.bytes);
+    TextView between = {prefix->end, (size_t)(fragment.bytes - prefix->end), NULL};
+    TRY(search(context, model, scratch, between, &prefix->score, &(Paths){0}));
+    prefix->end = fragment.bytes + fragment.size;
+    return encode_after(context, model, scratch, fragment, &prefix->score, tokens);
+}
+
+/* By how much each step of a word's best path must win to win after any text. */
+static double safe_margin(const Model *model, const WordQuery *query) {
+    static const char mark[] = "\xE2\x96\x81";
+    if (model->unigram.carries_score) return 2 * ROUNDING_ERROR * query->size;
+    bool starts_word = query->size >= strlen(mark) && memcmp(query->bytes, mark, strlen(mark)) == 0;
+    if (is_running(model) || !model->joins || starts_word) return -1;
+    return 2 * FLOAT64_ERROR * model->unigram.largest_score * LONGEST_CUT_UNIGRAM * query->size;
+}
+
+bool pb_unigram_encode_many(Context *context, const Model *model, ModelScratch *scratch,
+                            WordQuery *queries, size_t count, Tokens *tokens) {
+    if (count > 0) prefetch_walks(model, queries->bytes, queries->size);
+    for (WordQuery *query = queries; query < queries + count; query++) {
+        if (query + 1 < queries + count) prefetch_walks(model, query[1].bytes, query[1].size);
+        TextView word = {query->bytes, query->size, NULL};
+        double needed = safe_margin(model, query);
+        TRY(RESET(context, scratch->margins, word.size + 1));
+        Paths paths = {.margins = needed >= 0 ? scratch->margins.items : NULL};
+        TRY(search(context, model, scratch, word, &(double){0}, &paths));
+        /* A running score is carried over a cached word by the scores of its ids. */
+        bool is_settled = turn_around(&paths, word.size, model->unigram.carries_score) > needed;
+        query->first = (uint32_t)tokens->ids.count;
+        TRY(pb_unigram_push_path(context, model, paths.ids, paths.sizes, word.bytes, word.size,
+                                 tokens));
+        query->count = is_settled ? (uint32_t)tokens->ids.count - query->first : NOT_CACHEABLE;
+    }
+    return true;
 }
 
 bool pb_unigram_can_reuse(const Model *model, double score, size_t size) {
