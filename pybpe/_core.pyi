@@ -11,6 +11,7 @@ _Ids: TypeAlias = Iterable[SupportsIndex] | Buffer
 _Allowed: TypeAlias = Literal["all"] | Iterable[str]
 _Side: TypeAlias = Literal["right", "left"]
 _Truncation: TypeAlias = Literal["longest_first", "only_first", "only_second"]
+_Tensors: TypeAlias = Literal["np", "pt"] | None
 _Unknown: TypeAlias = Literal["raise", "skip"]
 
 CUT_BEFORE: int
@@ -57,8 +58,16 @@ def encode_cut_texts(
     threads: int | None = None,
 ) -> list[int]: ...
 def encode_trusted(
-    tokenizer: Tokenizer, text: _Text, spans: list[tuple[int, int]], add_special_tokens: bool, offsets: bool
+    tokenizer: Tokenizer,
+    text: _Text,
+    spans: list[tuple[int, int]],
+    add_special_tokens: bool,
+    offsets: bool,
+    max_length: int | None = None,
+    truncation_side: _Side | None = None,
 ) -> Tokens: ...
+def mark_spans(tokens: Tokens, spans: list[tuple[int, int]], keep_offsets: bool) -> Tokens: ...
+def join_rows(parts: Sequence[Tokens | TokenBatch], model: Tokens) -> TokenBatch: ...
 
 @disjoint_base
 class Array(Generic[_T]):
@@ -73,6 +82,8 @@ class Array(Generic[_T]):
     def __iter__(self) -> Iterator[_T]: ...
     def __eq__(self, other: object, /) -> bool: ...
     def tolist(self) -> list[_T]: ...
+    def to_numpy(self) -> NDArray[numpy.int64]: ...
+    def to_torch(self) -> Any: ...
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]: ...
     def __dlpack__(self, **options: Any) -> Any: ...
     def __dlpack_device__(self) -> tuple[int, int]: ...
@@ -87,6 +98,8 @@ class Tokens(Array[int]):
     def type_ids(self) -> Array[int] | None: ...
     @property
     def sequence_ids(self) -> Array[int] | None: ...
+    @property
+    def assistant_mask(self) -> Array[int] | Any: ...
     def __add__(self, other: list[int] | Tokens, /) -> list[int]: ...
     def __radd__(self, other: list[int], /) -> list[int]: ...
     def _repr_html_(self) -> str | None: ...
@@ -110,6 +123,8 @@ class TokenBatch:
     def type_ids(self) -> Array[int] | None: ...
     @property
     def sequence_ids(self) -> Array[int] | None: ...
+    @property
+    def assistant_mask(self) -> Array[int] | Any: ...
     def __len__(self) -> int: ...
     @overload
     def __getitem__(self, index: SupportsIndex, /) -> Tokens: ...
@@ -124,10 +139,14 @@ class TokenBatch:
         self,
         length: int | None = None,
         *,
-        side: _Side = "right",
+        side: _Side | None = None,
         multiple_of: int | None = None,
         pad_id: int | None = None,
-    ) -> dict[str, NDArray[numpy.int64]]: ...
+        tensors: _Tensors = None,
+    ) -> dict[str, Any]: ...
+    def packed(
+        self, length: int, *, pad_id: int | None = None, tensors: _Tensors = None
+    ) -> dict[str, Any]: ...
 
 @final
 class DecodeStream:
@@ -135,10 +154,13 @@ class DecodeStream:
         cls,
         tokenizer: Tokenizer,
         prompt: _Ids = (),
+        stop: str | Iterable[str] | None = (),
         *,
         skip_special_tokens: bool = False,
         unknown: _Unknown = "raise",
     ) -> Self: ...
+    @property
+    def stopped(self) -> bool: ...
     def step(self, id: SupportsIndex, /) -> str: ...
     def flush(self) -> str: ...
 
@@ -157,6 +179,8 @@ class Compiled:
     @property
     def added(self) -> list[tuple[str, int, int]]: ...
     def first_flagged(self, flag: int) -> int | None: ...
+    @property
+    def marker_ids(self) -> list[int]: ...
     def find(self, token: bytes) -> int | None: ...
     def stored(self, id: SupportsIndex) -> bytes | None: ...
     @property
@@ -185,7 +209,7 @@ class Tokenizer:
         word_ids: bool = False,
         max_length: int | None = None,
         truncation: _Truncation = "longest_first",
-        truncation_side: _Side = "right",
+        truncation_side: _Side | None = None,
         dropout: float = 0.0,
         seed: int | None = None,
         alpha: float | None = None,
@@ -203,7 +227,7 @@ class Tokenizer:
         word_ids: bool = False,
         max_length: int | None = None,
         truncation: _Truncation = "longest_first",
-        truncation_side: _Side = "right",
+        truncation_side: _Side | None = None,
         stride: int = 0,
         overflow: bool = False,
         dropout: float = 0.0,
@@ -220,8 +244,20 @@ class Tokenizer:
         allowed_special: _Allowed = (),
         offsets: bool = False,
         max_length: int | None = None,
-        truncation_side: _Side = "right",
+        truncation_side: _Side | None = None,
     ) -> Tokens: ...
+    def encode_words_batch(
+        self,
+        texts: Iterable[Iterable[_Text]],
+        *,
+        add_special_tokens: bool = True,
+        allowed_special: _Allowed = (),
+        offsets: bool = False,
+        max_length: int | None = None,
+        truncation_side: _Side | None = None,
+        stride: int = 0,
+        overflow: bool = False,
+    ) -> TokenBatch: ...
     def count(
         self,
         text: _Text,
@@ -241,14 +277,14 @@ class Tokenizer:
     ) -> list[int]: ...
     def decode(
         self,
-        ids: _Ids,
+        ids: _Ids | SupportsIndex,
         *,
         skip_special_tokens: bool = False,
         errors: str = "replace",
         unknown: _Unknown = "raise",
     ) -> str: ...
     def decode_bytes(
-        self, ids: _Ids, *, skip_special_tokens: bool = False, unknown: _Unknown = "raise"
+        self, ids: _Ids | SupportsIndex, *, skip_special_tokens: bool = False, unknown: _Unknown = "raise"
     ) -> bytes: ...
     def decode_batch(
         self,

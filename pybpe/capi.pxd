@@ -135,6 +135,7 @@ cdef extern from "pybpe.h" nogil:
     const pybpe_spec *pybpe_tokenizer_spec(const pybpe_tokenizer *tokenizer)
     uint32_t pybpe_token_to_id(const pybpe_tokenizer *tokenizer, const char *token, size_t size)
     pybpe_bytes pybpe_token_bytes(const pybpe_tokenizer *tokenizer, uint32_t id)
+    int pybpe_is_marker(const pybpe_tokenizer *tokenizer, uint32_t id)
     const char *pybpe_cpu_level(const pybpe_tokenizer *tokenizer)
 
     # ---- Encoding

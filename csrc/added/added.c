@@ -87,11 +87,15 @@ static bool is_trusted(const AddedSearch *search, size_t start, size_t end) {
         if (spans[middle].start <= first) low = middle;
         else high = middle;
     }
-    return spans[low].start <= first &&
-           search->base + search->text.origins[end - 1].end <= spans[low].end;
+    uint64_t last_end = search->base + search->text.origins[end - 1].end;
+    if (spans[low].start > first) return false;
+    for (; spans[low].end < last_end; low++) /* spans that touch count as one */
+        if (low + 1 == search->options->trusted_count || spans[low + 1].start != spans[low].end)
+            return false;
+    return true;
 }
 
-static bool is_allowed(const AddedSearch *search, uint32_t id, size_t start, size_t end) {
+bool pb_added_is_allowed(const AddedSearch *search, uint32_t id, size_t start, size_t end) {
     const pybpe_encode_options *options = search->options;
     if (options->flags & PYBPE_ALLOW_ALL_SPECIAL) return true;
     for (size_t i = 0; i < options->allowed_special_count; i++)
@@ -139,8 +143,9 @@ bool pb_added_next(AddedSearch *search) {
         if (match.size == 0) continue;
 
         const pybpe_added_token *token = &added->tokens[match.value];
-        if (token->flags & PYBPE_ADDED_SPECIAL && !is_allowed(search, token->id, start, end))
-            continue;
+        bool is_guarded = token->flags & PYBPE_ADDED_SPECIAL ||
+                          (search->options->trusted && bits_have(search->markers, token->id));
+        if (is_guarded && !pb_added_is_allowed(search, token->id, start, end)) continue;
         if (token->flags & PYBPE_ADDED_SINGLE_WORD && touches_word(text, start, end)) continue;
         if (token->flags & PYBPE_ADDED_LSTRIP) {
             while (start > search->end && is_space(before(text, start).code))

@@ -36,9 +36,10 @@ static inline bool added_has_opening(const AddedTokens *added, uint8_t first, ui
 /* Whether a cut between two characters leaves all matches, and their neighbours, as they are. */
 bool pb_added_seam(const AddedTokens *added, uint32_t left, uint32_t right);
 
-/* A search through one text. Set the first four and zero the rest. */
+/* A search through one text. Set the first five and zero the rest. */
 typedef struct {
     const AddedTokens *added;
+    const uint64_t *markers; /* a bit for each id; see markers.h */
     TextView text;
     const pybpe_encode_options *options; /* say which special tokens count */
     size_t base;                         /* what the text's origins are relative to */
@@ -46,6 +47,9 @@ typedef struct {
     uint32_t id;
     size_t start, end; /* of the latest match, with the white space that it strips */
 } AddedSearch;
+
+/* Whether the call lets text[start .. end) give a special token or a marker. */
+bool pb_added_is_allowed(const AddedSearch *search, uint32_t id, size_t start, size_t end);
 
 /* Moves to the next match, or returns false. */
 bool pb_added_next(AddedSearch *search);

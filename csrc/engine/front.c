@@ -8,6 +8,7 @@ struct Front {
     Draft utf8;
     NormalizeScratch normalize;
     SplitScratch split;
+    Spans broken_words;
 
     /* For the window in hand. */
     const pybpe_encode_options *options;
@@ -34,6 +35,7 @@ static void release_scratch(Context *context, Front *front) {
     draft_free(context, &front->utf8);
     pb_normalize_scratch_free(context, &front->normalize);
     pb_split_scratch_free(context, &front->split);
+    spans_free(context, &front->broken_words);
     *front = (Front){.tokenizer = front->tokenizer};
 }
 
@@ -62,8 +64,11 @@ ALWAYS_INLINE bool take_out(Context *context, Front *front, const AddedTokens *a
     if (!added_may_match(added, front->options) || !pb_added_may_be_in(added, text))
         return next(context, front, segment);
     const Sink *sink = front->sink;
-    AddedSearch search = {
-        .added = added, .text = *text, .options = front->options, .base = front->base};
+    AddedSearch search = {.added = added,
+                          .markers = front->tokenizer->markers.ids,
+                          .text = *text,
+                          .options = front->options,
+                          .base = front->base};
     size_t done = 0;
     for (; pb_added_next(&search); done = search.end) {
         TRY(pass_on(context, front, segment, done, search.start, next));
@@ -78,6 +83,9 @@ static bool split(Context *context, Front *front, Segment *segment) {
     TextStart position = {segment->starts_text, segment->cuts & PYBPE_CUT_BEFORE};
     Words *words = &segment->words;
     TRY(pb_split(context, &front->tokenizer->splitter, &front->split, position, words));
+    if (UNLIKELY(front->options->trusted))
+        TRY(pb_markers_break(context, &front->tokenizer->markers, front->options, front->base,
+                             words, &front->broken_words));
     return words->count == 0 || front->sink->words(context, front->sink->user, words);
 }
 

@@ -1,5 +1,7 @@
 #include "engine/tokenizer.h"
 
+#include "base/bits.h"
+
 #include "engine/redundant.h"
 
 /* The added tokens' keys, by the pass that looks for them. */
@@ -27,6 +29,7 @@ static bool compile_stages(Context *context, pybpe_tokenizer *tokenizer, AddedKe
     TRY(pb_normalizer_compile(context, spec, &tokenizer->normalizer));
     TRY(pb_splitter_compile(context, spec, level, &tokenizer->splitter));
     TRY(pb_model_compile(context, spec, level, &tokenizer->model));
+    TRY(pb_markers_compile(context, spec, tokenizer->model.vocabulary.usable, &tokenizer->markers));
     for (uint32_t i = 0; i < spec->added_count; i++) {
         const pybpe_added_token *token = &spec->added[i];
         TrieKey key = {token->text, i, 0};
@@ -85,6 +88,7 @@ void pybpe_tokenizer_free(pybpe_tokenizer *tokenizer) {
     pb_added_free(&context, &tokenizer->raw_added);
     pb_normalizer_free(&context, &tokenizer->normalizer);
     pb_added_free(&context, &tokenizer->normalized_added);
+    pb_markers_free(&context, &tokenizer->markers);
     pb_splitter_free(&context, &tokenizer->splitter);
     pb_model_free(&context, &tokenizer->model);
     if (tokenizer->decode_table) pb_decode_table_free(&context, tokenizer->decode_table);
@@ -99,6 +103,11 @@ const pybpe_spec *pybpe_tokenizer_spec(const pybpe_tokenizer *tokenizer) {
 uint32_t pybpe_token_to_id(const pybpe_tokenizer *tokenizer, const char *token, size_t size) {
     return tokenizer && token ? pb_vocabulary_find(&tokenizer->model.vocabulary, token, size)
                               : PYBPE_NO_ID;
+}
+
+int pybpe_is_marker(const pybpe_tokenizer *tokenizer, uint32_t id) {
+    return tokenizer && id < tokenizer->owned.spec.token_count &&
+           bits_have(tokenizer->markers.ids, id);
 }
 
 const char *pybpe_cpu_level(const pybpe_tokenizer *tokenizer) {

@@ -1,7 +1,7 @@
 /* A compiled spec. */
 #pragma once
 
-#include "added/added.h"
+#include "added/markers.h"
 #include "decode/decode.h"
 #include "model/model.h"
 #include "normalize/normalize.h"
@@ -15,6 +15,7 @@ struct pybpe_tokenizer {
     AddedTokens raw_added;
     Normalizer normalizer;
     AddedTokens normalized_added;
+    Markers markers;
     Splitter splitter;
     Model model;
     DecodeTable *decode_table;

@@ -330,6 +330,11 @@ PYBPE_API uint32_t pybpe_token_to_id(const pybpe_tokenizer *tokenizer, const cha
  * `data` is NULL for an unknown id or a NULL tokenizer. */
 PYBPE_API pybpe_bytes pybpe_token_bytes(const pybpe_tokenizer *tokenizer, uint32_t id);
 
+/* Returns 1 if `id` is a marker, and 0 if not or for NULL. A marker is an added token or a
+ * user-defined piece that is not special, but opens with a bracket and is no HTML tag, as <think>
+ * and [INST]. A call with `trusted` spans guards markers as it does special tokens. */
+PYBPE_API int pybpe_is_marker(const pybpe_tokenizer *tokenizer, uint32_t id);
+
 /* Returns "avx512", "avx2", "neon" or "portable": the best that the CPU has, unless the environment
  * variable PYBPE_CPU named a lower one when the tokenizer was made. NULL for a NULL tokenizer. */
 PYBPE_API const char *pybpe_cpu_level(const pybpe_tokenizer *tokenizer);
@@ -405,7 +410,8 @@ typedef struct pybpe_encode_options {
     uint32_t threads; /* by default 1; results never depend on it */
 
     /* A special token in the text is plain text unless its id is listed here, or it lies inside
-     * one of the `trusted` spans, which are in order and need a call with a single text. */
+     * one of the `trusted` spans, which are in order and need a call with a single text. Unless
+     * `trusted` is NULL, the same holds for markers (pybpe_is_marker), even with a count of 0. */
     const uint32_t *allowed_special;
     size_t allowed_special_count;
     const pybpe_span *trusted;

@@ -10,11 +10,11 @@ cdef extern from "Python.h":
     PyObject *PyObject_Init(PyObject *memory, PyTypeObject *kind)
 
 cdef enum ItemKind:
-    ID, POSITION, SPAN, WORD_ID, TYPE_ID, SEQUENCE_ID
+    ID, POSITION, SPAN, WORD_ID, TYPE_ID, SEQUENCE_ID, ASSISTANT_MASK  # pickles hold these numbers
 
-cdef Py_ssize_t[6] ITEM_BYTES = [4, 8, 16, 4, 1, 1]
-cdef const char *ITEM_FORMATS[6]
-ITEM_FORMATS[:] = [b"I", b"q", b"q", b"i", b"B", b"b"]
+cdef Py_ssize_t[7] ITEM_BYTES = [4, 8, 16, 4, 1, 1, 1]
+cdef const char *ITEM_FORMATS[7]
+ITEM_FORMATS[:] = [b"I", b"q", b"q", b"i", b"B", b"b", b"B"]
 cdef Py_ssize_t[2] SPAN_STRIDES = [16, 8]
 
 cdef enum:
@@ -102,6 +102,33 @@ cdef class Array:
             return list_ids(<const uint32_t *>self.data, self.shape[0])
         return [array_item(self, index) for index in range(self.shape[0])]
 
+    def to_numpy(self):
+        """Gives a copy as an int64 numpy array, which can hold a label of -100.
+
+        `numpy.asarray` shares the memory instead, so it gives ids as read-only uint32.
+
+        Example:
+            >>> gpt2.encode("Hello, world!").to_numpy() - 100
+            array([15396,   -89,   895,  -100])
+        """
+        import numpy
+
+        return numpy.array(self, "int64")
+
+    def to_torch(self):
+        """Gives a copy as an int64 torch tensor, which is what embeddings and losses take.
+
+        Raises:
+            MissingExtraError: torch is not installed.
+
+        Example:
+            >>> gpt2.encode("Hello, world!").to_torch()  # doctest: +SKIP
+            tensor([15496,    11,   995,     0])
+            >>> gpt2.encode("Hello, world!").to_numpy().dtype  # the same, without torch
+            dtype('int64')
+        """
+        return torch_tensor(self.to_numpy())
+
     def __arrow_c_array__(self, requested_schema=None):
         from pybpe._support import arrow
 
@@ -135,6 +162,12 @@ cdef class ArrayIterator:
         return array_item(self.array, position)
 
 
+cdef object torch_tensor(array):
+    from pybpe._support.tensors import from_numpy
+
+    return from_numpy(array)
+
+
 cdef inline Array new_array(type cls, ItemKind kind, size_t count, size_t trailing_bytes):
     """An array whose data are `trailing_bytes` that follow it in one allocation."""
     cdef size_t header = (<PyTypeObject *>cls).tp_basicsize
@@ -165,7 +198,7 @@ cdef inline void borrow(Array array, const void *data, owner) noexcept:
 
 
 def _restore_array(int kind, bytes data not None):
-    if not ID <= kind <= SEQUENCE_ID:
+    if not ID <= kind <= ASSISTANT_MASK:
         raise DataError("a pickled array is damaged")
     return copy_array(<ItemKind>kind, <const char *>data, len(data) // ITEM_BYTES[kind])
 
@@ -185,7 +218,7 @@ cdef object array_item(Array array, Py_ssize_t index):
         return (<const int64_t *>array.data)[2 * index], (<const int64_t *>array.data)[2 * index + 1]
     if array.kind == WORD_ID:
         return (<const int32_t *>array.data)[index]
-    if array.kind == TYPE_ID:
+    if array.kind in (TYPE_ID, ASSISTANT_MASK):
         return (<const uint8_t *>array.data)[index]
     return (<const int8_t *>array.data)[index]
 

@@ -1,4 +1,4 @@
-# TokenBatch: rows of tokens in flat arrays, and the padded form that models take.
+# TokenBatch: rows of tokens in flat arrays.
 
 
 @cython.final
@@ -8,7 +8,7 @@ cdef class TokenBatch:
     cdef readonly Tokens ids
     cdef readonly Array bounds
     cdef Array overflow_sources
-    cdef object pickled_pad_id  # stands in for the tokenizer's, since a pickle holds no tokenizer
+    cdef tuple pickled_settings  # what `settings_of` gave, since a pickle holds no tokenizer
 
     def __init__(self):
         raise ArgumentTypeError("TokenBatch objects are made by Tokenizer.encode_batch")
@@ -18,11 +18,7 @@ cdef class TokenBatch:
         """For each row, the index of its text. Only overflow makes it differ from the row's own."""
         if self.overflow_sources is not None:
             return self.overflow_sources
-        cdef Py_ssize_t row, count = len(self)
-        cdef Array sources = new_array(Array, POSITION, count, count * sizeof(int64_t))
-        for row in range(count):
-            (<int64_t *>sources.data)[row] = row
-        return sources
+        return position_array(list(range(len(self))))
 
     @property
     def offsets(self):
@@ -43,6 +39,11 @@ cdef class TokenBatch:
     def sequence_ids(self):
         """As `Tokens.sequence_ids`, for all of `ids`."""
         return self.ids.sequence_ids
+
+    @property
+    def assistant_mask(self):
+        """As `Tokens.assistant_mask`, for all of `ids`."""
+        return self.ids.assistant_mask
 
     def __len__(self):
         return 0 if self.bounds is None else self.bounds.shape[0] - 1
@@ -66,7 +67,7 @@ cdef class TokenBatch:
         return f"<TokenBatch of {len(self):,} rows, {len(self.ids):,} tokens>"
 
     def __reduce__(self):
-        return _restore_batch, (self.ids, self.bounds, self.overflow_sources, own_pad_id(self))
+        return _restore_batch, (self.ids, self.bounds, self.overflow_sources, *settings_of(self))
 
     def __arrow_c_array__(self, requested_schema=None):
         return self.to_arrow().__arrow_c_array__(requested_schema)
@@ -97,14 +98,18 @@ cdef class TokenBatch:
         cdef const uint32_t *ids = <const uint32_t *>self.ids.data
         return [list_ids(ids + bounds[row], bounds[row + 1] - bounds[row]) for row in range(count)]
 
-    def padded(self, length=None, *, side="right", multiple_of=None, pad_id=None):
-        """Gives a dict of int64 numpy arrays: `input_ids`, `attention_mask` and `token_type_ids`.
+    def padded(self, length=None, *, side=None, multiple_of=None, pad_id=None, tensors=None):
+        """Gives the model's inputs as a dict of int64 arrays, with each row padded to one width.
+
+        The keys are those of the tokenizer's `model_input_names`. With an assistant mask there are also
+        `labels`, which are -100 wherever the model has nothing to learn.
 
         Args:
-            length: The width of the arrays; by default, that of the longest row. No row is ever cut.
-            side: Where the padding goes, `"right"` or `"left"`.
+            length: The width of the arrays. By default it is that of the longest row. No row is ever cut.
+            side: Where the padding goes, `"right"` or `"left"`. By default, the tokenizer's `padding_side`.
             multiple_of: Rounds the width up to a multiple of this.
-            pad_id: By default, the tokenizer's.
+            pad_id: The id to pad with. By default, the tokenizer's.
+            tensors: `"pt"` gives torch tensors. `"np"` and `None` give numpy arrays.
 
         Raises:
             ArgumentError: A row is longer than `length`, or there is no padding token.
@@ -113,83 +118,99 @@ cdef class TokenBatch:
             >>> bert.encode_batch(["Hi", "Hi there"]).padded()["input_ids"].tolist()
             [[101, 7632, 102, 0], [101, 7632, 2045, 102]]
         """
-        import numpy
+        choice(tensors, "tensors", TENSOR_KINDS)
+        own_pad_id, names, own_side = settings_of(self)
+        cdef bint on_left = choice(own_side if side is None else side, "side", SIDES)
+        filler = chosen_pad_id(pad_id, own_pad_id)
+        arrays = pad_rows(self.ids, self.bounds, length, on_left, multiple_of, names, filler)
+        return as_tensors(arrays, tensors)
 
-        cdef Py_ssize_t row, rows = len(self), longest = 0, multiple
-        cdef const int64_t *bounds = <const int64_t *>self.bounds.data
-        cdef bint on_left = choice(side, "side", SIDES)
-        for row in range(rows):
-            longest = max(longest, bounds[row + 1] - bounds[row])
-        width = longest if length is None else whole_number(length, "length", 0)
-        if multiple_of is not None:
-            multiple = whole_number(multiple_of, "multiple_of", 1)
-            width += (multiple - width % multiple) % multiple
-        if width < longest:
-            raise ArgumentError(
-                f"a row has {longest} tokens, more than length={length}; cut rows with max_length= first"
-            )
-        if pad_id is None:
-            pad_id = own_pad_id(self)
-        if pad_id is None:
-            raise ArgumentError("this tokenizer has no padding token; pass pad_id=, such as its eos_id")
-        cdef int64_t filler = pad_id
+    def packed(self, length, *, pad_id=None, tensors=None):
+        """Gives the model's inputs with several whole rows in each line, so that little is padding.
 
-        ids, mask, types = [numpy.empty((rows, width), "int64") for _ in range(3)]
-        views = memoryview(ids), memoryview(mask), memoryview(types)
-        cdef Padded padded = Padded(
-            <int64_t *>address_of(views[0]), <int64_t *>address_of(views[1]), <int64_t *>address_of(views[2]),
-            width, filler, on_left,
-        )
-        with nogil:
-            for row in range(rows):
-                pad_row(&padded, row, &self.ids.columns, bounds[row], bounds[row + 1] - bounds[row])
-        return {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
+        Rows go where they fit best, the longest first. The dict has `input_ids`, `position_ids` that start
+        from 0 in each row, and `labels` if there is an assistant mask. The rows' bounds in the flattened
+        arrays are under transformers' keys: `cu_seq_lens_q` and `cu_seq_lens_k` (int32), with the
+        longest row's length in `max_length_q` and `max_length_k`. A line's padding counts as a row.
 
+        Args:
+            length: The width of the arrays. No row is ever cut.
+            pad_id: As in `padded`.
+            tensors: As in `padded`.
 
-cdef object own_pad_id(TokenBatch batch):
-    cdef PyObject *tokenizer = batch.ids.columns.tokenizer
-    return batch.pickled_pad_id if tokenizer == NULL else (<object>tokenizer).pad_id
+        Raises:
+            ArgumentError: A row is longer than `length`, or there is no padding token.
+
+        Example:
+            >>> smol.encode_batch(["One", "One two three", "One two"]).packed(4)["position_ids"].tolist()
+            [[0, 1, 2, 0], [0, 1, 0, 1]]
+        """
+        choice(tensors, "tensors", TENSOR_KINDS)
+        own_pad_id, names, _ = settings_of(self)
+        filler = chosen_pad_id(pad_id, own_pad_id)
+        return as_tensors(pack_rows(self.ids, self.bounds, length, names, filler), tensors)
 
 
-cdef tuple SIDES = ("right", "left")
-
-cdef struct Padded:
-    int64_t *ids
-    int64_t *mask
-    int64_t *types
-    Py_ssize_t width
-    int64_t filler
-    bint on_left
-
-
-cdef void pad_row(const Padded *padded, Py_ssize_t row, const Columns *columns, Py_ssize_t start,
-                  Py_ssize_t count) noexcept nogil:
-    cdef const uint32_t *ids = <const uint32_t *>columns.of[<int>ID] + start
-    cdef const uint8_t *types = <const uint8_t *>columns.of[<int>TYPE_ID]
-    cdef Py_ssize_t index, width = padded.width, gap = width - count, first = row * width
-    cdef Py_ssize_t tokens_at = first + (gap if padded.on_left else 0)
-    cdef Py_ssize_t gap_at = first + (0 if padded.on_left else count)
-    cdef int64_t filler = padded.filler
-    for index in range(count):
-        padded.ids[tokens_at + index] = ids[index]
-        padded.mask[tokens_at + index] = 1
-    for index in range(gap):
-        padded.ids[gap_at + index] = filler
-        padded.mask[gap_at + index] = 0
-    memset(padded.types + first, 0, width * sizeof(int64_t))
-    if types != NULL:
-        for index in range(count):
-            padded.types[tokens_at + index] = types[start + index]
+cdef tuple settings_of(TokenBatch batch):
+    """The model's padding id, input names and padding side."""
+    if batch.ids is None:
+        raise ArgumentTypeError("TokenBatch objects are made by Tokenizer.encode_batch")
+    if batch.ids.columns.tokenizer == NULL:
+        return batch.pickled_settings
+    tokenizer = <object>batch.ids.columns.tokenizer
+    return tokenizer.pad_id, tokenizer.model_input_names, tokenizer.padding_side
 
 
-cdef TokenBatch new_batch(Tokens ids, Array bounds, Array sources, pad_id):
+cdef object chosen_pad_id(given, own):
+    if given is None and own is None:
+        raise ArgumentError("this tokenizer has no padding token; pass pad_id=, such as its eos_id")
+    return own if given is None else whole_number(given, "pad_id", -(2**31))
+
+
+cdef TokenBatch new_batch(Tokens ids, Array bounds, Array sources, tuple pickled_settings):
     cdef TokenBatch batch = TokenBatch.__new__(TokenBatch)
-    batch.ids, batch.bounds, batch.overflow_sources, batch.pickled_pad_id = ids, bounds, sources, pad_id
+    batch.ids, batch.bounds, batch.overflow_sources = ids, bounds, sources
+    batch.pickled_settings = pickled_settings
     return batch
 
 
-def _restore_batch(Tokens ids not None, Array bounds not None, Array sources, pad_id):
+cpdef TokenBatch join_rows(list parts, Tokens model):
+    """One batch from the Tokens or the TokenBatch of each text. All have the columns that `model` has."""
+    cdef list ends = [0], sources = []
+    cdef Py_ssize_t done = 0
+    cdef Tokens tokens
+    if parts is None or model is None or model.columns.tokenizer == NULL:
+        raise ArgumentTypeError("join_rows takes a list, and Tokens that have a tokenizer")
+    for source, part in enumerate(parts):
+        for length in row_lengths((<TokenBatch>part).bounds) if type(part) is TokenBatch else (len(part),):
+            ends.append(ends[-1] + length)
+            sources.append(source)
+    cdef Tokens joined = blank_tokens(&model.columns, ends[-1])
+    for part in parts:
+        tokens = (<TokenBatch>part).ids if type(part) is TokenBatch else part
+        for kind in COLUMN_KINDS:
+            if (tokens.columns.of[<int>kind] == NULL) != (joined.columns.of[<int>kind] == NULL):
+                raise ArgumentError("the rows of a batch must all have the same columns")
+            if tokens.columns.of[<int>kind] != NULL:
+                gather(<const char *>joined.columns.of[<int>kind] + done * ITEM_BYTES[<int>kind],
+                       tokens.columns.of[<int>kind], kind, 0, 1, tokens.shape[0])
+        done += tokens.shape[0]
+    return new_batch(joined, position_array(ends), position_array(sources), None)
+
+
+cdef Array position_array(list positions):
+    cdef Py_ssize_t index, count = len(positions)
+    cdef Array array = new_array(Array, POSITION, count, count * sizeof(int64_t))
+    for index in range(count):
+        (<int64_t *>array.data)[index] = positions[index]
+    return array
+
+
+def _restore_batch(Tokens ids not None, Array bounds not None, Array sources, pad_id,
+                   input_names=("input_ids", "token_type_ids", "attention_mask"), padding_side="right"):
+    """The defaults are for the pickles of version 0.1, which pad as they did then."""
     ends = bounds.tolist()
     if bounds.kind != POSITION or ends[:1] != [0] or ends[-1] != len(ids) or ends != sorted(ends):
         raise DataError("a pickled batch is damaged")
-    return new_batch(ids, bounds, sources, None if pad_id == PYBPE_NO_ID else pad_id)
+    settings = None if pad_id == PYBPE_NO_ID else pad_id, input_names, padding_side
+    return new_batch(ids, bounds, sources, settings)

@@ -50,6 +50,12 @@ cdef class Compiled:
                 return id
         return None
 
+    @property
+    def marker_ids(self):
+        """The ids of the tokens that are not special, but that only trusted text can give."""
+        cdef uint32_t id
+        return [id for id in range(self.spec().token_count) if pybpe_is_marker(self.tokenizer, id)]
+
     def find(self, bytes token not None):
         """The id of the token that the spec stores as these bytes, or None."""
         cdef uint32_t id = pybpe_token_to_id(self.tokenizer, token, len(token))

@@ -74,6 +74,8 @@ cdef list decode_rows(Tokenizer tokenizer, rows, uint32_t flags, str errors):
                 PyErr_CheckSignals()
         else:
             for item in rows.to_pylist() if hasattr(rows, "to_pylist") else rows:
+                if isinstance(item, int):
+                    raise ArgumentTypeError("a row must hold ids, not be one; for one row, use decode")
                 texts.append(decode_row(tokenizer, item, flags, errors))
                 PyErr_CheckSignals()
     except (UnknownIdError, ArgumentTypeError) as cause:
@@ -82,20 +84,79 @@ cdef list decode_rows(Tokenizer tokenizer, rows, uint32_t flags, str errors):
 
 
 @cython.final
+@cython.internal
+cdef class StopFilter:
+    """Passes text on up to the first stop string, and holds back an end that may begin one."""
+
+    cdef tuple stops
+    cdef str openers  # the stops' first characters
+    cdef Py_ssize_t longest
+    cdef str held
+
+    def __cinit__(self, stop):
+        from pybpe._support.arguments import spellings
+
+        self.stops = tuple(spellings(stop, "a stop string"))
+        self.openers = "".join({text[0] for text in self.stops})
+        self.longest = max(map(len, self.stops), default=0)
+        self.held = ""
+
+    cdef str feed(self, str piece, bint *stopped):
+        """The text that is now certain to come before any stop string."""
+        cdef str stop, text = self.held + piece
+        cdef Py_ssize_t start, found, length = len(text), end = length
+        for stop in self.stops:
+            found = text.find(stop)
+            if 0 <= found < end:
+                end = found
+        if end < length:
+            stopped[0] = True
+            self.held = ""
+            return text[:end]
+        for start in range(max(length - self.longest + 1, 0), length):
+            if text[start] in self.openers and self.begins_a_stop(text[start:]):
+                end = start
+                break
+        self.held = text[end:]
+        return text[:end]
+
+    cdef bint begins_a_stop(self, str text) except -1:
+        cdef str stop
+        for stop in self.stops:
+            if stop.startswith(text):
+                return True
+        return False
+
+    cdef str release(self):
+        text, self.held = self.held, ""
+        return text
+
+
+@cython.final
 cdef class DecodeStream:
-    """Decodes ids as they come. The pieces join to `decode(ids)`, and each is whole characters."""
+    """Decodes ids as they come. The pieces join to `decode(ids)`, and each is whole characters.
+
+    With stop strings, the pieces join to the text before the first of them.
+    """
 
     cdef Tokenizer tokenizer
     cdef pybpe_decoder *decoder
     cdef uint32_t flags
     cdef Py_ssize_t position
+    cdef StopFilter filter  # None without stop strings
+    cdef set stop_ids  # of the stop strings that are special tokens, whose text may be skipped
+    cdef bint has_stopped, is_flushed
 
-    def __cinit__(self, Tokenizer tokenizer not None, prompt=(), *, bint skip_special_tokens=False,
+    def __cinit__(self, Tokenizer tokenizer not None, prompt=(), stop=(), *, bint skip_special_tokens=False,
                   unknown="raise"):
         cdef pybpe_error error
         cdef pybpe_bytes piece
         self.tokenizer = tokenizer
         self.flags = decode_flags(skip_special_tokens, unknown) | PYBPE_VALID_UTF8
+        if stop is not None and stop is not NOTHING:
+            self.filter = StopFilter(stop)
+            specials = tokenizer.special_tokens
+            self.stop_ids = {specials[text] for text in self.filter.stops if text in specials}
         check(pybpe_decoder_new(tokenizer.compiled, self.flags, &self.decoder, &error), &error)
         cdef Array ids = read_ids(prompt, self.flags)
         for id in (<const uint32_t *>ids.data)[:ids.shape[0]]:
@@ -104,6 +165,11 @@ cdef class DecodeStream:
 
     def __dealloc__(self):
         pybpe_decoder_free(self.decoder)
+
+    @property
+    def stopped(self):
+        """Whether a stop string has come. Further steps then give no text, until `flush` ends this one."""
+        return self.has_stopped
 
     def step(self, id, /):
         """Gives the text that one more id completes, which may be empty.
@@ -125,7 +191,19 @@ cdef class DecodeStream:
         with cython.critical_section(self):
             check(pybpe_decoder_step(self.decoder, number, &piece, &error), &error)
             self.position += 1
-            return PyUnicode_DecodeUTF8(piece.data, piece.size, "replace")
+            text = PyUnicode_DecodeUTF8(piece.data, piece.size, "replace")
+            return text if self.filter is None else self.filter_step(text, number)
+
+    cdef str filter_step(self, str text, uint32_t id):
+        if self.is_flushed:
+            self.is_flushed = self.has_stopped = False
+        if self.has_stopped:
+            return ""
+        text = self.filter.feed(text, &self.has_stopped)
+        if not self.has_stopped and self.stop_ids and id in self.stop_ids:
+            text += self.end_text()
+            self.has_stopped = True
+        return text
 
     def flush(self):
         """Ends the text, and gives whatever was held back, with U+FFFD for an unfinished character.
@@ -135,11 +213,21 @@ cdef class DecodeStream:
             >>> stream.step(gpt2.encode("🌞")[0]), stream.flush()
             ('', '�')
         """
+        with cython.critical_section(self):
+            self.is_flushed = True
+            return self.end_text()
+
+    cdef str end_text(self):
         cdef pybpe_error error
         cdef pybpe_bytes piece
-        with cython.critical_section(self):
-            check(pybpe_decoder_flush(self.decoder, &piece, &error), &error)
-            return PyUnicode_DecodeUTF8(piece.data, piece.size, "replace")
+        check(pybpe_decoder_flush(self.decoder, &piece, &error), &error)
+        text = PyUnicode_DecodeUTF8(piece.data, piece.size, "replace")
+        if self.filter is None:
+            return text
+        if self.has_stopped:
+            return ""
+        text = self.filter.feed(text, &self.has_stopped)
+        return text + self.filter.release()
 
 
 @cython.final

@@ -13,7 +13,8 @@ cdef enum:
 CUT_BEFORE, CUT_AFTER = <int>PYBPE_CUT_BEFORE, <int>PYBPE_CUT_AFTER
 MAX_UNBROKEN = PYBPE_MAX_UNBROKEN
 
-cdef tuple TRUNCATIONS = ("longest_first", "only_first", "only_second")
+cdef str LONGEST_FIRST = "longest_first"
+cdef tuple TRUNCATIONS = (LONGEST_FIRST, "only_first", "only_second")
 cdef tuple NOTHING = ()
 
 cdef struct Call:
@@ -75,11 +76,27 @@ cdef inline void want_columns(Call *call, bint offsets, bint word_ids) noexcept:
         call.options.flags |= PYBPE_WANT_WORD_IDS
 
 
-cdef int set_truncation(Call *call, max_length, truncation, side) except -1:
-    call.options.max_length = whole_number(max_length, "max_length", 1)
+cdef inline int set_truncation(Call *call, max_length, truncation, side) except -1:
+    """The options are checked even if there is nothing to cut."""
+    if max_length is None and side is None and truncation is LONGEST_FIRST:
+        return 0
     call.options.truncation = choice(truncation, "truncation", TRUNCATIONS)
-    if choice(side, "truncation_side", SIDES):
-        call.options.flags |= PYBPE_TRUNCATE_LEFT
+    if side is None:
+        side = (<object>call.tokenizer).truncation_side
+    cdef bint from_left = choice(side, "truncation_side", SIDES)
+    if max_length is not None:
+        call.options.max_length = whole_number(max_length, "max_length", 1)
+        if from_left:
+            call.options.flags |= PYBPE_TRUNCATE_LEFT
+    return 0
+
+
+cdef int set_overflow(Call *call, bint overflow, stride) except -1:
+    call.options.stride = whole_number(stride, "stride", 0)
+    if overflow or call.options.stride:
+        if call.options.max_length == 0:
+            raise ArgumentError("overflow and stride need max_length")
+        call.options.flags |= PYBPE_KEEP_OVERFLOW
     return 0
 
 
@@ -245,12 +262,13 @@ def encode_cut_texts(Tokenizer tokenizer not None, texts, cuts=None, score=None,
 
 
 def encode_trusted(Tokenizer tokenizer not None, text, list spans not None, bint add_special_tokens,
-                   bint offsets):
-    """Encodes `text`, finding special tokens only inside the (start, end) spans."""
+                   bint offsets, max_length=None, truncation_side=None):
+    """Encodes `text`, finding special tokens and markers only inside the (start, end) spans."""
     cdef Call call
     cdef pybpe_text plain
     start_call(&call, tokenizer, NOTHING, add_special_tokens)
     want_columns(&call, offsets, False)
+    set_truncation(&call, max_length, LONGEST_FIRST, truncation_side)
     held = [read_text(text, &plain)]
     set_text(&call, &plain)
     cdef pybpe_span *trusted = <pybpe_span *>allocate_in(held, len(spans) * sizeof(pybpe_span))

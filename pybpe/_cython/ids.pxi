@@ -25,8 +25,10 @@ cdef inline Array read_ids(ids, uint32_t flags):
 
 cdef Array read_other_ids(ids, uint32_t flags):
     cdef Array array
+    if isinstance(ids, int):
+        return read_id_list([ids], flags)
     if isinstance(ids, (str, bytes)) or not (hasattr(ids, "__iter__") or PyObject_CheckBuffer(ids)):
-        raise ArgumentTypeError(f"ids must be a sequence of integers, not {type(ids).__name__}")
+        raise ArgumentTypeError(f"ids must be an integer or a sequence of integers, not {type(ids).__name__}")
     if PyObject_CheckBuffer(ids):
         array = read_id_buffer(memoryview(ids), flags)
         if array is not None:

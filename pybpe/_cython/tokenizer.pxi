@@ -30,7 +30,7 @@ cdef class Tokenizer:
     # ---- Text to ids
 
     def encode(self, text, pair=None, *, bint add_special_tokens=True, allowed_special=(), bint offsets=False,
-               bint word_ids=False, max_length=None, truncation="longest_first", truncation_side="right",
+               bint word_ids=False, max_length=None, truncation="longest_first", truncation_side=None,
                double dropout=0.0, seed=None, alpha=None, nbest_size=None, threads=None):
         """Turns a text into `Tokens`.
 
@@ -44,7 +44,8 @@ cdef class Tokenizer:
             word_ids: Adds the number of each token's word.
             max_length: The most tokens, template included. Nothing is cut without it.
             truncation: Which text of a pair is cut: `"longest_first"`, `"only_first"` or `"only_second"`.
-            truncation_side: `"right"` keeps the start of a text, and `"left"` its end.
+            truncation_side: `"right"` keeps the start of a text, and `"left"` its end. By default, the
+                tokenizer's `truncation_side`.
             dropout: The chance that BPE passes over a merge.
             seed: Makes `dropout` and `alpha` repeatable.
             alpha: Unigram draws a segmentation, with a chance in proportion to its probability to the
@@ -73,8 +74,7 @@ cdef class Tokenizer:
             _second = read_text(pair, &second)
             call.pairs = &second
             call.length += second.length
-        if max_length is not None:
-            set_truncation(&call, max_length, truncation, truncation_side)
+        set_truncation(&call, max_length, truncation, truncation_side)
         if dropout:
             set_dropout(&call, dropout, seed)
         if alpha is not None or nbest_size is not None:
@@ -83,7 +83,7 @@ cdef class Tokenizer:
 
     def encode_batch(self, texts, pairs=None, *, bint add_special_tokens=True, allowed_special=(),
                      bint offsets=False, bint word_ids=False, max_length=None, truncation="longest_first",
-                     truncation_side="right", stride=0, bint overflow=False, double dropout=0.0, seed=None,
+                     truncation_side=None, stride=0, bint overflow=False, double dropout=0.0, seed=None,
                      alpha=None, nbest_size=None, threads=None):
         """Turns many texts into a `TokenBatch`, on all cores.
 
@@ -116,13 +116,8 @@ cdef class Tokenizer:
         cdef Call call
         _allowed = start_call(&call, self, allowed_special, add_special_tokens)
         want_columns(&call, offsets, word_ids)
-        if max_length is not None:
-            set_truncation(&call, max_length, truncation, truncation_side)
-        if overflow or stride:
-            if max_length is None:
-                raise ArgumentError("overflow and stride need max_length")
-            call.options.flags |= PYBPE_KEEP_OVERFLOW
-            call.options.stride = whole_number(stride, "stride", 0)
+        set_truncation(&call, max_length, truncation, truncation_side)
+        set_overflow(&call, overflow, stride)
         if dropout:
             set_dropout(&call, dropout, seed)
         if alpha is not None or nbest_size is not None:
@@ -131,8 +126,11 @@ cdef class Tokenizer:
         return take_rows(&call, run_call(&call, self, threads))
 
     def encode_words(self, words, *, bint add_special_tokens=True, allowed_special=(), bint offsets=False,
-                     max_length=None, truncation_side="right"):
+                     max_length=None, truncation_side=None):
         """Encodes a text that is already split into words. The result's `word_ids` index `words`.
+
+        Each word is encoded as the start of a word. Where a space marks that, as with GPT-2, RoBERTa and
+        Gemma, a word that lacks one gets one, as with transformers' `add_prefix_space=True`.
 
         Args:
             words: The words, in order.
@@ -152,11 +150,39 @@ cdef class Tokenizer:
         cdef Call call
         _allowed = start_call(&call, self, allowed_special, add_special_tokens)
         want_columns(&call, offsets, True)
-        if max_length is not None:
-            set_truncation(&call, max_length, TRUNCATIONS[0], truncation_side)
-        cdef Texts texts = read_texts(words, "words", offsets)
-        call.texts, call.count, call.length, call.is_words = texts.items, texts.count, texts.length, True
-        return take_tokens(&call, run_call(&call, self, None))
+        set_truncation(&call, max_length, LONGEST_FIRST, truncation_side)
+        return encode_word_list(&call, self, words, "words", words_need_a_space(self)).ids
+
+    def encode_words_batch(self, texts, *, bint add_special_tokens=True, allowed_special=(),
+                           bint offsets=False, max_length=None, truncation_side=None, stride=0,
+                           bint overflow=False):
+        """Turns many lists of words into a `TokenBatch`, as `encode_words` does one.
+
+        Args:
+            texts: A list of words for each text.
+            add_special_tokens: As in `encode`.
+            allowed_special: As in `encode`.
+            offsets: As in `encode_words`.
+            max_length: As in `encode`, for each row.
+            truncation_side: As in `encode`.
+            stride: As in `encode_batch`.
+            overflow: As in `encode_batch`. Word ids index the whole text's words in each of its rows.
+
+        Raises:
+            ArgumentTypeError: A text is not a list of words.
+            ArgumentError: As in `encode_batch`.
+
+        Example:
+            >>> batch = gpt2.encode_words_batch([["a", "b", "c"], ["d"]], max_length=2, stride=1)
+            >>> [row.word_ids.tolist() for row in batch], batch.sources
+            ([[0, 1], [1, 2], [0]], Array([0, 0, 1]))
+        """
+        cdef Call call
+        _allowed = start_call(&call, self, allowed_special, add_special_tokens)
+        want_columns(&call, offsets, True)
+        set_truncation(&call, max_length, LONGEST_FIRST, truncation_side)
+        set_overflow(&call, overflow, stride)
+        return encode_word_lists(&call, self, texts)
 
     def count(self, text, *, bint add_special_tokens=True, allowed_special=(), threads=None):
         """Gives `len(encode(text))` without building the ids.
@@ -215,7 +241,7 @@ cdef class Tokenizer:
         """Turns ids back into text.
 
         Args:
-            ids: `Tokens`, a list, or an integer array of any width.
+            ids: `Tokens`, a list, an integer array of any width, or one id.
             skip_special_tokens: Leaves the special tokens out.
             errors: What becomes of bytes that are not UTF-8, as in `bytes.decode`.
             unknown: `"skip"` drops the ids that are not in the vocabulary, such as -100.

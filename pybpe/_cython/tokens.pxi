@@ -1,13 +1,13 @@
 # Tokens: ids, and whichever columns were asked for beside them.
 
 cdef enum:
-    COLUMN_COUNT = 5
+    COLUMN_COUNT = 6
 
 # Widest first, so that columns laid end to end are aligned.
-cdef ItemKind[COLUMN_COUNT] COLUMN_KINDS = [SPAN, ID, WORD_ID, TYPE_ID, SEQUENCE_ID]
+cdef ItemKind[COLUMN_COUNT] COLUMN_KINDS = [SPAN, ID, WORD_ID, TYPE_ID, SEQUENCE_ID, ASSISTANT_MASK]
 
 cdef struct Columns:
-    const void *of[SEQUENCE_ID + 1]  # by ItemKind; NULL for a column that is not there
+    const void *of[ASSISTANT_MASK + 1]  # by ItemKind; NULL for a column that is not there
     PyObject *tokenizer  # that made them, so that a notebook can draw them; NULL after unpickling
 
 
@@ -23,23 +23,28 @@ cdef class Tokens(Array):
 
     @property
     def offsets(self):
-        """Each token's (start, end) in the text, if `offsets=True` asked for them; else None."""
+        """Each token's (start, end) in the text. None without `offsets=True`."""
         return column_of(self, SPAN)
 
     @property
     def word_ids(self):
-        """Each token's word, or -1 for the template, if `word_ids=True` asked for them; else None."""
+        """Each token's word, or -1 for one that the post-processor added. None without `word_ids=True`."""
         return column_of(self, WORD_ID)
 
     @property
     def type_ids(self):
-        """Each token's type id; None if there is no pair and the template sets none."""
+        """Each token's type id. None if there is no pair and the post-processor sets no types."""
         return column_of(self, TYPE_ID)
 
     @property
     def sequence_ids(self):
-        """0 for the first text, 1 for the second and -1 for the template; None if `type_ids` is."""
+        """0 for the first text, 1 for the second and -1 for the post-processor. None if `type_ids` is."""
         return column_of(self, SEQUENCE_ID)
+
+    @property
+    def assistant_mask(self):
+        """1 for each token that the assistant says, else 0. None without `assistant_mask=True`."""
+        return column_of(self, ASSISTANT_MASK)
 
     def __add__(self, other):
         return self.tolist() + list(other) if isinstance(other, (list, Tokens)) else NotImplemented
@@ -129,18 +134,47 @@ cdef inline Tokens copy_ids(const uint32_t *ids, size_t count, PyObject *tokeniz
     return tokens
 
 
-cdef Tokens copy_tokens(const Columns *columns, Py_ssize_t start, Py_ssize_t step, Py_ssize_t count):
+cdef Tokens blank_tokens(const Columns *columns, Py_ssize_t count):
+    """Tokens that have the same columns and tokenizer, for the caller to fill."""
     cdef Tokens tokens = <Tokens>new_array(Tokens, ID, count, count * bytes_a_token(columns))
     cdef const char *free_space = tokens.data
     memset(&tokens.columns, 0, sizeof(Columns))
     hold_tokenizer(tokens, columns.tokenizer)
     for kind in COLUMN_KINDS:
         if columns.of[<int>kind] != NULL:
-            gather(free_space, columns.of[<int>kind], kind, start, step, count)
             tokens.columns.of[<int>kind] = free_space
             free_space += count * ITEM_BYTES[<int>kind]
     tokens.data = <const char *>tokens.columns.of[<int>ID]
     return tokens
+
+
+cdef Tokens copy_tokens(const Columns *columns, Py_ssize_t start, Py_ssize_t step, Py_ssize_t count):
+    cdef Tokens tokens = blank_tokens(columns, count)
+    for kind in COLUMN_KINDS:
+        if columns.of[<int>kind] != NULL:
+            gather(tokens.columns.of[<int>kind], columns.of[<int>kind], kind, start, step, count)
+    return tokens
+
+
+def mark_spans(Tokens tokens not None, list spans not None, bint keep_offsets):
+    """A copy whose assistant mask is 1 on each token that overlaps a span. The spans are in order."""
+    cdef Columns columns = tokens.columns
+    cdef const pybpe_span *offsets = <const pybpe_span *>columns.of[<int>SPAN]
+    if offsets == NULL:
+        raise ArgumentError("only tokens that have offsets can be marked")
+    cdef Py_ssize_t index = 0, count = tokens.shape[0]
+    cdef uint64_t start, end
+    held = []
+    cdef uint8_t *mask = <uint8_t *>allocate_in(held, count)
+    memset(mask, 0, count)
+    for start, end in spans:
+        while index < count and offsets[index].start < end:
+            mask[index] = offsets[index].end > start
+            index += 1
+    columns.of[<int>ASSISTANT_MASK] = mask
+    if not keep_offsets:
+        columns.of[<int>SPAN] = NULL
+    return copy_tokens(&columns, 0, 1, count)
 
 
 cdef Tokens borrow_tokens(const Columns *columns, size_t count, owner):

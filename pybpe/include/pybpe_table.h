@@ -19,6 +19,7 @@ PYBPE_FUNCTION(uint32_t, pybpe_token_to_id, (const pybpe_tokenizer *tokenizer, c
     size_t size), PYBPE_NO_ID)
 PYBPE_FUNCTION(pybpe_bytes, pybpe_token_bytes, (const pybpe_tokenizer *tokenizer, uint32_t id),
     pybpe_no_bytes())
+PYBPE_FUNCTION(int, pybpe_is_marker, (const pybpe_tokenizer *tokenizer, uint32_t id), 0)
 PYBPE_FUNCTION(const char *, pybpe_cpu_level, (const pybpe_tokenizer *tokenizer), NULL)
 PYBPE_FUNCTION(size_t, pybpe_find_seam, (const pybpe_tokenizer *tokenizer, const pybpe_text *text,
     size_t from), text ? text->length : 0)

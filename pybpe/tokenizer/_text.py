@@ -45,24 +45,35 @@ class TextMethods(BaseTokenizer):
         return EncodeStream(self, add_special_tokens, allowed_special, threads)
 
     def decode_stream(
-        self, prompt: _Ids = (), *, skip_special_tokens: bool = False, unknown: _Unknown = "raise"
+        self,
+        prompt: _Ids = (),
+        stop: str | Iterable[str] | None = (),
+        *,
+        skip_special_tokens: bool = False,
+        unknown: _Unknown = "raise",
     ) -> DecodeStream:
         """Gives a `DecodeStream`, which turns ids into whole characters as a model generates them.
 
         Args:
             prompt: The ids that came before. Their own text is left out.
+            stop: Strings that end the text, and are left out of it. The stream holds back what may begin
+                one, and its `stopped` says that one came.
             skip_special_tokens: As in `decode`.
             unknown: As in `decode`.
 
         Raises:
             UnknownIdError: The prompt holds an id that is not in the vocabulary.
+            ArgumentError: A stop string is empty.
 
         Example:
             >>> stream = gpt2.decode_stream()
             >>> [stream.step(id) for id in [15496, 11, 995]]
             ['Hello', ',', ' world']
+            >>> stream = gpt2.decode_stream(stop=[", w"])
+            >>> [stream.step(id) for id in [15496, 11, 995]], stream.stopped
+            (['Hello', '', ''], True)
         """
-        return DecodeStream(self, prompt, skip_special_tokens=skip_special_tokens, unknown=unknown)
+        return DecodeStream(self, prompt, stop, skip_special_tokens=skip_special_tokens, unknown=unknown)
 
     # ---- Prompts
 

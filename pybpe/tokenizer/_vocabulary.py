@@ -39,7 +39,7 @@ class VocabularyMethods(BaseTokenizer):
         allowed_special: Iterable[str] = (),
         max_length: int | None = None,
         truncation: _Truncation = "longest_first",
-        truncation_side: _Side = "right",
+        truncation_side: _Side | None = None,
         dropout: float = 0.0,
         seed: int | None = None,
         alpha: float | None = None,
