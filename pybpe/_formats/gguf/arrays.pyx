@@ -6,7 +6,7 @@ An array of strings is, for each string, its size in 8 little-endian bytes and t
 from cpython.bytearray cimport PyByteArray_AS_STRING
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
 from libc.stdint cimport UINT32_MAX, int32_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memchr, memcmp, memset
+from libc.string cimport memchr, memcmp, memcpy, memset
 
 from pybpe._cython.alphabet cimport alphabet_byte
 from pybpe._cython.memory cimport address_of, allocate_in
@@ -27,11 +27,10 @@ ctypedef struct Text:
     size_t size
 
 
-cdef inline uint64_t little_endian(const uint8_t *data, size_t size) noexcept:
-    """The number in the first `size` bytes, which are at most 8."""
+cdef inline uint64_t little_endian(const uint8_t *data) noexcept:
     cdef uint64_t number = 0
     cdef size_t at
-    for at in range(size):
+    for at in range(WORD_BYTES):
         number |= <uint64_t>data[at] << 8 * at
     return number
 
@@ -52,7 +51,7 @@ cdef inline bint take_string(Text *rest, Text *string) noexcept:
     """Moves the first string of `rest` to `string`, unless `rest` does not hold all of it."""
     if rest.size < WORD_BYTES:
         return False
-    cdef uint64_t size = little_endian(rest.data, WORD_BYTES)
+    cdef uint64_t size = little_endian(rest.data)
     if size > rest.size - WORD_BYTES:
         return False
     string[0] = Text(rest.data + WORD_BYTES, size)
@@ -90,13 +89,25 @@ ctypedef struct TokenIndex:  # finds half of a merge, for which a dict would nee
     uint64_t seed
 
 
+cdef inline uint64_t word_at(Text text, size_t at) noexcept:
+    """Up to 8 bytes from `at` on, as a number that no other bytes of the same count give."""
+    cdef const uint8_t *data = text.data + at
+    cdef size_t size = min(text.size - at, <size_t>WORD_BYTES)
+    cdef uint32_t first, last
+    if size < 4:
+        return data[0] | data[size // 2] << 8 | data[size - 1] << 16 if size > 0 else 0
+    memcpy(&first, data, 4)
+    memcpy(&last, data + size - 4, 4)  # the two may overlap, which is quicker than a loop
+    return <uint64_t>last << 32 | first
+
+
 cdef inline Slot *slot_for(const TokenIndex *index, list tokens, Text text) noexcept:
     """The slot that holds `text`, or else the empty one where it belongs."""
-    cdef uint64_t first_bytes = little_endian(text.data, min(text.size, <size_t>WORD_BYTES))
+    cdef uint64_t first_bytes = word_at(text, 0)
     cdef uint64_t hash = mix(index.seed + text.size, first_bytes)
     cdef size_t at = WORD_BYTES
     while at < text.size:
-        hash = mix(hash, little_endian(text.data + at, min(text.size - at, <size_t>WORD_BYTES)))
+        hash = mix(hash, word_at(text, at))
         at += WORD_BYTES
     cdef Slot *slot
     while True:
@@ -125,9 +136,7 @@ cdef int index_tokens(list tokens, TokenIndex *index, list keep) except -1:
     memset(index.slots, 0xFF, slot_count * sizeof(Slot))
     for id in range(len(tokens)):
         text = text_of(<bytes?>tokens[id])
-        slot_for(index, tokens, text)[0] = Slot(
-            little_endian(text.data, min(text.size, <size_t>WORD_BYTES)), text.size, id
-        )
+        slot_for(index, tokens, text)[0] = Slot(word_at(text, 0), text.size, id)
     return 0
 
 

@@ -90,6 +90,8 @@ def unigram(vocabulary: Vocabulary) -> Spec:
     normalizer.pattern = head.blob(GGML + "precompiled_charsmap")
     if head.boolean(GGML + "remove_extra_whitespaces", False):
         normalizer.flags |= StepFlag.SQUEEZE
+    if _tokens_stay_within_words(spec.tokens):  # then splitting changes no id, and words can be cached
+        spec.splitters = [Step(Split.METASPACE, StepFlag.MERGED_WITH_NEXT, text=SPACE)]
     return spec
 
 
@@ -127,6 +129,11 @@ def _sentencepiece(spec: Spec, vocabulary: Vocabulary, has_prefix: bool) -> Spec
     spec.decoders = _space_decoders(has_prefix)
     _cover_all_text(spec, vocabulary)
     return spec
+
+
+def _tokens_stay_within_words(tokens: list[bytes]) -> bool:
+    joined = b"\xff" + b"\xff".join(tokens)  # no text has that byte
+    return SPACE in tokens and joined.count(SPACE) == joined.count(b"\xff" + SPACE)
 
 
 def _space_decoders(has_prefix: bool) -> list[Step]:

@@ -49,6 +49,7 @@ def retyped(keys, id, type):
         (GEMMA4, "hi hi!", [1, 6, 7, 8 + 33], None),
         ({**GEMMA4, "model": "gpt2", "pre": "sarvam-moe"}, "hi hi", [6, 7], None),
         (T5, " hi   hi?? ", [7, 7, 2, 1], "hi hi"),
+        ({**T5, "tokens": [*T5["tokens"][:7], "i▁h"]}, "i h", [3, 7, 1], None),
         (BERT, "Hís ?", [1, 3, 5, 0, 2], "his"),
         ({**BERT, "tokenizer.ggml.normalizer.lowercase": False}, "Hi hí", [1, 4, 0, 2], "Hi"),
         ({**BERT, "tokenizer.ggml.normalizer.strip_accents": False}, "Hi hí", [1, 3, 0, 2], "hi"),
