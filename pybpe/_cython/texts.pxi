@@ -67,6 +67,8 @@ cdef Texts read_texts(sources, str name="texts", bint as_characters=False):
     strings count characters, as in any other string."""
     cdef Texts texts = Texts.__new__(Texts)
     if type(sources) is not list:
+        if hasattr(sources, "packed_chunks"):  # from the reader of corpora, which does not need pyarrow
+            return read_arrow_chunks(texts, sources.packed_chunks)
         if isinstance(sources, (str, bytes, bytearray)) or not (
             hasattr(sources, "__iter__") or hasattr(sources, "__getitem__") or is_arrow(sources)
         ):
@@ -106,14 +108,15 @@ cdef Texts read_arrow_chunks(Texts texts, list chunks):
     """Each chunk is a view of int64 bounds and a view of the bytes that they index."""
     cdef const int64_t *bounds
     cdef const char *data
-    cdef Py_ssize_t row
+    cdef Py_ssize_t row, size
     texts.held = chunks
     texts.items = <pybpe_text *>allocate(sum([len(chunk[0]) for chunk in chunks]) * sizeof(pybpe_text))
     for bounds_view, data_view in chunks:
         bounds = <const int64_t *>address_of(bounds_view)
         data = <const char *>address_of(data_view)
+        size = len(data_view)
         for row in range(len(bounds_view) - 1):
-            if not 0 <= bounds[row] <= bounds[row + 1] <= len(data_view):
+            if not 0 <= bounds[row] <= bounds[row + 1] <= size:
                 raise DataError(f"the Arrow array is damaged at row {texts.count}")
             texts.items[texts.count] = pybpe_text(
                 data + bounds[row], bounds[row + 1] - bounds[row], PYBPE_UTF8, 0
