@@ -11,8 +11,9 @@ from asv_bench.benchmarks.data import CORPORA, documents, vocabulary
 from pybpe import Error, Tokenizer
 from pybpe._core import CUT_AFTER, CUT_BEFORE, encode_cut_texts
 from pybpe.spec import Normalize, Split, Step, StepFlag
+from tests.split_variants import VARIANTS
 from tests.test_patterns import TIKTOKEN, TOKENIZERS, random_pattern, random_texts
-from tests.test_scanners import PARTS
+from tests.test_scanners import PARTS, hard_texts
 from tests.text_tools import byte_tokenizer, normalized, words
 
 WITH_SEAMS = [
@@ -46,6 +47,16 @@ def test_parts_join_to_the_whole(name):
             assert joined == tok.encode(text, allowed_special="all"), ascii(text)
             seams += len(parts) - 1
     assert seams > 1000
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_a_variants_seams_lie_between_its_words(name):
+    tok, seams = byte_tokenizer(splitters=VARIANTS[name]), 0
+    for text in hard_texts(150, seed=name):
+        parts, _ = cut_at_every_seam(tok, text[:200])
+        assert [word for part in parts for word in words(tok, part)] == words(tok, text[:200]), ascii(text)
+        seams += len(parts) - 1
+    assert seams > 100 or name == "pairs of digits"  # the text between pairs is one word
 
 
 @pytest.mark.parametrize("name", [*WITH_SEAMS, "t5.model"])

@@ -7,7 +7,8 @@
  * every block must make the same calls in the same order. Once the calls are inlined, `used` is a
  * constant at each of them and costs nothing. */
 typedef struct {
-    uint8_t cells[28];
+    uint64_t cuts; /* the MASK_CUT of the block in hand */
+    uint8_t cells[32];
     size_t used;
     size_t used_before; /* by the block before, or 0 */
 } Carries;
@@ -23,13 +24,18 @@ ALWAYS_INLINE uint8_t *next_carry(Carries *carries) {
     return &carries->cells[carries->used++];
 }
 
-/*   mask     .11..1..
- *   follows  ..11..1. */
-ALWAYS_INLINE uint64_t follows(Carries *carries, uint64_t mask) {
+/*   mask                 .11..1..
+ *   follows_across_cuts  ..11..1. */
+ALWAYS_INLINE uint64_t follows_across_cuts(Carries *carries, uint64_t mask) {
     uint8_t *carry = next_carry(carries);
     uint64_t shifted = mask << 1 | *carry;
     *carry = (uint8_t)(mask >> 63);
     return shifted;
+}
+
+/* Nothing comes before a cut, as nothing comes before the text. */
+ALWAYS_INLINE uint64_t follows(Carries *carries, uint64_t mask) {
+    return follows_across_cuts(carries, mask) & ~carries->cuts;
 }
 
 /*   mask      .11..1..
@@ -44,31 +50,32 @@ ALWAYS_INLINE uint64_t heads(Carries *carries, uint64_t mask) {
     return mask & ~follows(carries, mask);
 }
 
-/* From each seed to the end of its run. Adding a seed to a run clears just those bits.
+/* From each seed to the end of its run, or a cut. Adding a seed to a run clears just those bits.
  *   seeds   ..1.......
  *   runs    .1111..11.
  *   spread  ..111..... */
 ALWAYS_INLINE uint64_t spread(Carries *carries, uint64_t seeds, uint64_t runs) {
     uint8_t *carry = next_carry(carries);
+    runs &= seeds | ~carries->cuts;
     uint64_t covered = (~(runs + (seeds & runs) + *carry) | seeds) & runs;
     *carry = (uint8_t)(covered >> 63);
     return covered;
 }
 
-/* From each seed, steps of three for as long as they land on `goes_on`. The stride doubles.
+/* From each seed, steps of `size` for as long as they land on `goes_on`. The stride doubles.
  *   seeds    1.........
  *   goes_on  ...11111..
  *   strides  1..1..1... */
-ALWAYS_INLINE uint64_t strides_of_three(Carries *carries, uint64_t seeds, uint64_t goes_on) {
+ALWAYS_INLINE uint64_t strides(Carries *carries, uint64_t seeds, uint64_t goes_on, unsigned size) {
     uint8_t *carry = next_carry(carries);
     uint64_t reached = seeds | (*carry & goes_on);
     if (UNLIKELY(goes_on)) {
-        for (unsigned stride = 3; stride < BLOCK_BYTES; stride *= 2) {
+        for (unsigned stride = size; stride < BLOCK_BYTES; stride *= 2) {
             reached |= reached << stride & goes_on;
             goes_on &= goes_on << stride;
         }
     }
-    *carry = (uint8_t)(reached >> 61);
+    *carry = (uint8_t)(reached >> (BLOCK_BYTES - size));
     return reached;
 }
 
@@ -97,6 +104,17 @@ static inline void set_bit(const Scan *scan, size_t mask, size_t at) {
 static inline void clear_bit(const Scan *scan, size_t mask, size_t at) {
     ASSERT(at <= scan->size);
     scan->blocks[at / BLOCK_BYTES].mask[mask] &= ~(UINT64_C(1) << at % BLOCK_BYTES);
+}
+
+/* Whether the text goes on at `at` from the byte before. */
+static inline bool goes_on_at(const Scan *scan, size_t at) {
+    return at > 0 && at < scan->size && !has_bit(scan, MASK_CUT, at);
+}
+
+/* The bytes that come just before one with a bit of mask `which`. */
+ALWAYS_INLINE uint64_t before(const Scan *scan, size_t index, size_t which) {
+    const uint64_t *mask = scan->blocks[index].mask, *next = next_masks(scan, index);
+    return precedes(mask[which] & ~mask[MASK_CUT], next[which] & ~next[MASK_CUT]);
 }
 
 static inline size_t character_start(const Scan *scan, size_t at) {

@@ -36,32 +36,32 @@ typedef struct {
     pybpe_step steps[3];
 } Preset;
 
+#define GPT2_RULES {FAMILY_GPT2, CONTRACTIONS_LOWER_CASE, .digits = ANY_DIGITS}
+#define CL100K_RULES(...) {FAMILY_CL100K, CONTRACTIONS_ALL_CASES, __VA_ARGS__}
+
 static const Preset presets[] = {
-    {"gpt2", {.family = FAMILY_GPT2}, 1, {ANY_DIALECT(GPT2)}},
-    {"gpt2", {.family = FAMILY_GPT2}, 1, {TIKTOKEN_ONLY(R50K)}},
-    {"cl100k", {.family = FAMILY_CL100K, .whole_last_space = true}, 1, {TIKTOKEN_ONLY(CL100K)}},
+    {"gpt2", GPT2_RULES, 1, {ANY_DIALECT(GPT2)}},
+    {"gpt2", GPT2_RULES, 1, {TIKTOKEN_ONLY(R50K)}},
+    {"cl100k", CL100K_RULES(.digits = 3, .whole_last_space = true), 1, {TIKTOKEN_ONLY(CL100K)}},
     {"llama3",
-     {.family = FAMILY_CL100K},
+     CL100K_RULES(.digits = 3),
      1,
      {ANY_DIALECT(LLAMA("\\p{L}", "\\p{N}{1,3}", SYMBOLS))}},
-    {"qwen2",
-     {.family = FAMILY_CL100K, .single_digits = true},
-     1,
-     {ANY_DIALECT(LLAMA("\\p{L}", "\\p{N}", SYMBOLS))}},
+    {"qwen2", CL100K_RULES(.digits = 1), 1, {ANY_DIALECT(LLAMA("\\p{L}", "\\p{N}", SYMBOLS))}},
     {"qwen3.5",
-     {.family = FAMILY_CL100K, .single_digits = true, .marks_are_letters = true},
+     CL100K_RULES(.digits = 1, .marks_are_letters = true),
      1,
      {ANY_DIALECT(LLAMA("[\\p{L}\\p{M}]", "\\p{N}", " ?[^\\s\\p{L}\\p{M}\\p{N}]+"))}},
     {"o200k",
-     {.family = FAMILY_O200K, .contractions = true},
+     {FAMILY_O200K, CONTRACTIONS_ALL_CASES, .digits = 3, .slash_in_tail = true},
      1,
      {ANY_DIALECT(O200K("(?i:" CONTRACTIONS ")?", "\\p{N}{1,3}"))}},
     {"tekken",
-     {.family = FAMILY_O200K, .single_digits = true},
+     {FAMILY_O200K, CONTRACTIONS_NONE, .digits = 1, .slash_in_tail = true},
      1,
      {ANY_DIALECT(O200K("", "\\p{N}"))}},
     {"deepseek",
-     {.family = FAMILY_DEEPSEEK},
+     {FAMILY_DEEPSEEK, CONTRACTIONS_NONE, .digits = 3},
      3,
      {ANY_DIALECT("\\p{N}{1,3}"), ANY_DIALECT(DEEPSEEK_HAN_AND_KANA), ANY_DIALECT(DEEPSEEK)}},
 };
@@ -76,19 +76,15 @@ const pybpe_step *pybpe_split_preset(const char *name, size_t *count) {
 }
 
 static bool step_matches(const pybpe_step *step, const pybpe_step *known, bool matches_all_text) {
-    uint32_t dialects = known->flags | PYBPE_STEP_REGEX_TIKTOKEN;
-    uint32_t behaviour = step->flags & ~dialects;
-    bool keeps_matches = behaviour == (PYBPE_STEP_INVERT | PYBPE_STEP_REMOVED);
-    return step->kind == PYBPE_SPLIT_PATTERN && (step->flags & dialects) &&
-           (behaviour == 0 || (keeps_matches && matches_all_text)) &&
+    bool has_dialect = known->flags == PYBPE_STEP_REGEX_TIKTOKEN
+                           ? (step->flags & DIALECTS) == PYBPE_STEP_REGEX_TIKTOKEN
+                           : step->flags & DIALECTS;
+    return step->kind == PYBPE_SPLIT_PATTERN && has_dialect &&
+           (keeps_all_text(step) || (keeps_only_matches(step) && matches_all_text)) &&
            bytes_equal(step->pattern, known->pattern);
 }
 
-size_t pb_recognize_steps(const pybpe_step *steps, size_t count, ScanRules *rules) {
-    if (steps->kind == PYBPE_SPLIT_WHITESPACE || steps->kind == PYBPE_SPLIT_BERT) {
-        rules->family = steps->kind == PYBPE_SPLIT_BERT ? FAMILY_BERT : FAMILY_WHITESPACE;
-        return 1;
-    }
+size_t pb_match_preset(const pybpe_step *steps, size_t count, ScanRules *rules) {
     for (const Preset *preset = presets; preset < presets + COUNT_OF(presets); preset++) {
         size_t same = 0;
         while (same < MIN(count, preset->step_count) &&

@@ -93,6 +93,40 @@ ALWAYS_INLINE bool is_plain_word(TextView text, size_t start, size_t end, Mark m
     return stops << (64 - (end - start)) == 0;
 }
 
+bool pb_rewrite_in_alphabet(Context *context, const ByteAlphabet *alphabet, const Words *words,
+                            Draft *draft, Spans *spans) {
+    TextView text = words->text;
+    draft_clear(draft);
+    /* `ends` first holds where each byte of the text has gone, so that no branch hangs on a word.
+     */
+    TRY(RESERVE(context, draft->bytes, 2 * text.size) &&
+        RESET(context, spans->ends, text.size + 1));
+    uint8_t *bytes = draft->bytes.items;
+    uint32_t *places = spans->ends.items, size = 0;
+    for (size_t at = 0; at < text.size; at++) {
+        const uint8_t *letter = alphabet->letters[text.bytes[at]];
+        places[at] = size;
+        memcpy(bytes + size, letter, sizeof *alphabet->letters);
+        size += 1 + (*letter >> 7);
+    }
+    places[text.size] = size;
+    draft->bytes.count = size;
+    if (text.origins) {
+        TRY(RESET(context, draft->origins, size));
+        for (size_t at = 0; at < text.size; at++)
+            for (size_t place = places[at]; place < places[at + 1]; place++)
+                draft->origins.items[place] = text.origins[at];
+    }
+    TRY(RESET(context, spans->starts, words->count));
+    for (size_t i = 0; i < words->count; i++) {
+        ASSERT(words->starts[i] >= i); /* so no place is overwritten before it is read */
+        spans->starts.items[i] = places[words->starts[i]];
+        places[i] = places[words->ends[i]];
+    }
+    spans->ends.count = words->count;
+    return true;
+}
+
 /* Inlined among the other steps, its loop runs out of registers. */
 __attribute__((noinline)) bool pb_rewrite(Context *context, const pybpe_step *step,
                                           const Words *words, TextStart position, Draft *draft,
@@ -121,10 +155,6 @@ __attribute__((noinline)) bool pb_rewrite(Context *context, const pybpe_step *st
         if (wants_first_mark(step, text, at, position) && !has_mark(text, at, end, mark))
             put(&writer, mark, at,
                 at + (text.origins ? utf8_read(text.bytes + at, end - at).size : 1));
-        for (; step->kind == PYBPE_SPLIT_BYTE_ALPHABET && at < end; at++) {
-            mark.size = utf8_write(mark.bytes, printable_of_byte(text.bytes[at]));
-            put(&writer, mark, at, at + 1);
-        }
         while (at < end) {
             if (splits && has_mark(text, at, end, mark) &&
                 !(keeps_runs && is_inside_run(&writer, word_start, at, end, mark))) {

@@ -11,11 +11,12 @@
 /* ---- Parts that the families share ----------------------------------------------------------- */
 
 /* The size of the contraction ('s, 't, 're, 've, 'm, 'll, 'd) at the apostrophe `at`, or 0. */
-static inline size_t contraction_size(const Scan *scan, size_t at, bool any_case) {
-    unsigned first = at + 1 < scan->size ? scan->text[at + 1] : 0;
-    unsigned second = at + 2 < scan->size ? scan->text[at + 2] : 0;
-    if (any_case && first == 0xC5 && second == 0xBF) return 3; /* U+017F, the long s */
-    if (any_case) {
+static inline size_t contraction_size(const Scan *scan, size_t at) {
+    Contractions contractions = scan->rules.contractions;
+    if (contractions == CONTRACTIONS_NONE || !goes_on_at(scan, at + 1)) return 0;
+    unsigned first = scan->text[at + 1], second = goes_on_at(scan, at + 2) ? scan->text[at + 2] : 0;
+    if (contractions == CONTRACTIONS_ALL_CASES && first == 0xC5 && second == 0xBF) return 3;
+    if (contractions != CONTRACTIONS_LOWER_CASE) {
         first |= 0x20;
         second |= 0x20;
     }
@@ -25,10 +26,9 @@ static inline size_t contraction_size(const Scan *scan, size_t at, bool any_case
 }
 
 /* A contraction that starts a word is all of that word. */
-ALWAYS_INLINE void end_contractions(const Scan *scan, size_t index, uint64_t starts,
-                                    bool any_case) {
+ALWAYS_INLINE void end_contractions(const Scan *scan, size_t index, uint64_t starts) {
     FOR_EACH_BIT(at, starts & scan->blocks[index].mask[MASK_APOSTROPHE], index) {
-        size_t size = contraction_size(scan, at, any_case);
+        size_t size = contraction_size(scan, at);
         if (size == 0) continue;
         set_bit(scan, MASK_GLUED, at + 1);
         set_bit(scan, MASK_STARTS, at + size);
@@ -42,24 +42,37 @@ ALWAYS_INLINE uint64_t start_at_characters(const Scan *scan, size_t index, uint6
     return last_bytes & ~inside;
 }
 
-/* Overrules the count by bytes, for the run of numbers around `at`. */
+/* Overrules the count by bytes, for the run of numbers around `at`. Some of Kimi's Han are numbers:
+ * one of those fills up a word of numbers, and is then Han no more, but never starts one. */
 static inline void count_numbers_by_character(const Scan *scan, size_t at) {
-    while (at > 0 && has_bit(scan, CLASS_NUMBER, at - 1)) at--;
-    for (size_t digits = 0; has_bit(scan, CLASS_NUMBER, at); at++) {
-        bool starts = !has_bit(scan, MASK_CONTINUATION, at) && digits++ % 3 == 0;
+    while (goes_on_at(scan, at) && has_bit(scan, CLASS_NUMBER, at - 1) &&
+           !has_bit(scan, MASK_TRAIT, at - 1))
+        at--;
+    size_t digits = 0, most = scan->rules.digits == ANY_DIGITS ? SIZE_MAX : scan->rules.digits;
+    do {
+        bool is_first_byte = !has_bit(scan, MASK_CONTINUATION, at);
+        bool starts = is_first_byte && digits % most == 0;
+        if (starts && has_bit(scan, MASK_TRAIT, at)) return;
+        digits += is_first_byte;
+        clear_bit(scan, MASK_TRAIT, at);
         set_bit(scan, starts ? MASK_STARTS : MASK_GLUED, at);
-    }
+        at++;
+    } while (goes_on_at(scan, at) && has_bit(scan, CLASS_NUMBER, at));
 }
 
-/* \p{N}{1,3} or \p{N}. */
+/* \p{N}{1,n} or \p{N}+. */
 ALWAYS_INLINE uint64_t number_starts(const Scan *scan, size_t index, Carries *c) {
     const uint64_t *mask = scan->blocks[index].mask;
-    uint64_t number = mask[CLASS_NUMBER], after_one = follows(c, number);
-    uint64_t after_three = follows(c, number & follows(c, number & after_one));
-    uint64_t starts = strides_of_three(c, number & ~after_one, number & after_three);
+    unsigned digits = scan->rules.digits;
+    uint64_t number = mask[CLASS_NUMBER] & ~mask[MASK_TRAIT], after_one = follows(c, number);
+    uint64_t after_two = follows(c, number & after_one),
+             after_three = follows(c, number & after_two);
+    uint64_t goes_on = digits == 3 ? after_three : digits == 2 ? after_two : 0;
+    uint64_t starts = strides(c, number & ~after_one, number & goes_on, MAX(digits, 2));
     uint64_t first_wide = heads(c, spread(c, mask[MASK_NON_ASCII], number));
-    if (scan->rules.single_digits) return number & ~mask[MASK_CONTINUATION];
-    FOR_EACH_BIT(at, first_wide, index) count_numbers_by_character(scan, at);
+    if (digits == 1) return number & ~mask[MASK_CONTINUATION];
+    FOR_EACH_BIT(at, digits == ANY_DIGITS ? 0 : first_wide, index)
+    count_numbers_by_character(scan, at);
     return starts;
 }
 
@@ -72,9 +85,10 @@ ALWAYS_INLINE uint64_t space_starts(const Scan *scan, size_t index, Carries *c, 
     const uint64_t *mask = scan->blocks[index].mask;
     uint64_t newline = space & mask[MASK_NEWLINE], inline_space = space & ~newline;
     uint64_t indents = inline_space & follows(c, newline);
-    uint64_t past_text = scan->rules.whole_last_space ? ~(mask[MASK_SOLID] | mask[CLASS_SPACE]) : 0;
-    uint64_t after_indents = follows(c, spread(c, indents, inline_space));
-    FOR_EACH_BIT(at, after_indents & (newline | past_text), index) {
+    uint64_t past_text = ~(mask[MASK_SOLID] | mask[CLASS_SPACE]) | mask[MASK_CUT];
+    uint64_t glues = (newline & ~mask[MASK_CUT]) | (scan->rules.whole_last_space ? past_text : 0);
+    uint64_t after_indents = follows_across_cuts(c, spread(c, indents, inline_space));
+    FOR_EACH_BIT(at, after_indents & glues, index) {
         /* An indent follows a newline, so this stops before the start of the text. */
         while (!has_bit(scan, MASK_NEWLINE, at - 1)) at--;
         set_bit(scan, MASK_GLUED, at);
@@ -83,7 +97,7 @@ ALWAYS_INLINE uint64_t space_starts(const Scan *scan, size_t index, Carries *c, 
 }
 
 ALWAYS_INLINE uint64_t before_solid(const Scan *scan, size_t index) {
-    return precedes(scan->blocks[index].mask[MASK_SOLID], next_masks(scan, index)[MASK_SOLID]);
+    return before(scan, index, MASK_SOLID);
 }
 
 /* [^\r\n\p{L}\p{N}]?letters|numbers| ?[^\s\p{L}\p{N}]+tail*|spaces, as cl100k and o200k have it.
@@ -117,7 +131,7 @@ ALWAYS_INLINE uint64_t gpt2_starts(const Scan *scan, size_t index, Carries *c) {
     starts |= heads(c, mask[MASK_SOLID] & ~letter & ~number);
     starts &= ~follows(c, mask[MASK_BLANK]);
     starts |= heads(c, space) | start_at_characters(scan, index, space & before_solid(scan, index));
-    end_contractions(scan, index, starts, false);
+    end_contractions(scan, index, starts);
     return starts;
 }
 
@@ -126,20 +140,22 @@ ALWAYS_INLINE uint64_t cl100k_starts(const Scan *scan, size_t index, Carries *c)
     uint64_t letter = letters_of(mask) | (scan->rules.marks_are_letters ? mask[CLASS_MARK] : 0);
     uint64_t symbol = mask[MASK_SOLID] & ~letter & ~mask[CLASS_NUMBER];
     uint64_t starts = prefixed_starts(scan, index, c, letter, symbol, mask[MASK_NEWLINE]);
-    end_contractions(scan, index, starts, true);
+    end_contractions(scan, index, starts);
     return starts;
 }
 
 /* ---- o200k ----------------------------------------------------------------------------------- *
  * Here a mark is a letter unless a run of symbols has taken it (then it loses its CLASS_MARK bit),
- * and a contraction after letters is GLUED to them and belongs to no class.                      */
+ * and a contraction after letters is GLUED to them and belongs to no class. Nor does Kimi's
+ * Han, which has MASK_TRAIT, until a word of numbers or symbols takes it. */
 
 static inline uint64_t o200k_letters(const uint64_t *mask) {
-    return (letters_of(mask) | mask[CLASS_MARK]) & ~mask[MASK_GLUED];
+    return (letters_of(mask) | mask[CLASS_MARK]) & ~(mask[MASK_GLUED] | mask[MASK_TRAIT]);
 }
 
 static inline uint64_t o200k_symbols(const uint64_t *mask) {
-    return mask[MASK_SOLID] & ~(o200k_letters(mask) | mask[CLASS_NUMBER] | mask[MASK_GLUED]);
+    return mask[MASK_SOLID] &
+           ~(o200k_letters(mask) | mask[CLASS_NUMBER] | mask[MASK_GLUED] | mask[MASK_TRAIT]);
 }
 
 static inline bool is_o200k_symbol(const Scan *scan, size_t at) {
@@ -147,25 +163,50 @@ static inline bool is_o200k_symbol(const Scan *scan, size_t at) {
 }
 
 static inline bool is_in_tail(const Scan *scan, size_t at) {
-    for (; at > 0 && (scan->text[at] == '/' || has_bit(scan, MASK_NEWLINE, at)); at--)
-        if (scan->text[at] != '/' && is_o200k_symbol(scan, at - 1)) return true;
+    for (; goes_on_at(scan, at); at--) {
+        bool is_newline = has_bit(scan, MASK_NEWLINE, at);
+        if (!is_newline && !has_bit(scan, MASK_SLASH, at)) break;
+        if (is_newline && is_o200k_symbol(scan, at - 1)) return true;
+    }
     return false;
+}
+
+/* Whether a word of symbols has begun before `at`, and so takes a symbol there. */
+static inline bool continues_symbols(const Scan *scan, size_t at) {
+    return goes_on_at(scan, at) && (scan->text[at - 1] == ' ' ||
+                                    (is_o200k_symbol(scan, at - 1) && !is_in_tail(scan, at - 1)));
+}
+
+static inline void take_marks(const Scan *scan, size_t at) {
+    for (; goes_on_at(scan, at) && has_bit(scan, CLASS_MARK, at); at++)
+        clear_bit(scan, CLASS_MARK, at);
 }
 
 /* A symbol that starts a word is only the prefix of the marks after it. Any other takes them. */
 static inline void settle_marks(const Scan *scan, size_t at) {
     ASSERT(at > 0 && has_bit(scan, MASK_SOLID, at - 1));
     size_t symbol = character_start(scan, at - 1);
-    if (symbol == 0 || is_in_tail(scan, symbol)) return;
-    if (scan->text[symbol - 1] == ' ' ||
-        (is_o200k_symbol(scan, symbol - 1) && !is_in_tail(scan, symbol - 1)))
-        while (has_bit(scan, CLASS_MARK, at)) clear_bit(scan, CLASS_MARK, at++);
+    if (!is_in_tail(scan, symbol) && continues_symbols(scan, symbol)) take_marks(scan, at);
+}
+
+/* For the few of Kimi's Han that are numbers, symbols or marks, such as U+3007. */
+static inline void settle_han(const Scan *scan, size_t at) {
+    if (has_bit(scan, CLASS_NUMBER, at)) {
+        count_numbers_by_character(scan, at);
+    } else if (continues_symbols(scan, at)) {
+        do {
+            clear_bit(scan, MASK_TRAIT, at);
+            clear_bit(scan, CLASS_MARK, at);
+            at++;
+        } while (has_bit(scan, MASK_CONTINUATION, at));
+        take_marks(scan, at);
+    }
 }
 
 static inline void settle_contraction(const Scan *scan, size_t at) {
     uint64_t letters = o200k_letters(scan->blocks[(at - 1) / BLOCK_BYTES].mask);
-    if (!scan->rules.contractions || !(letters >> (at - 1) % BLOCK_BYTES & 1)) return;
-    for (size_t size = contraction_size(scan, at, true); size > 0; size--)
+    if (!(letters >> (at - 1) % BLOCK_BYTES & 1)) return;
+    for (size_t size = contraction_size(scan, at); size > 0; size--)
         set_bit(scan, MASK_GLUED, at + size - 1);
 }
 
@@ -177,21 +218,24 @@ ALWAYS_INLINE uint64_t o200k_starts(const Scan *scan, size_t index, Carries *c) 
     const uint64_t *mask = scan->blocks[index].mask;
     uint64_t any_letter = letters_of(mask) | mask[CLASS_MARK];
     uint64_t unsettled = mask[MASK_APOSTROPHE] & follows(c, any_letter);
-    unsettled |= mask[CLASS_MARK] & follows(c, o200k_symbols(mask));
+    unsettled |= mask[CLASS_MARK] & ~mask[MASK_TRAIT] & follows(c, o200k_symbols(mask));
+    unsettled |= mask[MASK_TRAIT] & ~(letters_of(mask) | mask[MASK_CONTINUATION]);
     FOR_EACH_BIT(at, unsettled, index) {
         if (scan->text[at] == '\'') settle_contraction(scan, at);
-        else settle_marks(scan, at);
+        else if (has_bit(scan, MASK_TRAIT, at)) settle_han(scan, at);
+        else if (has_bit(scan, CLASS_MARK, at)) settle_marks(scan, at);
     }
 
     uint64_t letter = o200k_letters(mask), upper = letter & mask[CLASS_UPPER];
     uint64_t lower = letter & mask[CLASS_LOWER], caseless = letter & ~upper & ~lower;
-    uint64_t after_capitals = follows(c, spread(c, follows(c, caseless), upper));
-    FOR_EACH_BIT(at, after_capitals & ~letter, index) {
+    uint64_t after_capitals = follows_across_cuts(c, spread(c, follows(c, caseless), upper));
+    FOR_EACH_BIT(at, after_capitals & (~letter | mask[MASK_CUT]), index) {
         /* These capitals follow a caseless letter, so this stops there. */
         while (has_bit(scan, CLASS_UPPER, at - 1)) at--;
         set_bit(scan, MASK_STARTS, at);
     }
     uint64_t starts = upper & follows(c, spread(c, lower, lower | caseless));
+    starts |= heads(c, mask[MASK_TRAIT]);
     return starts | prefixed_starts(scan, index, c, letter, o200k_symbols(mask),
                                     mask[MASK_NEWLINE] | mask[MASK_SLASH]);
 }
@@ -207,6 +251,7 @@ ALWAYS_INLINE uint64_t deepseek_starts(const Scan *scan, size_t index, Carries *
     uint64_t other = mask[MASK_SOLID] & ~(letter | symbol | mask[CLASS_NUMBER]);
     uint64_t no_edge = ~(han ^ follows(c, han));
     uint64_t no_edge_next = ~(han ^ precedes(han, next[MASK_TRAIT]));
+    no_edge_next &= ~precedes(mask[MASK_CUT], next[MASK_CUT]);
 
     uint64_t starts = symbol & ~(follows(c, symbol | mask[MASK_BLANK]) & no_edge);
     uint64_t free_letter = letter & ~spread(c, follows(c, starts & ascii), letter & ascii);
@@ -224,6 +269,35 @@ ALWAYS_INLINE uint64_t deepseek_starts(const Scan *scan, size_t index, Carries *
     return starts | space_starts(scan, index, c, mask[CLASS_SPACE] & ~tail, before_word);
 }
 
+/* ---- Runs ------------------------------------------------------------------------------------ *
+ * The members are classed as numbers, and the prefixes as white space. The text between two matches
+ * is a word too. */
+
+/* Of member{n}: a group that is not full belongs to the text after it. */
+static inline void cut_out_if_full(const Scan *scan, size_t start) {
+    size_t end = start + scan->rules.digits;
+    for (size_t at = start + 1; at < end; at++)
+        if (!goes_on_at(scan, at) || !has_bit(scan, CLASS_NUMBER, at)) return;
+    set_bit(scan, MASK_STARTS, start);
+    set_bit(scan, MASK_STARTS, end);
+}
+
+/*   text    . _ a b , , _ _ c      (with \s?\p{L}+)
+ *   starts  1 1 . . 1 . . 1 . */
+ALWAYS_INLINE uint64_t run_starts(const Scan *scan, size_t index, Carries *c) {
+    const uint64_t *mask = scan->blocks[index].mask;
+    uint64_t member = mask[CLASS_NUMBER], prefix = mask[CLASS_SPACE];
+    uint64_t given = mask[MASK_CUT] | (index == 0), matches = number_starts(scan, index, c);
+    matches &= ~follows(c, prefix);
+    uint64_t after_runs = follows(c, member) & ~member;
+    if (scan->rules.runs->is_exact) {
+        FOR_EACH_BIT(at, matches, index) cut_out_if_full(scan, at);
+        return given;
+    }
+    matches |= start_at_characters(scan, index, prefix & before(scan, index, CLASS_NUMBER));
+    return given | matches | after_runs;
+}
+
 /* ---- White space, and BERT ------------------------------------------------------------------- */
 
 /* White space is dropped, and each character of `alone` is a word.
@@ -232,20 +306,24 @@ ALWAYS_INLINE uint64_t deepseek_starts(const Scan *scan, size_t index, Carries *
  *   ends    . . 1 1 . 1 */
 ALWAYS_INLINE uint64_t spaced_starts(const Scan *scan, size_t index, Carries *c, uint64_t alone) {
     uint64_t *mask = scan->blocks[index].mask;
-    uint64_t run = mask[MASK_SOLID] & ~alone, after_run = follows(c, run);
-    mask[MASK_ENDS] = (after_run & ~run) | (follows(c, alone) & ~mask[MASK_CONTINUATION]);
-    return (run & ~after_run) | (alone & ~mask[MASK_CONTINUATION]);
+    uint64_t run = mask[MASK_SOLID] & ~alone, after_run = follows_across_cuts(c, run);
+    uint64_t goes_on = run & after_run & ~mask[MASK_CUT];
+    mask[MASK_ENDS] =
+        (after_run & ~goes_on) | (follows_across_cuts(c, alone) & ~mask[MASK_CONTINUATION]);
+    return (run & ~goes_on) | (alone & ~mask[MASK_CONTINUATION]);
 }
 
 ALWAYS_INLINE uint64_t starts_of(Family family, const Scan *scan, size_t index, Carries *c) {
     const uint64_t *mask = scan->blocks[index].mask;
     uint64_t punctuation = mask[MASK_TRAIT] | (mask[CLASS_SYMBOL] & ~mask[MASK_NON_ASCII]);
     carries_start_block(c);
+    c->cuts = mask[MASK_CUT];
     switch (family) {
     case FAMILY_GPT2: return gpt2_starts(scan, index, c);
     case FAMILY_CL100K: return cl100k_starts(scan, index, c);
     case FAMILY_O200K: return o200k_starts(scan, index, c);
     case FAMILY_DEEPSEEK: return deepseek_starts(scan, index, c);
+    case FAMILY_RUNS: return run_starts(scan, index, c);
     case FAMILY_BERT: return spaced_starts(scan, index, c, punctuation);
     default: return spaced_starts(scan, index, c, 0);
     }

@@ -14,7 +14,23 @@ TARGET ALWAYS_INLINE uint64_t equal_to(BlockBytes bytes, uint8_t value) {
     return in_range(bytes, value, value);
 }
 
-TARGET ALWAYS_INLINE void classify_ascii(Family family, BlockBytes bytes, uint64_t *mask) {
+TARGET ALWAYS_INLINE uint64_t in_class(BlockBytes bytes, const RunClass *class) {
+    uint64_t found = 0;
+    for (size_t i = 0; i < class->range_count; i++)
+        found |= in_range(bytes, class->lows[i], class->highs[i]);
+    return found;
+}
+
+TARGET ALWAYS_INLINE void classify_ascii(Family family, const Scan *scan, BlockBytes bytes,
+                                         uint64_t *mask) {
+    mask[MASK_NON_ASCII] = in_range(bytes, 0x80, 0xFF);
+    mask[MASK_CONTINUATION] = mask[MASK_TRAIT] = mask[MASK_STARTS] = mask[MASK_GLUED] = 0;
+    if (!scan->has_cuts) mask[MASK_CUT] = 0;
+    if (family == FAMILY_RUNS) {
+        mask[CLASS_NUMBER] = in_class(bytes, &scan->rules.runs->member);
+        mask[CLASS_SPACE] = in_class(bytes, &scan->rules.runs->prefix);
+        return;
+    }
     /* Masks that the family's rules never read are not worked out. */
     bool has_symbols = family == FAMILY_DEEPSEEK || family == FAMILY_BERT;
     bool has_newlines = family >= FAMILY_CL100K && family <= FAMILY_DEEPSEEK;
@@ -32,31 +48,44 @@ TARGET ALWAYS_INLINE void classify_ascii(Family family, BlockBytes bytes, uint64
     mask[MASK_BLANK] = blank;
     mask[MASK_NEWLINE] = has_newlines ? equal_to(bytes, '\n') | equal_to(bytes, '\r') : 0;
     mask[MASK_APOSTROPHE] = family <= FAMILY_O200K ? equal_to(bytes, '\'') : 0;
-    mask[MASK_SLASH] = family == FAMILY_O200K ? equal_to(bytes, '/') : 0;
-    mask[MASK_NON_ASCII] = in_range(bytes, 0x80, 0xFF);
+    mask[MASK_SLASH] =
+        family == FAMILY_O200K && scan->rules.slash_in_tail ? equal_to(bytes, '/') : 0;
     mask[CLASS_MARK] = mask[CLASS_CASELESS] = 0;
-    mask[MASK_CONTINUATION] = mask[MASK_TRAIT] = mask[MASK_STARTS] = mask[MASK_GLUED] = 0;
+}
+
+/* The places of block `index` that have a cut `distance` bytes later. */
+ALWAYS_INLINE uint64_t before_cut(const Scan *scan, size_t index, unsigned distance) {
+    uint64_t later = next_masks(scan, index)[MASK_CUT] << (BLOCK_BYTES - distance);
+    return scan->blocks[index].mask[MASK_CUT] >> distance | later;
 }
 
 /* Writes the traits of each valid non-ASCII character over its first byte, and returns the mask of
- * the later bytes. */
-TARGET ALWAYS_INLINE uint64_t look_up_traits(const uint8_t *text, Carries *c, uint8_t *traits) {
+ * the later bytes. A cut inside a character leaves stray bytes. */
+TARGET ALWAYS_INLINE uint64_t look_up_traits(const Scan *scan, size_t index, const uint8_t *text,
+                                             TraitTable table, Carries *c, uint8_t *traits) {
     BlockBytes first = load_bytes(text), second = load_bytes(text + 1);
     uint64_t low_second = in_range(second, 0x80, 0x9F), high_second = in_range(second, 0xA0, 0xBF);
-    uint64_t two = in_range(first, 0xC2, 0xDF) & (low_second | high_second), four = 0;
+    uint64_t two = in_range(first, 0xC2, 0xDF) & (low_second | high_second);
     uint64_t three =
         in_range(first, 0xE0, 0xEF) & in_range(load_bytes(text + 2), 0x80, 0xBF) &
         ((low_second & ~equal_to(first, 0xE0)) | (high_second & ~equal_to(first, 0xED)));
+    uint64_t four = in_range(first, 0xF0, 0xF4);
+    if (scan->has_cuts) {
+        two &= ~before_cut(scan, index, 1);
+        three &= ~(before_cut(scan, index, 1) | before_cut(scan, index, 2));
+        four &=
+            ~(before_cut(scan, index, 1) | before_cut(scan, index, 2) | before_cut(scan, index, 3));
+    }
     FOR_EACH_BIT(at, two, 0)
-    traits[at] = pb_traits[pb_trait_blocks[text[at] - 0xC0]][text[at + 1] - 0x80];
+    traits[at] = table.traits[table.blocks[text[at] - 0xC0]][text[at + 1] - 0x80];
     FOR_EACH_BIT(at, three, 0) {
         size_t block = (text[at] - (size_t)0xE0) * 64 + text[at + 1] - 0x80;
-        traits[at] = pb_traits[pb_trait_blocks[block]][text[at + 2] - 0x80];
+        traits[at] = table.traits[table.blocks[block]][text[at + 2] - 0x80];
     }
-    FOR_EACH_BIT(at, in_range(first, 0xF0, 0xF4), 0) {
+    FOR_EACH_BIT(at, four, 0) {
         Character character = utf8_read(text + at, 4);
-        traits[at] = (uint8_t)traits_of(character.code);
-        four |= (uint64_t)(character.size == 4) << at;
+        traits[at] = traits_in(table, character.code);
+        four ^= (uint64_t)(character.size != 4) << at;
     }
     return follows(c, two | three | four | follows(c, three | four | follows(c, four)));
 }
@@ -64,18 +93,27 @@ TARGET ALWAYS_INLINE uint64_t look_up_traits(const uint8_t *text, Carries *c, ui
 /* The bytes of the characters that have one bit of the traits. */
 TARGET ALWAYS_INLINE uint64_t with_trait(Carries *c, BlockBytes traits, uint8_t bit,
                                          uint64_t continuation) {
-    uint64_t first_bytes = bits_in_range(traits, bit, bit, bit);
+    uint64_t first_bytes = bits_in_range(traits, bit, 1, 0xFF);
     return first_bytes | spread(c, follows(c, first_bytes), continuation);
 }
 
 /* Blocks of ASCII need not call this, since no character reaches across them. */
-TARGET ALWAYS_INLINE void classify_others(const uint8_t *text, Family family, Carries *c,
-                                          uint64_t *mask) {
+TARGET ALWAYS_INLINE void classify_others(Family family, const Scan *scan, size_t index,
+                                          const uint8_t *text, Carries *c) {
+    uint64_t *mask = scan->blocks[index].mask;
+    const RunTables *runs = scan->rules.runs;
     uint8_t looked_up[BLOCK_BYTES] = {CLASS_OTHER};
     carries_start_block(c);
-    uint64_t continuation = look_up_traits(text, c, looked_up);
+    TraitTable table = family == FAMILY_RUNS ? runs->table : UNICODE_TRAITS;
+    uint64_t continuation = look_up_traits(scan, index, text, table, c, looked_up);
     mask[MASK_CONTINUATION] = continuation;
     BlockBytes traits = load_bytes(looked_up);
+    if (family == FAMILY_RUNS) {
+        uint64_t member = with_trait(c, traits, runs->member.bit, continuation);
+        mask[CLASS_NUMBER] |= runs->is_inverted ? mask[MASK_NON_ASCII] & ~member : member;
+        mask[CLASS_SPACE] |= with_trait(c, traits, runs->prefix.bit, continuation);
+        return;
+    }
     uint64_t ones = with_trait(c, traits, 1, continuation),
              twos = with_trait(c, traits, 2, continuation);
     uint64_t fours = with_trait(c, traits, 4, continuation);
@@ -84,9 +122,11 @@ TARGET ALWAYS_INLINE void classify_others(const uint8_t *text, Family family, Ca
         mask[kind] |=
             (kind & 1 ? ones : ~ones) & (kind & 2 ? twos : ~twos) & (kind & 4 ? fours : ~fours);
     mask[MASK_SOLID] &= ~mask[CLASS_SPACE];
-    if (family == FAMILY_DEEPSEEK || family == FAMILY_BERT)
-        mask[MASK_TRAIT] = with_trait(
-            c, traits, family == FAMILY_BERT ? TRAIT_PUNCTUATION : TRAIT_HAN_OR_KANA, continuation);
+    uint8_t trait = family == FAMILY_BERT       ? TRAIT_PUNCTUATION
+                    : family == FAMILY_DEEPSEEK ? TRAIT_HAN_OR_KANA
+                    : scan->rules.han_apart     ? TRAIT_HAN
+                                                : 0;
+    if (family >= FAMILY_O200K) mask[MASK_TRAIT] = with_trait(c, traits, trait, continuation);
 }
 
 /* Blocks from `first_padded` on are too near the end to be read in place. There are one or two. */
@@ -107,15 +147,24 @@ TARGET ALWAYS_INLINE void classify(Family family, const Scan *scan) {
     uint64_t non_ascii = 0;
     for (size_t index = 0; index < count; index++) {
         uint64_t *mask = scan->blocks[index].mask;
-        classify_ascii(family, load_bytes(block_text(scan, padded, first_padded, index)), mask);
+        classify_ascii(family, scan, load_bytes(block_text(scan, padded, first_padded, index)),
+                       mask);
         non_ascii |= mask[MASK_NON_ASCII];
     }
-    scan->blocks[count - 1].mask[MASK_SOLID] &= (UINT64_C(1) << scan->size % BLOCK_BYTES) - 1;
+    uint64_t *last = scan->blocks[count - 1].mask,
+             in_text = (UINT64_C(1) << scan->size % BLOCK_BYTES) - 1;
+    if (family == FAMILY_RUNS) {
+        last[CLASS_NUMBER] &= in_text;
+        last[CLASS_SPACE] &= in_text;
+        if (!(scan->rules.runs->member.bit | scan->rules.runs->prefix.bit)) return;
+    } else {
+        last[MASK_SOLID] &= in_text;
+    }
     Carries carries = {.used = 0};
     for (size_t index = 0; non_ascii && index < count; index++) {
-        uint64_t *mask = scan->blocks[index].mask;
-        if (mask[MASK_NON_ASCII])
-            classify_others(block_text(scan, padded, first_padded, index), family, &carries, mask);
+        if (scan->blocks[index].mask[MASK_NON_ASCII])
+            classify_others(family, scan, index, block_text(scan, padded, first_padded, index),
+                            &carries);
     }
 }
 
@@ -157,11 +206,17 @@ TARGET bool SCANNER(Context *context, const Scan *given, uint32_t offset, Spans 
     case FAMILY_CL100K: scan_blocks(FAMILY_CL100K, scan); break;
     case FAMILY_O200K: scan_blocks(FAMILY_O200K, scan); break;
     case FAMILY_DEEPSEEK: scan_blocks(FAMILY_DEEPSEEK, scan); break;
+    case FAMILY_RUNS: scan_blocks(FAMILY_RUNS, scan); break;
     case FAMILY_BERT: scan_blocks(FAMILY_BERT, scan); break;
     default: scan_blocks(FAMILY_WHITESPACE, scan);
     }
 
     set_bit(scan, MASK_GLUED, scan->size);
+    for (size_t index = 0; !spans && index <= scan->size / BLOCK_BYTES; index++) {
+        uint64_t *mask = scan->blocks[index].mask;
+        mask[MASK_CUT] = mask[MASK_STARTS] & ~mask[MASK_GLUED];
+    }
+    if (!spans) return true;
     TRY(RESERVE(context, spans->starts, scan->size + BLOCK_BYTES));
     list_positions(scan, MASK_STARTS, offset, &spans->starts);
     if (!drops_space(scan->rules.family)) return true;

@@ -1,6 +1,7 @@
 #include "split/split.h"
 
 #include "spec/spec.h"
+#include "split/masks.h"
 
 static Scanner *scanner_for(CpuLevel level) {
 #if defined(__x86_64__)
@@ -55,6 +56,11 @@ bool pb_splitter_compile(Context *context, const pybpe_spec *spec, CpuLevel leve
     for (uint32_t byte = 0; byte < 256; byte++)
         for (uint32_t bit = 0, found = 0; bit < 8; bit++)
             if (byte >> bit & 1) splitter->bit_places[byte][found++] = bit;
+    for (unsigned byte = 0; byte < 256; byte++) {
+        uint8_t letter[4] = {0};
+        utf8_write(letter, printable_of_byte((uint8_t)byte));
+        memcpy(splitter->alphabet.letters[byte], letter, sizeof *splitter->alphabet.letters);
+    }
     TRY(splitter->steps = pb_allocate_zeroed(context, spec->splitter_count, sizeof(SplitStep)));
     size_t at = spec->splitter_count > 0 && never_matches(spec, spec->splitters);
     while (at < spec->splitter_count) {
@@ -69,7 +75,8 @@ bool pb_splitter_compile(Context *context, const pybpe_spec *spec, CpuLevel leve
                 splitter->needs_first_origins = true;
         }
         splitter->rewrites |= rewrites(given);
-        size_t taken = pb_recognize_steps(given, spec->splitter_count - at, &step->rules);
+        size_t taken;
+        TRY(pb_recognize_steps(context, given, spec->splitter_count - at, &step->rules, &taken));
         if (!taken && given->kind == PYBPE_SPLIT_PATTERN)
             TRY(pb_pattern_compile(context, given, &step->pattern));
         at += MAX(taken, 1);
@@ -81,8 +88,10 @@ bool pb_splitter_compile(Context *context, const pybpe_spec *spec, CpuLevel leve
 }
 
 void pb_splitter_free(Context *context, Splitter *splitter) {
-    for (size_t i = 0; i < splitter->count; i++)
-        if (splitter->steps[i].pattern) pb_pattern_free(context, splitter->steps[i].pattern);
+    for (size_t i = 0; i < splitter->count; i++) {
+        pb_pattern_free(context, splitter->steps[i].pattern);
+        pb_runs_free(context, splitter->steps[i].rules.runs);
+    }
     pb_free(context, splitter->steps);
 }
 
@@ -105,26 +114,59 @@ void pb_split_scratch_free(Context *context, SplitScratch *scratch) {
     if (scratch->pattern) pb_pattern_scratch_free(context, scratch->pattern);
 }
 
-static bool scan_words(Context *context, const Splitter *splitter, const SplitStep *step,
-                       SplitScratch *scratch, const Words *words, Spans *spans) {
-    for (size_t i = 0; i < words->count; i++) {
-        TextView word = word_at(words, i);
-        TRY(RESET(context, scratch->blocks, word.size / BLOCK_BYTES + 1));
-        Scan scan = {step->rules, word.bytes, word.size, scratch->blocks.items,
-                     splitter->bit_places};
-        size_t first = spans->starts.count;
-        TRY(splitter->scanner(context, &scan, words->starts[i], spans));
-        if (drops_space(step->rules.family)) continue;
-        if (words->count == 1) {
-            TRY(spans_end_contiguous(context, spans, words->ends[0]));
-        } else if (spans->starts.count > first) {
-            size_t found = spans->starts.count - first;
-            TRY(APPEND(context, spans->ends, spans->starts.items + first + 1, found - 1));
-            TRY(PUSH(context, spans->ends, words->ends[i]));
-        }
+/* Sets MASK_CUT at the bounds of the words, and returns whether text lies between any two. */
+static bool mark_cuts(const Scan *scan, const Words *words) {
+    for (size_t index = 0; index <= scan->size / BLOCK_BYTES; index++)
+        scan->blocks[index].mask[MASK_CUT] = 0;
+    bool has_gaps = false;
+    for (size_t i = 1; i < words->count; i++) {
+        set_bit(scan, MASK_CUT, words->starts[i] - words->starts[0]);
+        if (words->ends[i - 1] == words->starts[i]) continue;
+        set_bit(scan, MASK_CUT, words->ends[i - 1] - words->starts[0]);
+        has_gaps = true;
     }
+    return has_gaps;
+}
+
+/* Leaves out the spans that lie between `words`. */
+static void drop_gaps(const Words *words, Spans *spans) {
+    uint32_t *starts = spans->starts.items, *ends = spans->ends.items;
+    size_t kept = 0;
+    for (size_t i = 0, word = 0; i < spans->starts.count; i++) {
+        while (words->ends[word] <= starts[i]) word++;
+        starts[kept] = starts[i];
+        ends[kept] = ends[i];
+        kept += words->starts[word] <= starts[i];
+    }
+    spans->starts.count = spans->ends.count = kept;
+}
+
+/* Runs the step at `*index` over all the words at once. The steps after it that have a scanner too
+ * take its words as cuts, with no list between; `*index` is left at the last of them. */
+static bool scan_words(Context *context, const Splitter *splitter, size_t *index,
+                       SplitScratch *scratch, const Words *words, Spans *spans) {
+    uint32_t start = words->starts[0], end = words->ends[words->count - 1];
+    TRY(RESET(context, scratch->blocks, (end - start) / BLOCK_BYTES + 1));
+    Scan scan = {
+        splitter->steps[*index].rules, words->text.bytes + start, end - start, words->count > 1,
+        scratch->blocks.items,         splitter->bit_places};
+    bool has_gaps = scan.has_cuts && mark_cuts(&scan, words);
+    while (!drops_space(scan.rules.family) && *index + 1 < splitter->count &&
+           splitter->steps[*index + 1].rules.family != FAMILY_NONE) {
+        TRY(splitter->scanner(context, &scan, start, NULL));
+        ++*index;
+        scan.rules = splitter->steps[*index].rules;
+        scan.has_cuts = true;
+    }
+    TRY(splitter->scanner(context, &scan, start, spans));
     /* A huge word's masks are over twice its size, and the model will need memory next. */
     RELEASE_IF_HUGE(context, scratch->blocks);
+    if (!drops_space(scan.rules.family)) {
+        if (!has_gaps) return spans_end_contiguous(context, spans, end);
+        TRY(APPEND(context, spans->ends, spans->starts.items + 1, spans->starts.count - 1));
+        TRY(PUSH(context, spans->ends, end));
+    }
+    if (has_gaps) drop_gaps(words, spans);
     return true;
 }
 
@@ -139,16 +181,18 @@ bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch,
     spans_clear(spans);
     TRY(check_size(context, words->text.size) && spans_push(context, spans, 0, words->text.size));
     words_point_at(words, spans);
-    for (size_t i = 0, rewritten = 0; i < splitter->count; i++) {
+    for (size_t i = 0, rewritten = 0; i < splitter->count && words->count > 0; i++) {
         const SplitStep *step = &splitter->steps[i];
-        spans = &scratch->spans[i % 2];
+        spans = &scratch->spans[spans == scratch->spans]; /* the other one */
         spans_clear(spans);
         position.after_seam &= i <= splitter->seam_step;
         if (step->rules.family != FAMILY_NONE) {
-            TRY(scan_words(context, splitter, step, scratch, words, spans));
+            TRY(scan_words(context, splitter, &i, scratch, words, spans));
         } else if (rewrites(step->spec)) {
             Draft *draft = &scratch->drafts[rewritten++ % 2];
-            TRY(pb_rewrite(context, step->spec, words, position, draft, spans));
+            TRY(step->spec->kind == PYBPE_SPLIT_BYTE_ALPHABET
+                    ? pb_rewrite_in_alphabet(context, &splitter->alphabet, words, draft, spans)
+                    : pb_rewrite(context, step->spec, words, position, draft, spans));
             TRY(check_size(context, draft->bytes.count));
             words->text = draft_view(draft);
         } else {
@@ -165,6 +209,7 @@ bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch,
  * the last of some letters unless a contraction may follow; and nothing looks across that end. */
 static bool ends_any_patterns_word(uint32_t left, uint32_t right) {
     if (right == ' ') return !is_space(left);
+    if (traits_of(left) & traits_of(right) & TRAIT_HAN) return false;
     if (class_of(left) == CLASS_NUMBER) return class_of(right) != CLASS_NUMBER;
     return is_letter(left) && !is_letter(right) && class_of(right) != CLASS_MARK && right != '\'';
 }
@@ -174,6 +219,8 @@ static bool is_blank_or_mark(const pybpe_step *step, uint32_t code) {
 }
 
 static bool always_cuts(const SplitStep *step, uint32_t left, uint32_t right) {
+    if (step->rules.family == FAMILY_RUNS)
+        return pb_runs_seam(&step->rules, left, right) == RUN_CUTS;
     bool at_space = is_space(left) || is_space(right);
     switch (step->spec->kind) {
     case PYBPE_SPLIT_PATTERN:
@@ -209,5 +256,9 @@ SeamKind pb_split_seam(const Splitter *splitter, uint32_t *left, uint32_t *right
     }
     if (seams_lie_inside_words(splitter)) return SEAM_INSIDE_WORD;
     const SplitStep *step = &splitter->steps[splitter->seam_step];
+    for (const SplitStep *last = &splitter->steps[splitter->count - 1]; step < last; step++)
+        if (step->rules.family != FAMILY_RUNS || step[1].rules.family == FAMILY_NONE ||
+            pb_runs_seam(&step->rules, *left, *right) != RUN_STAYS_AWAY)
+            break;
     return always_cuts(step, *left, *right) ? SEAM_BETWEEN_WORDS : SEAM_NO;
 }

@@ -10,12 +10,18 @@ typedef struct {
     Pattern *pattern; /* if it needs a search */
 } SplitStep;
 
+/* The UTF-8 of each byte's character in GPT-2's alphabet: one byte or two. */
+typedef struct {
+    uint8_t letters[256][2];
+} ByteAlphabet;
+
 typedef struct {
     SplitStep *steps;
     size_t count;
     size_t seam_step; /* the step whose cuts make seams; `count` if there is none */
     Scanner *scanner;
     uint32_t bit_places[256][8];
+    ByteAlphabet alphabet;
     bool rewrites;            /* some step changes the text */
     bool needs_first_origins; /* to know which word starts the text */
 } Splitter;
@@ -64,3 +70,5 @@ bool pb_delimit(Context *context, const SplitStep *step, PatternScratch **scratc
                 const Words *words, Spans *spans);
 bool pb_rewrite(Context *context, const pybpe_step *step, const Words *words, TextStart position,
                 Draft *draft, Spans *spans);
+bool pb_rewrite_in_alphabet(Context *context, const ByteAlphabet *alphabet, const Words *words,
+                            Draft *draft, Spans *spans);

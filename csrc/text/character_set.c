@@ -68,7 +68,7 @@ static bool split_runs(Context *context, const SymbolMap *old, const CharacterSe
 }
 
 bool pb_symbols_tell_apart(Context *context, SymbolMap *map, const CharacterSet *set) {
-    if (map->runs.count && (!set->count || set->items[set->count - 1] <= ASCII_END)) return true;
+    if (map->runs.count && set_is_ascii(set)) return true;
     SymbolMap new = {0};
     bool succeeded = split_runs(context, map, set, &new);
     pb_symbols_free(context, map);

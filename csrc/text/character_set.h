@@ -32,6 +32,10 @@ static inline bool set_invert(Context *context, CharacterSet *set) {
 
 enum { ASCII_END = 128, SYMBOL_LIMIT = 256 };
 
+static inline bool set_is_ascii(const CharacterSet *set) {
+    return set->count == 0 || set->items[set->count - 1] <= ASCII_END;
+}
+
 typedef struct {
     uint32_t start;
     uint8_t symbol;

@@ -31,6 +31,8 @@ static bool has_symbol(const SymbolMap *map, const CharacterSet *set, size_t sym
 }
 
 static bool emit_set(Parser *parser, const CharacterSet *set) {
+    if (parser->names)
+        return pb_outline_write_set(parser->context, parser->names, set, parser->out);
     if (!parser->symbols->blocks)
         return pb_symbols_tell_apart(parser->context, parser->symbols, set);
     SymbolSet symbols = {{0}};
@@ -301,21 +303,28 @@ static bool read_through(Parser parser) {
     return !parser_takes(&parser, ")") || pb_parser_refuse(&parser, "a ) that closes nothing");
 }
 
-bool pb_dialect_translate(Context *context, const pybpe_step *step, SymbolMap *symbols,
-                          Reach *reach, ByteArray *translation) {
+static bool start_parser(Context *context, const pybpe_step *step, ByteArray *out, Parser *parser) {
     if (step->pattern.size > LONGEST_PATTERN)
         return pb_fail(context, PYBPE_LIMIT_EXCEEDED,
                        "a regular expression may have at most %d bytes", LONGEST_PATTERN);
-    const uint8_t *start = (const uint8_t *)step->pattern.data;
-    Parser parser = {.context = context,
-                     .start = start,
-                     .at = start,
-                     .end = start + step->pattern.size,
-                     .oniguruma = (step->flags & PYBPE_STEP_REGEX_TOKENIZERS) != 0,
-                     .last_literal = NO_CHARACTER,
-                     .symbols = symbols,
-                     .out = translation,
-                     .reach = reach};
-    return RESERVE(context, *translation, 0) && read_through(parser) &&
+    parser->context = context;
+    parser->start = parser->at = (const uint8_t *)step->pattern.data;
+    parser->end = parser->start + step->pattern.size;
+    parser->oniguruma = step->flags & PYBPE_STEP_REGEX_TOKENIZERS;
+    parser->last_literal = NO_CHARACTER;
+    parser->out = out;
+    return RESERVE(context, *out, 0);
+}
+
+bool pb_dialect_translate(Context *context, const pybpe_step *step, SymbolMap *symbols,
+                          Reach *reach, ByteArray *translation) {
+    Parser parser = {.symbols = symbols, .reach = reach};
+    return start_parser(context, step, translation, &parser) && read_through(parser) &&
            pb_symbols_finish(context, symbols) && read_through(parser);
+}
+
+bool pb_dialect_name_sets(Context *context, const pybpe_step *step, SetNames *names,
+                          ByteArray *translation) {
+    Parser parser = {.names = names, .reach = &(Reach){.forbids_cuts = false}};
+    return start_parser(context, step, translation, &parser) && read_through(parser);
 }

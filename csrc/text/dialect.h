@@ -6,11 +6,16 @@
  * same after translation is refused. */
 #pragma once
 
+#include "text/outline.h"
 #include "text/reach.h"
 
 /* Fills in a zeroed map and reach, and an empty array. The caller frees them even on failure. */
 bool pb_dialect_translate(Context *context, const pybpe_step *step, SymbolMap *symbols,
                           Reach *reach, ByteArray *translation);
+
+/* The same, with a name in place of each set, for outline.c. */
+bool pb_dialect_name_sets(Context *context, const pybpe_step *step, SetNames *names,
+                          ByteArray *translation);
 
 /* ---- Between dialect.c and dialect_class.c --------------------------------------------------- */
 
@@ -25,6 +30,7 @@ typedef struct {
     unsigned modes, depth;
     uint32_t last_literal; /* if case is ignored, and no class has come since */
     SymbolMap *symbols;
+    SetNames *names; /* in place of `symbols`, for an outline */
     ByteArray *out;
     Reach *reach;
     SymbolSet latest; /* what may have been matched just before this point */

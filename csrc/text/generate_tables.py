@@ -97,7 +97,8 @@ def write_classes() -> None:
     punctuation = dropped_by(pre_tokenizers.Punctuation("removed"))
     numeric = set(CHARACTERS) - joined_to_letters_by(pre_tokenizers.Digits(individual_digits=True))
     word = joined_to_letters_by(pre_tokenizers.Whitespace())
-    for bit, members in enumerate([han_or_kana, punctuation, numeric, word], start=3):
+    han = matched_by(r"\p{Han}", CHARACTERS)
+    for bit, members in enumerate([han_or_kana, punctuation, numeric, word, han], start=3):
         for character in members:
             traits[character] |= 1 << bit
     table = two_level_table("pb_trait_blocks", "uint8_t", "pb_traits", traits)

@@ -50,6 +50,23 @@ static uint64_t digest_of_long(const pybpe_tokenizer *tokenizer, pybpe_bytes byt
            digest_of(tokenizer, rows, ROWS, EVERYTHING, threads);
 }
 
+#define HAN_APART(cases) "[\\p{Lm}\\p{Lo}\\p{M}" cases "&&[^\\p{Han}]]"
+#define KIMI_WORD(upper, lower)                                                                    \
+    "[^\\r\\n\\p{L}\\p{N}]?" HAN_APART("\\p{Lu}\\p{Lt}") upper HAN_APART("\\p{Ll}") lower          \
+        "(?i:'s|'t|'re|'ve|'m|'ll|'d)?|"
+
+/* These have vector code though they are no presets, so a build without PCRE2 takes them too. */
+static const char *const VARIANTS[] = {
+    "'(?i:[sdmt]|ll|ve|re)|[^\\r\\n\\p{L}\\p{N}]?+\\p{L}+|\\p{N}{1,2}| "
+    "?[^\\s\\p{L}\\p{N}]++[\\r\\n]*|"
+    "\\s*[\\r\\n]|\\s+(?!\\S)|\\s+",
+    "(?:'(?:[sdmt]|ll|ve|re)| ?\\pL+| ?\\pN+| ?[^\\s\\pL\\pN]+|\\s+(?!\\S))",
+    "[\\p{Han}]+|" KIMI_WORD("*", "+") KIMI_WORD(
+        "+", "*") "\\p{N}{1,3}| ?[^\\s\\p{L}\\p{N}]+[\\r\\n]*|\\s*[\\r\\n]+|\\s+(?!\\S)|\\s+",
+    "\\s?\\p{P}+",
+    " ?[^\\s.,]+",
+    "[a-z][a-z][a-z]"};
+
 /* Texts of each length around the vectors' sizes, in blocks with nothing readable after them. */
 static uint64_t digest_of_presets(void) {
     static const char *const PRESETS[] = {"gpt2",    "cl100k", "llama3", "qwen2",
@@ -61,6 +78,17 @@ static uint64_t digest_of_presets(void) {
     uint64_t digest = 0;
     for (size_t i = 0; i < COUNT_OF(PRESETS); i++) {
         CHECK(spec.splitters = pybpe_split_preset(subject = PRESETS[i], &spec.splitter_count));
+        OK(pybpe_tokenizer_new(&spec, NULL, &tokenizer, &error));
+        digest = digest * 31 + digest_of(tokenizer, texts, COUNT_OF(texts), EVERYTHING, 1);
+        pybpe_tokenizer_free(tokenizer);
+    }
+    for (size_t i = 0; i < COUNT_OF(VARIANTS); i++) {
+        const pybpe_step steps[] = {{.kind = PYBPE_SPLIT_DIGITS},
+                                    {.kind = PYBPE_SPLIT_PATTERN,
+                                     .flags = PYBPE_STEP_REGEX_TIKTOKEN,
+                                     .pattern = {subject = VARIANTS[i], strlen(VARIANTS[i])}}};
+        spec.splitters = steps;
+        spec.splitter_count = COUNT_OF(steps);
         OK(pybpe_tokenizer_new(&spec, NULL, &tokenizer, &error));
         digest = digest * 31 + digest_of(tokenizer, texts, COUNT_OF(texts), EVERYTHING, 1);
         pybpe_tokenizer_free(tokenizer);
