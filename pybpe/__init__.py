@@ -12,8 +12,15 @@ if TYPE_CHECKING:
     from pybpe import tiktoken, training
     from pybpe._analysis import analyze
     from pybpe._chunking import Chunk
+    from pybpe._integrations.transformers.patching import (
+        accelerate,
+        patch_transformers,
+        transformers_status,
+        unpatch_transformers,
+    )
     from pybpe._shards.reader import Shards
     from pybpe._shards.tokenize import tokenize_corpus
+    from pybpe.tiktoken import patch_tiktoken
 
 __version__ = "0.1.0"
 __all__ = [
@@ -27,12 +34,17 @@ __all__ = [
     "Tokenizer",
     "Tokens",
     "Trusted",
+    "accelerate",
     "analyze",
     "get_include",
+    "patch_tiktoken",
+    "patch_transformers",
     "spec",
     "tiktoken",
     "tokenize_corpus",
     "training",
+    "transformers_status",
+    "unpatch_transformers",
 ]
 
 
@@ -66,12 +78,18 @@ if not TYPE_CHECKING:
                 from pybpe._shards.reader import Shards as value
             case "analyze":
                 from pybpe._analysis import analyze as value
+            case "patch_tiktoken":
+                from pybpe.tiktoken import patch_tiktoken as value
             case "tiktoken":
                 import pybpe.tiktoken as value
             case "tokenize_corpus":
                 from pybpe._shards.tokenize import tokenize_corpus as value
             case "training":
                 import pybpe.training as value
+            case "accelerate" | "patch_transformers" | "transformers_status" | "unpatch_transformers":
+                from pybpe._integrations.transformers import patching
+
+                value = getattr(patching, name)
             case _:
                 raise AttributeError(f"module 'pybpe' has no attribute {name!r}")
         globals()[name] = value

@@ -73,7 +73,9 @@ def test_no_module_is_imported_by_its_name_in_a_string():
     sources = [path for suffix in ("py", "pyx", "pxi") for path in PACKAGE.rglob(f"*.{suffix}")]
     by_name = re.compile(r"import_module|__import__|PyImport_Import")
     assert len(sources) > 100
-    assert [path.name for path in sources if by_name.search(path.read_text("utf-8"))] == []
+    assert [path.name for path in sources if by_name.search(path.read_text("utf-8"))] == [
+        "registry.py"  # which imports other people's plug-ins for tiktoken
+    ]
 
 
 def test_specs_print_as_names():

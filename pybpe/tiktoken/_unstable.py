@@ -9,21 +9,32 @@ from pybpe._vocabulary import PrefixIndex
 
 def split_unstable(tokenizer: BaseTokenizer, tokens: Tokens) -> tuple[list[int], list[list[int]]]:
     """`tokens` must have word ids."""
-    ids, words = tokens.tolist(), tokens.word_ids
-    if not ids or ids[-1] in tokenizer.special_tokens.values():
+    ids, stable = tokens.tolist(), stable_count(tokenizer, tokens)
+    if stable == len(ids):
         return ids, []
+    completions = _completions(tokenizer, tokenizer.decode_bytes(ids[stable:]))
+    return ids[:stable], [list(row) for row in sorted(completions)]
+
+
+def stable_count(tokenizer: BaseTokenizer, tokens: Tokens) -> int:
+    """How many of the tokens no further text could change. They must have word ids."""
+    if not len(tokens) or tokens[-1] in tokenizer.special_tokens.values():
+        return len(tokens)
 
     def is_blank(position: int) -> bool:
-        return not tokenizer.token_bytes(ids[position]).strip(b" \n\t")
+        return not tokenizer.token_bytes(tokens[position]).strip(b" \n\t")
 
-    stable = len(ids) - 1
+    stable, words = len(tokens) - 1, tokens.word_ids
     while stable and words[stable - 1] == words[-1]:
         stable -= 1
     while stable and is_blank(stable) and is_blank(stable - 1):  # more white space can join these words
         stable -= 1
-    return ids[:stable], [
-        list(row) for row in sorted(_completions(tokenizer, tokenizer.decode_bytes(ids[stable:])))
-    ]
+    return stable
+
+
+def encode_piece(tokenizer: BaseTokenizer, piece: str | bytes) -> list[int]:
+    """The ids of a text that is taken as one word."""
+    return tokenizer._derive(without_splitters).encode(piece, add_special_tokens=False).tolist()
 
 
 def _completions(tokenizer: BaseTokenizer, tail: bytes) -> set[tuple[int, ...]]:

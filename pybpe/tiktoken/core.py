@@ -6,19 +6,19 @@ import os
 import re
 from collections.abc import Collection, Iterable, Sequence, Set
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, Literal
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from pybpe._base import BaseTokenizer
 from pybpe._core import Tokens, usable_cores
-from pybpe._formats import pretrained
-from pybpe._formats.options import Options
 from pybpe._formats.tiktoken import RANK_FLAGS
 from pybpe.errors import ArgumentError, ArgumentTypeError, Error, UnknownIdError, UnsupportedError
 from pybpe.spec import Model, Spec, Split, TokenFlag
 from pybpe.spec._patterns import tiktoken_pattern
 from pybpe.spec._special_tokens import add_specials
 from pybpe.spec._tokens import place
-from pybpe.tiktoken._unstable import split_unstable
+from pybpe.tiktoken import _published
+from pybpe.tiktoken._unstable import encode_piece, split_unstable, stable_count
 
 if TYPE_CHECKING:
     import numpy
@@ -27,11 +27,8 @@ if TYPE_CHECKING:
 Allowed = Literal["all"] | Set[str]
 Disallowed = Literal["all"] | Collection[str]
 
-_NAMES = ("gpt2", "r50k_base", "p50k_base", "p50k_edit", "cl100k_base", "o200k_base", "o200k_harmony")
 _NONE: Set[str] = frozenset()
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
-
-_published: dict[str, Encoding] = {}
 
 
 class NotFoundError(Error, KeyError):
@@ -72,15 +69,20 @@ class Encoding:
         return encoding
 
     def __getstate__(self) -> str | tuple[str, BaseTokenizer]:
-        return self.name if _published.get(self.name) is self else (self.name, self.tokenizer)
+        return (
+            self.name if _published.loaded.get(self.name) is self.tokenizer else (self.name, self.tokenizer)
+        )
 
-    def __setstate__(self, state: str | tuple[str, BaseTokenizer]) -> None:
+    def __setstate__(self, state: str | tuple[str, BaseTokenizer] | dict[str, Any]) -> None:
+        if isinstance(state, dict):  # as tiktoken itself pickles an encoding
+            Encoding.__init__(self, **state)
+            return
         self.name: str = state if isinstance(state, str) else state[0]
-        self.tokenizer: BaseTokenizer = get_encoding(state).tokenizer if isinstance(state, str) else state[1]
+        self.tokenizer: BaseTokenizer = _published.tokenizer_of(state) if isinstance(state, str) else state[1]
         self.max_token_value = self.tokenizer.vocab_size - 1
         self._special_tokens = self.tokenizer.special_tokens
         self._specials = frozenset(self._special_tokens)
-        self._special_ids = frozenset(self._special_tokens.values())
+        self._special_token_values = frozenset(self._special_tokens.values())
         self._special_start = os.path.commonprefix(list(self._specials))
         self._encode = self.tokenizer.encode
 
@@ -90,7 +92,7 @@ class Encoding:
     # ---- Encoding
 
     def _checked(self, text: str, allowed: Allowed, disallowed: Disallowed) -> Iterable[str]:
-        """Refuses `text` if it spells a disallowed token. Returns the special tokens to look for."""
+        """Refuses `text` if it holds a disallowed token. Returns the special tokens to look for."""
         if not isinstance(text, str):
             raise _not_text(text)
         if disallowed == "all":
@@ -99,10 +101,7 @@ class Encoding:
                 return "all" if allowed == "all" else ()
             disallowed = self._specials.difference(allowed)
         if disallowed and (found := _finder(frozenset(disallowed)).search(text)):
-            raise ArgumentError(
-                f"the text holds the disallowed special token {found[0]!r}: list it in allowed_special "
-                "to get its id, or pass disallowed_special=() to encode it as plain text"
-            )
+            raise_disallowed_special_token(found[0])
         return self._known(allowed)
 
     def _known(self, allowed: Allowed) -> Iterable[str]:
@@ -209,7 +208,7 @@ class Encoding:
         return sorted(self._mergeable_ranks)
 
     def is_special_token(self, token: int) -> bool:
-        return token in self._special_ids
+        return token in self._special_token_values
 
     @property
     def eot_token(self) -> int:
@@ -226,12 +225,54 @@ class Encoding:
     def n_vocab(self) -> int:
         return self.max_token_value + 1
 
-    # tiktoken's README builds new encodings from these two and `_special_tokens`.
+    # ---- What is private in tiktoken, but used by its callers
+
+    def _encode_single_piece(self, text_or_bytes: str | bytes) -> list[int]:
+        return encode_piece(self.tokenizer, text_or_bytes)
+
+    def _encode_only_native_bpe(self, text: str) -> list[int]:
+        return self.encode_ordinary(text)
+
+    def _encode_bytes(self, text: bytes) -> list[int]:
+        try:
+            return self.encode_ordinary(text.decode())
+        except UnicodeDecodeError as error:  # all from the last whole word on counts as one piece
+            tokens = self._encode(text[: error.start], add_special_tokens=False, word_ids=True)
+            ids, stable = tokens.tolist(), stable_count(self.tokenizer, tokens)
+            return ids[:stable] + self._encode_single_piece(
+                self.decode_bytes(ids[stable:]) + text[error.start :]
+            )
+
+    @property
+    def _core_bpe(self) -> SimpleNamespace:
+        def allowing(method: Any) -> Any:
+            return lambda text, allowed: method(text, allowed_special=allowed, disallowed_special=())
+
+        return SimpleNamespace(
+            encode=allowing(self.encode),
+            encode_with_unstable=allowing(self.encode_with_unstable),
+            encode_ordinary=self.encode_ordinary,
+            encode_single_piece=self._encode_single_piece,
+            encode_single_token=self.encode_single_token,
+            decode_bytes=self.decode_bytes,
+            decode_single_token_bytes=self.decode_single_token_bytes,
+            token_byte_values=self.token_byte_values,
+        )
+
+    def _definition(self) -> dict[str, Any]:
+        """The arguments that would make this encoding."""
+        ranks, specials = dict(self._mergeable_ranks), dict(self._special_tokens)
+        return {
+            "name": self.name,
+            "pat_str": self._pat_str,
+            "mergeable_ranks": ranks,
+            "special_tokens": specials,
+        }
 
     @cached_property
     def _mergeable_ranks(self) -> dict[bytes, int]:
         spec = self.tokenizer.spec()
-        left_out = self._special_ids.union(spec.flagged(TokenFlag.ABSENT))
+        left_out = self._special_token_values.union(spec.flagged(TokenFlag.ABSENT))
         return {token: id for id, token in enumerate(spec.tokens) if id not in left_out}
 
     @cached_property
@@ -242,9 +283,16 @@ class Encoding:
         return steps[0].pattern.decode()
 
 
+def raise_disallowed_special_token(token: str) -> NoReturn:
+    raise ArgumentError(
+        f"the text holds the disallowed special token {token!r}: list it in allowed_special "
+        "to get its id, or pass disallowed_special=() to encode it as plain text"
+    )
+
+
 @lru_cache(64)
-def _finder(spellings: frozenset[str]) -> re.Pattern[str]:
-    return re.compile("|".join(map(re.escape, sorted(spellings))))
+def _finder(tokens: frozenset[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(re.escape, sorted(tokens))))
 
 
 def _not_text(value: Any) -> Error:
@@ -254,18 +302,3 @@ def _not_text(value: Any) -> Error:
 def _unknown_id(tokens: Iterable[int], error: UnknownIdError) -> Error:
     fits = all(0 <= int(token) < 1 << 32 for token in tokens)
     return (NotFoundError if fits else NotAnIdError)(str(error))
-
-
-def list_encoding_names() -> list[str]:
-    return list(_NAMES)
-
-
-def get_encoding(encoding_name: str) -> Encoding:
-    if encoding_name not in _NAMES:
-        raise ArgumentError(f"Unknown encoding {encoding_name!r}; the encodings are {', '.join(_NAMES)}")
-    if encoding_name not in _published:
-        encoding = Encoding.from_tokenizer(
-            BaseTokenizer(pretrained.load(encoding_name, Options())), encoding_name
-        )
-        _published.setdefault(encoding_name, encoding)
-    return _published[encoding_name]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from pybpe.tiktoken.core import Encoding, NotFoundError, get_encoding
+from pybpe.tiktoken.core import Encoding, NotFoundError
+from pybpe.tiktoken.registry import get_encoding
 
 _SIZES = ("ada", "babbage", "curie", "davinci")
 

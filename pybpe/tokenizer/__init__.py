@@ -19,6 +19,7 @@ from pybpe.tokenizer._vocabulary import VocabularyMethods
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
+    from typing import Any
 
     from typing_extensions import Buffer, Self
 
@@ -180,6 +181,28 @@ class Tokenizer(TextMethods, VocabularyMethods, LearningMethods):
         return cls(compiled, cache_bytes)
 
     @classmethod
+    def from_transformers(cls, tokenizer: Any, *, cache_bytes: int | None = None) -> Self:
+        """Converts a transformers tokenizer as it is now, with its added tokens, settings and chat template.
+
+        Args:
+            tokenizer: A tokenizer from transformers.
+            cache_bytes: As in `from_file`.
+
+        Raises:
+            ArgumentTypeError: It is something else.
+            UnsupportedError: It uses a component that pybpe lacks. The message names it.
+
+        Example:
+            >>> from transformers import AutoTokenizer
+            >>> theirs = AutoTokenizer.from_pretrained("openai-community/gpt2")
+            >>> Tokenizer.from_transformers(theirs).encode("Hello")
+            Tokens([15496])
+        """
+        from pybpe._integrations.transformers.conversion import from_transformers
+
+        return cls(from_transformers(tokenizer), cache_bytes)
+
+    @classmethod
     def from_bytes(cls, data: Buffer, *, cache_bytes: int | None = None) -> Self:
         """Loads the contents of a `.pybpe` file.
 
@@ -218,6 +241,21 @@ class Tokenizer(TextMethods, VocabularyMethods, LearningMethods):
         from pybpe._formats import saving
 
         saving.save(self, path, format)
+
+    def as_transformers(self) -> Any:
+        """Gives a real transformers tokenizer with the same ids and settings, which runs on pybpe.
+
+        Raises:
+            MissingExtraError: transformers is not installed.
+            UnsupportedError: A `tokenizer.json` cannot express this tokenizer.
+
+        Example:
+            >>> bert.as_transformers()("Hello")["input_ids"]
+            [101, 7592, 102]
+        """
+        from pybpe._integrations.transformers.conversion import as_transformers
+
+        return as_transformers(self)
 
     def as_tiktoken(self) -> Encoding:
         """Gives a stand-in for `tiktoken.Encoding`, with tiktoken's methods and defaults.

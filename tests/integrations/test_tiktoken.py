@@ -12,7 +12,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tiktoken_ext import openai_public
 
-import pybpe
 from asv_bench.benchmarks.data import vocabulary
 from pybpe import tiktoken as stand_in
 from tests.samples import awkward_text, load
@@ -129,12 +128,30 @@ def test_names():
         stand_in.get_encoding("openai-community/gpt2")
 
 
-def test_published_encodings_are_shared_and_pickled_by_name(monkeypatch):
-    monkeypatch.setattr(stand_in.core, "_published", {})
-    monkeypatch.setattr("pybpe._formats.pretrained.load", lambda name, _: load(f"{name}.tiktoken").spec())
-    encoding = stand_in.encoding_for_model("gpt-4")
-    assert encoding is stand_in.get_encoding("cl100k_base")
-    assert len(pickled := pickle.dumps(encoding)) < 200
-    assert pickle.loads(pickled).encode("hello world") == [15339, 1917]
-    with pytest.raises(pybpe.Error, match="disallowed"):
-        encoding.encode(END)
+@given(texts, st.binary(max_size=4))
+def test_private_methods(text, ending):
+    text = text.replace("\ud800", "")
+    assert_same("_encode_bytes", text.encode() + ending)
+    assert_same("_encode_single_piece", text.encode() + ending + b"x")
+    ours, theirs = both()
+    assert ours._encode_only_native_bpe(text) == theirs.encode_ordinary(text)
+    assert ours._core_bpe.encode(text, {END}) == theirs._core_bpe.encode(text, {END})
+    assert ours._special_token_values == theirs._special_token_values
+
+
+def test_reading_and_writing_ranks(tmp_path):
+    ranks = both()[1]._mergeable_ranks
+    stand_in.load.dump_tiktoken_bpe(ranks, tmp_path / "ranks")
+    assert (tmp_path / "ranks").read_bytes() == vocabulary("cl100k_base.tiktoken").read_bytes()
+    assert stand_in.load.load_tiktoken_bpe(str(tmp_path / "ranks")) == ranks
+    stand_in.load.dump_tiktoken_bpe({b"b": 7, b"a": 2}, tmp_path / "ranks")
+    assert stand_in.load.load_tiktoken_bpe(str(tmp_path / "ranks")) == {b"a": 2, b"b": 7}
+    with pytest.raises(ValueError, match="checksum"):
+        stand_in.load.load_tiktoken_bpe(str(tmp_path / "ranks"), expected_hash="0" * 64)
+
+
+def test_the_ranks_of_gpt2s_files(monkeypatch):
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", "")
+    files = str(vocabulary("gpt2-merges.txt")), str(vocabulary("gpt2-vocab.json"))
+    wanted = real.load.data_gym_to_mergeable_bpe_ranks(*files)
+    assert stand_in.load.data_gym_to_mergeable_bpe_ranks(*files) == wanted

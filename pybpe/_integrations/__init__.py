@@ -1,0 +1,1 @@
+"""Puts pybpe under other libraries: transformers, and the servers that use it."""

@@ -1,0 +1,228 @@
+"""The engine's tokens as transformers returns them: framed by the post-processor's, and padded."""
+
+cimport cython
+from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE, PyList_New, PyList_SET_ITEM
+from cpython.memoryview cimport PyMemoryView_GET_BUFFER
+from cpython.ref cimport Py_INCREF
+from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
+from libc.stdint cimport int8_t, int32_t, int64_t, uint32_t
+from libc.string cimport memchr, memcpy
+
+from pybpe._cython.memory cimport address_of
+
+
+cdef extern from "Python.h":
+    void PyObject_GC_UnTrack(void *container)
+
+cdef enum Source:
+    FRAME, IDS, WORD_IDS, OFFSETS  # where the values for a text's tokens come from
+
+cdef dict SOURCES = {None: FRAME, "ids": IDS, "word_ids": WORD_IDS, "offsets": OFFSETS}
+
+
+cdef struct Row:
+    Py_ssize_t start, middle, end  # among the engine's tokens; the second text starts at `middle`
+    Py_ssize_t left, right  # how much padding there is on each side
+    Py_ssize_t length  # of it all
+
+
+@cython.final
+cdef class Rows:
+    """The flat columns of a TokenBatch. `sources` has each row's text, if rows may overflow."""
+
+    cdef object bounds, ids, offsets, word_ids, sequence_ids  # memoryviews, or None
+    cdef readonly list sources
+    cdef Py_ssize_t count, added_count, padded_length
+    cdef bint pads_left
+    cdef list numbers
+
+    def __cinit__(self, bounds, ids, offsets, word_ids, sequence_ids, list sources):
+        self.bounds, self.ids, self.sources = memoryview(bounds), memoryview(ids), sources
+        self.offsets = None if offsets is None else memoryview(offsets)
+        self.word_ids = None if word_ids is None else memoryview(word_ids)
+        self.sequence_ids = None if sequence_ids is None else memoryview(sequence_ids)
+        self.count = len(self.bounds) - 1
+        self.numbers = []
+
+    def __len__(self):
+        return self.count
+
+    def shape(self, Py_ssize_t added_count, dict padding, list numbers not None):
+        """`padding` is the backend's. `numbers` is `list(range(n))`, whose ints the lists will share."""
+        self.added_count, self.numbers = added_count, numbers
+        if padding is None:
+            return
+        length, multiple = padding["length"], padding["pad_to_multiple_of"] or 1
+        if length is None:
+            length = max(self.lengths())
+        self.padded_length = (length + multiple - 1) // multiple * multiple
+        self.pads_left = padding["direction"] == "left"
+
+    cdef Row row(self, Py_ssize_t index) noexcept:
+        cdef const int64_t *bounds = <const int64_t *>address_of(self.bounds)
+        cdef const int8_t *sequence_ids
+        cdef const int8_t *second
+        cdef Row row
+        row.start = bounds[index]
+        row.end = row.middle = bounds[index + 1]
+        if self.sequence_ids is not None and row.start < row.end:
+            sequence_ids = <const int8_t *>address_of(self.sequence_ids)
+            second = <const int8_t *>memchr(sequence_ids + row.start, 1, row.end - row.start)
+            if second != NULL:
+                row.middle = second - sequence_ids
+        cdef Py_ssize_t filled = row.end - row.start + self.added_count
+        row.length = max(filled, self.padded_length)
+        row.left = row.length - filled if self.pads_left else 0
+        row.right = row.length - filled - row.left
+        return row
+
+    def lengths(self):
+        return [self.row(index).length for index in range(self.count)]
+
+    def common_length(self):
+        """The length that all rows have, or 0."""
+        cdef Py_ssize_t index, length = self.row(0).length if self.count else 0
+        for index in range(self.count):
+            if self.row(index).length != length:
+                return 0
+        return length
+
+    cdef const void *column(self, Source source, frame) except? NULL:
+        """Also checks what the loops below rely on."""
+        view = self.offsets if source == OFFSETS else self.word_ids if source == WORD_IDS else self.ids
+        if view is None or len(frame[0]) + len(frame[2]) + len(frame[4]) != self.added_count:
+            raise ValueError("these rows lack that column, or have another frame")
+        return address_of(view)
+
+    def lists(self, column, frame, pad):
+        """A list for each row. `column` names the engine's; without one, the frame has all the values."""
+        cdef Source source = SOURCES[column]
+        cdef const void *data = self.column(source, frame)
+        cdef tuple before, between, after
+        cdef list values, rows = []
+        cdef Py_ssize_t index, at
+        cdef Row row
+        before, first, between, second, after = frame
+        for index in range(self.count):
+            row = self.row(index)
+            values = PyList_New(row.length)
+            at = list_repeated(values, 0, pad, row.left)
+            at = list_each(values, at, before)
+            at = list_text(values, at, source, data, row.start, row.middle, first, self.numbers)
+            at = list_each(values, at, between)
+            at = list_text(values, at, source, data, row.middle, row.end, second, self.numbers)
+            at = list_each(values, at, after)
+            list_repeated(values, at, pad, row.right)
+            rows.append(values)
+        return rows
+
+    def fill(self, array, column, frame, pad):
+        """As `lists`, into an int64 array. The rows must be of one length, and `column` not "word_ids"."""
+        cdef Source source = SOURCES[column]
+        cdef const void *data = self.column(source, frame)
+        cdef Py_ssize_t index, width = 2 if source == OFFSETS else 1
+        view = memoryview(array)
+        if PyMemoryView_GET_BUFFER(view).len != sum(self.lengths()) * width * sizeof(int64_t):
+            raise ValueError("the array is not of the rows' size")
+        cdef int64_t *out = <int64_t *>address_of(view)
+        cdef tuple before, between, after
+        cdef Row row
+        before, first, between, second, after = frame
+        if source == OFFSETS:  # each that is not a text's is (0, 0)
+            before, between, after = [(0, 0) * len(part) for part in (before, between, after)]
+            first = second = pad = 0
+        for index in range(self.count):
+            row = self.row(index)
+            out = put_repeated(out, pad, row.left * width)
+            out = put_each(out, before)
+            out = put_text(out, source, data, row.start, row.middle, first)
+            out = put_each(out, between)
+            out = put_text(out, source, data, row.middle, row.end, second)
+            out = put_each(out, after)
+            out = put_repeated(out, pad, row.right * width)
+
+
+# ---- Into a new list. Each function returns the place after the last that it wrote.
+
+
+cdef inline void set_item(list values, Py_ssize_t at, value) noexcept:
+    Py_INCREF(value)
+    PyList_SET_ITEM(values, at, value)
+
+
+cdef inline object number_of(list numbers, int64_t number):
+    return <object>PyList_GET_ITEM(numbers, number) if 0 <= number < PyList_GET_SIZE(numbers) else number
+
+
+cdef Py_ssize_t list_repeated(list values, Py_ssize_t at, value, Py_ssize_t count) noexcept:
+    cdef Py_ssize_t index
+    for index in range(at, at + count):
+        PyList_SET_ITEM(values, index, value)
+    for _ in range(count):  # apart from the stores, so that the compiler can add them all at once
+        Py_INCREF(value)
+    return at + count
+
+
+cdef Py_ssize_t list_each(list values, Py_ssize_t at, tuple items) except -1:
+    for item in items:
+        set_item(values, at, item)
+        at += 1
+    return at
+
+
+cdef Py_ssize_t list_text(list values, Py_ssize_t at, Source source, const void *data, Py_ssize_t start,
+                          Py_ssize_t end, value, list numbers) except -1:
+    cdef Py_ssize_t index, shift = at - start
+    if source == FRAME:
+        return list_repeated(values, at, value, end - start)
+    if source == IDS:
+        for index in range(start, end):
+            set_item(values, index + shift, number_of(numbers, (<const uint32_t *>data)[index]))
+    elif source == WORD_IDS:
+        for index in range(start, end):
+            set_item(values, index + shift, number_of(numbers, (<const int32_t *>data)[index]))
+    else:
+        for index in range(start, end):
+            set_item(values, index + shift, span_of(numbers, <const int64_t *>data + 2 * index))
+    return end + shift
+
+
+cdef inline tuple span_of(list numbers, const int64_t *span):
+    start, end = number_of(numbers, span[0]), number_of(numbers, span[1])
+    cdef tuple pair = PyTuple_New(2)
+    Py_INCREF(start)
+    PyTuple_SET_ITEM(pair, 0, start)
+    Py_INCREF(end)
+    PyTuple_SET_ITEM(pair, 1, end)
+    PyObject_GC_UnTrack(<void *>pair)  # as the collector would, once it had walked through them all
+    return pair
+
+
+# ---- Into an array. Each function returns the place after the last that it wrote.
+
+
+cdef int64_t *put_repeated(int64_t *out, int64_t value, Py_ssize_t count) noexcept:
+    cdef Py_ssize_t index
+    for index in range(count):
+        out[index] = value
+    return out + count
+
+
+cdef int64_t *put_each(int64_t *out, tuple items) except NULL:
+    for item in items:
+        out[0] = item
+        out += 1
+    return out
+
+
+cdef int64_t *put_text(int64_t *out, Source source, const void *data, Py_ssize_t start, Py_ssize_t end,
+                       int64_t value) noexcept:
+    cdef Py_ssize_t index, count = end - start
+    if source == FRAME:
+        return put_repeated(out, value, count)
+    if source == OFFSETS:
+        memcpy(out, <const int64_t *>data + 2 * start, 2 * count * sizeof(int64_t))
+        return out + 2 * count
+    for index in range(count):
+        out[index] = (<const uint32_t *>data)[start + index]
+    return out + count
