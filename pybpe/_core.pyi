@@ -66,6 +66,17 @@ def encode_trusted(
     max_length: int | None = None,
     truncation_side: _Side | None = None,
 ) -> Tokens: ...
+def encode_words_as_given(
+    tokenizer: Tokenizer,
+    word_lists: Iterable[Iterable[_Text]],
+    *,
+    offsets: bool = False,
+    max_length: int | None = None,
+    truncation: _Truncation = ...,
+    truncation_side: _Side | None = None,
+    stride: int = 0,
+    overflow: bool = False,
+) -> TokenBatch: ...
 def mark_spans(tokens: Tokens, spans: list[tuple[int, int]], keep_offsets: bool) -> Tokens: ...
 def join_rows(parts: Sequence[Tokens | TokenBatch], model: Tokens) -> TokenBatch: ...
 

@@ -96,14 +96,25 @@ cdef TokenBatch encode_word_list(Call *call, Tokenizer tokenizer, words, str nam
     return rows
 
 
-cdef TokenBatch encode_word_lists(Call *call, Tokenizer tokenizer, word_lists):
+cdef TokenBatch encode_word_lists(Call *call, Tokenizer tokenizer, word_lists, bint as_given=False):
     if hasattr(word_lists, "to_pylist"):  # Arrow
         word_lists = word_lists.to_pylist()
     if isinstance(word_lists, (str, bytes, Mapping)) or not hasattr(word_lists, "__iter__"):
         raise ArgumentTypeError(f"texts must be a list of lists of words, not {type(word_lists).__name__}")
-    cdef bint add_spaces = words_need_a_space(tokenizer)
+    cdef bint add_spaces = not as_given and words_need_a_space(tokenizer)
     batches = [
         encode_word_list(call, tokenizer, words, f"texts[{index}]", add_spaces)
         for index, words in enumerate(word_lists)
     ]
     return join_rows(batches, encode_word_list(call, tokenizer, (), "texts", False).ids)
+
+
+def encode_words_as_given(Tokenizer tokenizer not None, word_lists, *, bint offsets=False, max_length=None,
+                          truncation=LONGEST_FIRST, truncation_side=None, stride=0, bint overflow=False):
+    """As `encode_words_batch`, but no word gets a space, which is how tokenizers takes them."""
+    cdef Call call
+    start_call(&call, tokenizer, NOTHING, True)
+    want_columns(&call, offsets, True)
+    set_truncation(&call, max_length, truncation, truncation_side)
+    set_overflow(&call, overflow, stride)
+    return encode_word_lists(&call, tokenizer, word_lists, True)

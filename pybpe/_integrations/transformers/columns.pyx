@@ -28,28 +28,22 @@ cdef struct Row:
 
 @cython.final
 cdef class Rows:
-    """The flat columns of a TokenBatch. `sources` has each row's text, if rows may overflow."""
+    """A TokenBatch, each of whose rows gains `added_count` tokens and then the backend's `padding`.
 
-    cdef object bounds, ids, offsets, word_ids, sequence_ids  # memoryviews, or None
-    cdef readonly list sources
+    `numbers` is `list(range(n))`, whose ints the lists will share.
+    """
+
+    cdef readonly object batch
+    cdef object bounds, sequence_ids  # memoryviews; only pairs have the second
     cdef Py_ssize_t count, added_count, padded_length
     cdef bint pads_left
     cdef list numbers
 
-    def __cinit__(self, bounds, ids, offsets, word_ids, sequence_ids, list sources):
-        self.bounds, self.ids, self.sources = memoryview(bounds), memoryview(ids), sources
-        self.offsets = None if offsets is None else memoryview(offsets)
-        self.word_ids = None if word_ids is None else memoryview(word_ids)
-        self.sequence_ids = None if sequence_ids is None else memoryview(sequence_ids)
-        self.count = len(self.bounds) - 1
-        self.numbers = []
-
-    def __len__(self):
-        return self.count
-
-    def shape(self, Py_ssize_t added_count, dict padding, list numbers not None):
-        """`padding` is the backend's. `numbers` is `list(range(n))`, whose ints the lists will share."""
-        self.added_count, self.numbers = added_count, numbers
+    def __cinit__(self, batch, Py_ssize_t added_count, dict padding, list numbers not None):
+        self.batch, self.count, self.added_count, self.numbers = batch, len(batch), added_count, numbers
+        self.bounds = memoryview(batch.bounds)
+        if batch.sequence_ids is not None:
+            self.sequence_ids = memoryview(batch.sequence_ids)
         if padding is None:
             return
         length, multiple = padding["length"], padding["pad_to_multiple_of"] or 1
@@ -57,6 +51,9 @@ cdef class Rows:
             length = max(self.lengths())
         self.padded_length = (length + multiple - 1) // multiple * multiple
         self.pads_left = padding["direction"] == "left"
+
+    def __len__(self):
+        return self.count
 
     cdef Row row(self, Py_ssize_t index) noexcept:
         cdef const int64_t *bounds = <const int64_t *>address_of(self.bounds)
@@ -87,17 +84,19 @@ cdef class Rows:
                 return 0
         return length
 
-    cdef const void *column(self, Source source, frame) except? NULL:
-        """Also checks what the loops below rely on."""
-        view = self.offsets if source == OFFSETS else self.word_ids if source == WORD_IDS else self.ids
-        if view is None or len(frame[0]) + len(frame[2]) + len(frame[4]) != self.added_count:
-            raise ValueError("these rows lack that column, or have another frame")
+    cdef const void *data_of(self, column, frame) except? NULL:
+        """Valid for as long as the batch. Also checks the frame, on whose size the loops below rely."""
+        if len(frame[0]) + len(frame[2]) + len(frame[4]) != self.added_count:
+            raise ValueError("the frame is not that of these rows")
+        if column is None:
+            return NULL
+        view = memoryview(getattr(self.batch, column))
         return address_of(view)
 
     def lists(self, column, frame, pad):
         """A list for each row. `column` names the engine's; without one, the frame has all the values."""
         cdef Source source = SOURCES[column]
-        cdef const void *data = self.column(source, frame)
+        cdef const void *data = self.data_of(column, frame)
         cdef tuple before, between, after
         cdef list values, rows = []
         cdef Py_ssize_t index, at
@@ -119,7 +118,7 @@ cdef class Rows:
     def fill(self, array, column, frame, pad):
         """As `lists`, into an int64 array. The rows must be of one length, and `column` not "word_ids"."""
         cdef Source source = SOURCES[column]
-        cdef const void *data = self.column(source, frame)
+        cdef const void *data = self.data_of(column, frame)
         cdef Py_ssize_t index, width = 2 if source == OFFSETS else 1
         view = memoryview(array)
         if PyMemoryView_GET_BUFFER(view).len != sum(self.lengths()) * width * sizeof(int64_t):

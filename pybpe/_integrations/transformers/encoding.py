@@ -119,7 +119,7 @@ def encode_plus(
     if return_length:
         data["length"] = lengths
     if return_overflowing_tokens:
-        data["overflow_to_sample_mapping"] = rows.sources
+        data["overflow_to_sample_mapping"] = rows.batch.sources.tolist()
     if max_length is None:
         for length in lengths:
             owner._eventual_warn_about_too_long_sequence(range(length), max_length, verbose)

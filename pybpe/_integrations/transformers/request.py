@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import itertools
 import os
-from array import array
 from typing import Any
 
+from pybpe._core import encode_words_as_given
 from pybpe._integrations.transformers import Declined
 from pybpe._integrations.transformers.columns import Rows
 from pybpe._integrations.transformers.layout import Layout, layout_of
@@ -55,28 +55,20 @@ class Request:
         if offsets:
             self._check_offsets(texts)
         options = self._truncation_options(layout) if self.truncation else {}
+        engine = self.pipeline.engine
         try:
             if self.split_special_tokens:
                 self._check_for_special_tokens(texts)
             if self.is_split_into_words:
-                rows = self._encode_words(offsets, options)
+                batch = encode_words_as_given(engine.tokenizer, self.firsts, offsets=offsets, **options)
             else:
-                batch = self.pipeline.engine.tokenizer.encode_batch(
-                    self.firsts,
-                    self.seconds,
-                    offsets=offsets,
-                    word_ids=word_ids,
-                    threads=threads_for(texts),
-                    **options,
-                )
-                sources = batch.sources.tolist() if self.keeps_overflow else None
-                rows = Rows(
-                    batch.bounds, batch.ids, batch.offsets, batch.word_ids, batch.sequence_ids, sources
+                options["threads"] = threads_for(texts)
+                batch = engine.tokenizer.encode_batch(
+                    self.firsts, self.seconds, offsets=offsets, word_ids=word_ids, **options
                 )
         except Error:
             raise Declined("a text that cannot be encoded or truncated as asked") from None
-        rows.shape(layout.added_count, self.padding, self.pipeline.engine.numbers)
-        return rows
+        return Rows(batch, layout.added_count, self.padding, engine.numbers)
 
     def _truncation_options(self, layout: Layout) -> dict[str, Any]:
         assert self.truncation is not None
@@ -106,20 +98,6 @@ class Request:
         found = set(engine.tokenizer.encode_batch(texts, threads=threads_for(texts)).ids.tolist())
         if any(engine.added[id].flags & AddedFlag.SPECIAL for id in found if id in engine.added):
             raise Declined("split_special_tokens, in a text that has a special token")
-
-    def _encode_words(self, offsets: bool, options: dict[str, Any]) -> Rows:
-        if options.pop("overflow", False) or options.pop("truncation", None) == "only_second":
-            raise Declined("overflowing rows of a text that is split into words")
-        encode_words = self.pipeline.engine.tokenizer.encode_words
-        rows = [encode_words(words, offsets=offsets, **options) for words in self.firsts]
-        return Rows(
-            array("q", itertools.accumulate(map(len, rows), initial=0)),
-            b"".join(rows),
-            b"".join([row.offsets for row in rows]) if offsets else None,
-            b"".join([row.word_ids for row in rows]),
-            None,
-            list(range(len(rows))) if self.keeps_overflow else None,
-        )
 
 
 def threads_for(texts: list[str]) -> int | None:
