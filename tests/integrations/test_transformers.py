@@ -6,10 +6,11 @@ import gc
 import inspect
 import multiprocessing
 import pickle
+import pkgutil
 import random
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from importlib.metadata import entry_points
+from pathlib import Path
 
 import numpy
 import pytest
@@ -32,6 +33,7 @@ BERT, GPT2, SMOL = (
 )
 FAMILIES = [BERT, GPT2, SMOL, "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base", "google-t5/t5-small"]
 FAMILIES += ["openai/whisper-tiny", "answerdotai/ModernBERT-base", "llama2", "qwen3", "gemma3"]
+PYPROJECT = Path(__file__).parents[2] / "pyproject.toml"
 TEXT = "The  Harbour opens at 10, naïve sailor!"
 TALK = [{"role": "user", "content": "When is {high} tide?"}, {"role": "assistant", "content": " At noon."}]
 
@@ -395,7 +397,8 @@ def test_what_cannot_be_served_is_named(small):
 
 @pytest.mark.parametrize("group", ["vllm.general_plugins", "sglang.srt.plugins"])
 def test_the_servers_plugin_waits_for_its_variable(small, group, monkeypatch):
-    register = entry_points(group=group)["pybpe"].load()
+    project = pytest.importorskip("tomllib").loads(PYPROJECT.read_text("utf-8"))["project"]
+    register = pkgutil.resolve_name(project["entry-points"][group]["pybpe"])
     for value, is_active in ("", False), ("0", False), ("True", True):
         monkeypatch.setenv("PYBPE_PATCH_TRANSFORMERS", value)
         register()
