@@ -157,33 +157,33 @@ class BaseTokenizer(Tokenizer):
         return self._named_id("sep_token")
 
     def _named_id(self, name: str) -> int | None:
-        text = self._derive(_settings).named_tokens.get(name)
+        text = self._derive(settings_of).named_tokens.get(name)
         return None if text is None else self.token_to_id(text)
 
     @property
     def named_tokens(self) -> dict[str, str]:
         """The special tokens that the model has names for, such as `{"mask_token": "[MASK]"}`."""
-        return dict(self._derive(_settings).named_tokens)
+        return dict(self._derive(settings_of).named_tokens)
 
     @property
     def model_input_names(self) -> list[str]:
         """The arrays that the model takes, which are the keys that `padded` gives."""
-        return list(self._derive(_settings).input_names)
+        return list(self._derive(settings_of).input_names)
 
     @property
     def model_max_length(self) -> int | None:
         """The most tokens that the model takes, or `None`. Nothing is cut unless a call has `max_length`."""
-        return self._derive(_settings).max_length
+        return self._derive(settings_of).max_length
 
     @property
     def padding_side(self) -> str:
         """The side on which the model's rows are padded: `"left"` or `"right"`."""
-        return self._derive(_settings).padding_side
+        return self._derive(settings_of).padding_side
 
     @property
     def truncation_side(self) -> str:
         """The side from which `max_length` cuts the model's texts: `"left"` or `"right"`."""
-        return self._derive(_settings).truncation_side
+        return self._derive(settings_of).truncation_side
 
     @property
     def name(self) -> str | None:
@@ -215,7 +215,7 @@ def _metadata(tokenizer: BaseTokenizer) -> dict[str, Any]:
     return metadata_of(tokenizer._compiled)
 
 
-def _settings(tokenizer: BaseTokenizer) -> Settings:
+def settings_of(tokenizer: BaseTokenizer) -> Settings:
     def holder_of(role: int) -> str | None:
         id = tokenizer._derive(_role_ids)[role]
         return None if id is None else tokenizer.id_to_token(id)

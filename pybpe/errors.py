@@ -43,3 +43,7 @@ class MissingFileError(FileError, FileNotFoundError):
 
 class MissingExtraError(Error, ImportError):
     """A feature whose optional dependency is not installed."""
+
+
+class ExportWarning(UserWarning):
+    """A file was written, but its format has no place for a part of the tokenizer."""

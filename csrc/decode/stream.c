@@ -6,7 +6,7 @@ _Static_assert((int)SHORT_TOKEN <= (int)TOKEN_BYTES_PADDING, "the last token is 
 void pb_stream_start(DecodeStream *stream, const DecodeTable *table, uint32_t flags) {
     stream->table = table;
     stream->flags = flags;
-    stream->started = false;
+    stream->started = stream->dummy_is_next = false;
     stream->position = stream->withheld = 0;
     stream->text = stream->ending = (ByteArray){0};
     stream->scratch = (ChainScratch){0};
@@ -87,6 +87,9 @@ static bool write_token(Context *context, DecodeStream *stream, uint32_t id) {
     if (is_decoded(stream, id)) {
         pybpe_bytes text;
         TRY(token_text(context, stream, id, next_place(stream), &text));
+        if (stream->dummy_is_next && bytes_start_with(text, LITERAL(" ")))
+            text = bytes_from(text, 1);
+        stream->dummy_is_next = stream->table->token_flags[id] & PYBPE_TOKEN_BEFORE_DUMMY;
         TRY(APPEND(context, stream->text, text.data, text.size));
         stream->started = stream->started || starts_text(stream->table, id, text);
     }
@@ -94,15 +97,28 @@ static bool write_token(Context *context, DecodeStream *stream, uint32_t id) {
     return true;
 }
 
+/* How many ids the hot loop may take before one that a dummy space follows. Looking only a little
+ * ahead keeps this linear, however often that loop stops. */
+static size_t count_before_dummy(const DecodeTable *table, const uint32_t *ids, size_t count) {
+    enum { LOOK_AHEAD = 32 };
+    if (!table->drops_dummies) return count;
+    size_t i = 0;
+    while (i < MIN(count, LOOK_AHEAD) && table_has(table, ids[i]) &&
+           !(table->token_flags[ids[i]] & PYBPE_TOKEN_BEFORE_DUMMY))
+        i++;
+    return i;
+}
+
 static bool write_tokens(Context *context, DecodeStream *stream, const uint32_t *ids, size_t from,
                          size_t to) {
     const DecodeTable *table = stream->table;
     for (size_t i = from; i < to; i++) {
-        if (next_place(stream) == PLACE_MIDDLE) {
-            TRY(RESERVE(context, stream->text, (to - i) * SHORT_TOKEN));
+        if (next_place(stream) == PLACE_MIDDLE && !stream->dummy_is_next) {
+            size_t count = count_before_dummy(table, ids + i, to - i);
+            TRY(RESERVE(context, stream->text, count * SHORT_TOKEN));
             size_t copied = stream->flags & PYBPE_SKIP_SPECIAL
-                                ? copy_short_tokens(table, ids + i, to - i, true, &stream->text)
-                                : copy_short_tokens(table, ids + i, to - i, false, &stream->text);
+                                ? copy_short_tokens(table, ids + i, count, true, &stream->text)
+                                : copy_short_tokens(table, ids + i, count, false, &stream->text);
             stream->position += copied;
             i += copied;
             if (i == to) break;
@@ -158,7 +174,7 @@ bool pb_stream_feed(Context *context, DecodeStream *stream, const uint32_t *ids,
     if (is_last) {
         text->count -= stream->withheld;
         stream->withheld = stream->position = 0;
-        stream->started = false;
+        stream->started = stream->dummy_is_next = false;
         TRY(APPEND(context, *text, stream->ending.items, stream->ending.count));
         stream->ending.count = 0;
     }

@@ -6,9 +6,10 @@
 typedef struct {
     const DecodeTable *table;
     uint32_t flags;
-    bool started;    /* whether the first token has come */
-    size_t position; /* how many ids have */
-    ByteArray text;  /* of the latest ids */
+    bool started;       /* whether the first token has come */
+    bool dummy_is_next; /* the last token had PYBPE_TOKEN_BEFORE_DUMMY */
+    size_t position;    /* how many ids have */
+    ByteArray text;     /* of the latest ids */
     /* The latest token may turn out to be the last. If that would change its string, its final
      * `withheld` bytes wait in `text`, and `ending` is what would take their place. */
     size_t withheld;

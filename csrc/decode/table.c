@@ -68,8 +68,11 @@ static bool list_middles(Context *context, const pybpe_spec *spec, DecodeTable *
 
 static bool mark_special(Context *context, const pybpe_spec *spec, DecodeTable *table) {
     TRY(table->is_special = pb_allocate_zeroed(context, spec->token_count, sizeof(bool)));
-    for (size_t i = 0; i < spec->added_count; i++)
-        table->is_special[spec->added[i].id] = spec->added[i].flags & PYBPE_ADDED_SPECIAL;
+    for (size_t i = 0; i < spec->added_count; i++) {
+        uint32_t id = spec->added[i].id;
+        table->is_special[id] = spec->added[i].flags & PYBPE_ADDED_SPECIAL;
+        if (spec->token_flags[id] & PYBPE_TOKEN_BEFORE_DUMMY) table->drops_dummies = true;
+    }
     return true;
 }
 

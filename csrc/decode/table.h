@@ -16,6 +16,7 @@ struct DecodeTable {
     size_t token_count;
     const uint16_t *token_flags;
     bool *is_special;
+    bool drops_dummies;  /* whether any token has PYBPE_TOKEN_BEFORE_DUMMY */
     TokenStrings source; /* what the rules start from */
     TokenStrings middle; /* what they make of it at PLACE_MIDDLE; empty if absent or silent */
     Chain chain;

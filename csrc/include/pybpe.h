@@ -143,7 +143,9 @@ enum pybpe_token_flags {
     PYBPE_TOKEN_SILENT = 1 << 5,       /* decodes to nothing, as SentencePiece's control tokens */
     PYBPE_TOKEN_BOS = 1 << 6,
     PYBPE_TOKEN_EOS = 1 << 7,
-    PYBPE_TOKEN_PAD = 1 << 8
+    PYBPE_TOKEN_PAD = 1 << 8,
+    /* The normalizer puts a dummy space after this added token, and decoding takes it away. */
+    PYBPE_TOKEN_BEFORE_DUMMY = 1 << 9
 };
 
 enum pybpe_added_flags {

@@ -90,7 +90,7 @@ static bool check_tokens(Context *context, const pybpe_spec *spec) {
             return pb_fail(context, PYBPE_LIMIT_EXCEEDED,
                            "token %zu has %u bytes, but the limit is %d", id,
                            bounds[id + 1] - bounds[id], PYBPE_MAX_TOKEN_BYTES);
-        if (has_unknown(spec->token_flags[id], PYBPE_TOKEN_PAD))
+        if (has_unknown(spec->token_flags[id], PYBPE_TOKEN_BEFORE_DUMMY))
             return INVALID("token %zu has unknown flags 0x%X", id, spec->token_flags[id]);
         if (spec->token_flags[id] & PYBPE_TOKEN_ABSENT && spec->token_flags[id] & ROLES)
             return INVALID("id %zu is a gap, but has the flags 0x%X", id, spec->token_flags[id]);

@@ -77,12 +77,13 @@ def _read_json_at_speed(data: bytes, path: str, options: Options) -> Spec:
 
 def _read_json(data: bytes, path: str, options: Options) -> Spec:
     from pybpe._formats.document import parse
+    from pybpe._formats.vocabulary import decode_clip_words_apart
 
     document = parse(data)
     if isinstance(document.fields.get("model"), dict):
         from pybpe._formats.tokenizer_json import reader as tokenizer_json
 
-        return tokenizer_json.read(document)
+        return decode_clip_words_apart(tokenizer_json.read(document))
     if isinstance(document.fields.get("config"), dict) and "vocab" in document.fields:
         from pybpe._formats import tekken
 

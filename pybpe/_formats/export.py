@@ -45,6 +45,7 @@ class Target:
         self.refuse_if(not is_byte_bpe, "it is not byte-level BPE")
         self.refuse_if(spec.normalizers, "it has a normalizer")
         self.refuse_if(spec.prefix or spec.suffix, "it marks the starts or ends of words")
+        self.refuse_if(spec.decoders, "it has a decoder that changes the text")
         kinds = [step.kind for step in spec.splitters]
         self.refuse_if(kinds not in ([], [Split.PATTERN]), "it splits text by more than one pattern")
         self.require_no_added_tokens(spec)

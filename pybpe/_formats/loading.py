@@ -22,13 +22,13 @@ def load(path: AnyPath, options: Options) -> Compiled:
     path = path_text(path)
     with naming(path):
         if os.path.isdir(path):
-            from pybpe._formats import folder
+            from pybpe._formats.folder import reader as folder
 
-            spec = folder.read(path, options)
+            spec = folder.read(folder.LocalFolder(path), options)
         elif is_gguf(path):
-            from pybpe._formats.gguf import reader
+            from pybpe._formats.gguf import reader as gguf
 
-            spec = reader.read_file(path, options)
+            spec = gguf.read_file(path, options)
         elif is_native(data := read_bytes(path), path) and not options:
             return load_bytes(data)
         else:

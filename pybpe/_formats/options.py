@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from pybpe.errors import ArgumentError, ArgumentTypeError
-from pybpe.spec._patterns import PRESETS, is_name, preset, tiktoken_pattern
+from pybpe.spec._patterns import PRESETS, is_name, preset, splitting_pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ _OPTIONS: dict[str, tuple[tuple[type, ...], str]] = {
 class Options:
     def __init__(self, **given: Any) -> None:
         self.unused = {name: value for name, value in given.items() if value is not None}
+        self.unmerged_tokens: set[str] = set()  # those that a folder's config adds, and no merge need make
         for name, value in self.unused.items():
             if not isinstance(value, types := _OPTIONS[name][0]):
                 wanted = " or ".join(kind.__name__ for kind in types)
@@ -54,7 +55,9 @@ def chosen_split(split: str | bool | None, published: str | None) -> list[Step]:
     if split in (False, "none"):
         return []
     if isinstance(split, str):
-        return preset(split) if is_name(split) else [tiktoken_pattern(split)]
+        return preset(split) if is_name(split) else [splitting_pattern(split)]
+    if split is True:
+        raise ArgumentError(f"split= takes a regular expression, one of {', '.join(PRESETS)}, or 'none'")
     if published is None:
         raise ArgumentError(
             "this format holds no split pattern, and the vocabulary is not a published one; pass split= "

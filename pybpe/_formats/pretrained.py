@@ -40,17 +40,18 @@ def load(
     if _is_path(name) or (name.lower().endswith(".gguf") and not gguf_file):
         _refuse(f"{name} is a local path", revision=revision, force_download=force_download)
         return loading.load(os.path.join(name, *filter(None, (subfolder, gguf_file))), options)
-    from pybpe._formats import folder
+    from pybpe._formats.folder import reader as folder
     from pybpe._formats.hub import HubModel
 
     repository = "openai-community/gpt2" if name == "gpt2" else name
     with naming(name):
         model = HubModel(repository, revision, subfolder, token, cache_dir, force_download, local_files_only)
         if gguf_file:
-            from pybpe._formats.gguf import reader, remote
+            from pybpe._formats.gguf import reader as gguf
+            from pybpe._formats.gguf.remote import fetch_head
 
-            return loading.finish(reader.read(remote.fetch_head(model, gguf_file), options), options)
-        return loading.finish(folder.read_files(model.locate, options), options)
+            return loading.finish(gguf.read(fetch_head(model, gguf_file), options), options)
+        return loading.finish(folder.read(model, options), options)
 
 
 def _refuse(reason: str, **options: object) -> None:

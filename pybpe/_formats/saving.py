@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 
-from pybpe._base import BaseTokenizer
+from pybpe._base import BaseTokenizer, settings_of
 from pybpe._support.files import naming, path_text, write_whole
-from pybpe.errors import ArgumentError
+from pybpe.errors import ArgumentError, ExportWarning
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pybpe._support.files import AnyPath
+    from pybpe.spec import Spec
 
 FORMATS = ("pybpe", "json", "transformers", "tiktoken", "sentencepiece", "vocab-merges", "vocab-txt", "codes")
 
@@ -28,8 +29,13 @@ def save(tokenizer: BaseTokenizer, path: AnyPath, format: str | None = None) -> 
     """Writes the format that `format`, or else the path's suffix, names."""
     path = path_text(path)
     with naming(path):
-        files = _render(tokenizer, path, format or format_of(path))
-        _write_together(files)
+        format = format or format_of(path)
+        if format not in FORMATS:
+            raise ArgumentError(f"there is no format {format!r}; the formats are {', '.join(FORMATS)}")
+        if format == "pybpe":
+            _write_together({path: tokenizer.to_bytes()})
+        else:
+            _export(tokenizer, path, format)
 
 
 def format_of(path: str) -> str:
@@ -46,19 +52,42 @@ def format_of(path: str) -> str:
     raise ArgumentError(f"the suffix names no format; use one of {suffixes}, or pass format= (--format)")
 
 
-def _render(tokenizer: BaseTokenizer, path: str, format: str) -> dict[str, bytes]:
+def _export(tokenizer: BaseTokenizer, path: str, format: str) -> None:
+    import warnings
+
+    from pybpe._formats import rereading
+    from pybpe._formats.folder import writer as folder
+
+    spec = tokenizer.spec()
+    is_folder = format == "transformers"
+    files = folder.write(spec, settings_of(tokenizer), path) if is_folder else _render(spec, path, format)
+    losses = rereading.check(tokenizer, spec, format, files)
+    stale = folder.stale_files(spec, path, files) if is_folder else []
+    _write_together({os.path.join(path, name): data for name, data in files.items()} if is_folder else files)
+    for file in stale:
+        _set_aside(file)
+    if losses:
+        warnings.warn(
+            f"{path} has no place for {'; '.join(losses)}. A .pybpe file or a folder keeps everything.",
+            ExportWarning,
+            stacklevel=4,  # the caller of Tokenizer.save
+        )
+
+
+def _set_aside(path: str) -> None:
+    """Takes a file out of force, and loses neither it nor one that was set aside before."""
+    target = path
+    while os.path.lexists(target):
+        target += ".replaced"
+    os.rename(path, target)
+
+
+def _render(spec: Spec, path: str, format: str) -> dict[str, bytes]:
     """The contents of each file to write, by its path."""
-    if format == "pybpe":
-        return {path: tokenizer.to_bytes()}
-    if format not in FORMATS:
-        raise ArgumentError(f"there is no format {format!r}; the formats are {', '.join(FORMATS)}")
-    from pybpe._formats import codes, folder, tiktoken, vocab_merges, vocab_txt
+    from pybpe._formats import codes, tiktoken, vocab_merges, vocab_txt
     from pybpe._formats.sentencepiece import writer as sentencepiece_writer
     from pybpe._formats.tokenizer_json import writer as json_writer
 
-    spec = tokenizer.spec()
-    if format == "transformers":
-        return folder.write(spec, path)
     if format == "vocab-merges":
         return vocab_merges.write(spec, path)
     write = {

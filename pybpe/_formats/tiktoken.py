@@ -8,6 +8,7 @@ from pybpe._formats import encodings
 from pybpe._formats.options import chosen_split
 from pybpe._formats.parsing import ranked_tokens
 from pybpe._support.files import BOM
+from pybpe.errors import DataError
 from pybpe.spec import Model, Spec, SpecFlag
 from pybpe.spec._roles import assign_evident
 from pybpe.spec._special_tokens import add_specials
@@ -22,6 +23,7 @@ RANK_FLAGS = SpecFlag.BYTE_LEVEL | SpecFlag.RANKED | SpecFlag.IGNORE_MERGES
 def read(data: bytes, options: Options) -> Spec:
     spec = Spec(Model.BPE, RANK_FLAGS)
     spec.tokens, spec.token_flags = ranked_tokens(data.removeprefix(BOM))
+    _refuse_if_a_byte_is_missing(spec.tokens)
     name = encodings.recognise(spec.tokens, options.take("encoding"))
     spec.splitters = chosen_split(options.take("split"), name and encodings.ENCODINGS[name].split)
     if name:
@@ -30,6 +32,15 @@ def read(data: bytes, options: Options) -> Spec:
             add_specials(spec, encodings.ENCODINGS[name].special_tokens())
             assign_evident(spec)
     return spec
+
+
+def _refuse_if_a_byte_is_missing(tokens: list[bytes]) -> None:
+    """Text with that byte could only be dropped."""
+    missing = {bytes([byte]) for byte in range(256)}.difference(tokens[:256])
+    if missing and (missing := missing.difference(tokens)):
+        raise DataError(
+            f"there is no token for the byte 0x{min(missing).hex().upper()}; a rank file needs all 256"
+        )
 
 
 def write(spec: Spec) -> bytes:

@@ -14,7 +14,6 @@ from pybpe.errors import ArgumentError, DataError
 from pybpe.spec import Model, Spec, SpecFlag
 from pybpe.spec._roles import assign_evident
 from pybpe.spec._special_tokens import add_specials
-from pybpe.spec._tokens import BYTE_TOKENS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +45,7 @@ def read(document: Node, path: str, options: Options) -> Spec:
         if merges and merges[0].startswith("#version"):
             del merges[0]
         spec.merges = merge_ids(ids, merges, len(spec.tokens))
-        _refuse_if_cut(ids, merges)
+        _refuse_if_cut(ids, merges, options.unmerged_tokens.union(options.unused.get("special_tokens", ())))
     is_gpt2 = binascii.crc32("\n".join(merges).encode()) == _GPT2_MERGES_CHECKSUM
     spec.splitters = chosen_split(options.take("split"), "gpt2" if is_gpt2 else None)
     if is_gpt2:
@@ -55,18 +54,19 @@ def read(document: Node, path: str, options: Options) -> Spec:
     return spec
 
 
-def _refuse_if_cut(ids: dict[str, int], merges: list[str]) -> None:
-    """A few tokens may have been added by hand. Many that join two others had merges once."""
-    allowed = len(ids) // 100
-    if len(ids) - len(BYTE_TOKENS) - len(merges) <= allowed:
-        return
-    unmade = ids.keys() - {merge.replace(" ", "") for merge in merges}
-    lost = sum(
-        any(token[:cut] in ids and token[cut:] in ids for cut in range(1, min(len(token), _LONGEST_CUT)))
+def _refuse_if_cut(ids: dict[str, int], merges: list[str], added: set[str]) -> None:
+    """A token that joins two others had a merge once, unless it is a marker such as <s> or [MASK]."""
+    unmade = ids.keys() - {merge.replace(" ", "") for merge in merges} - added
+    lost = [
+        token
         for token in unmade
-    )
-    if lost > allowed:
-        raise DataError(f"the file is cut short, or is another vocabulary's: {lost:,} tokens have no merge")
+        if not (token[:1] + token[-1:] in ("<>", "[]") and len(token) > 2)
+        and any(token[:cut] in ids and token[cut:] in ids for cut in range(1, min(len(token), _LONGEST_CUT)))
+    ]
+    if lost:
+        first = min(lost, key=ids.__getitem__)
+        more = f" and {len(lost) - 1:,} more tokens" if len(lost) > 1 else ""
+        raise DataError(f"the file is cut short, or is another vocabulary's: no merge makes {first!r}{more}")
 
 
 def write(spec: Spec, path: str) -> dict[str, bytes]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pybpe._core import from_alphabet
 from pybpe._formats.parsing import tokens_by_id
 from pybpe.errors import DataError
-from pybpe.spec import Spec, SpecFlag, TokenFlag
+from pybpe.spec import Decode, Spec, SpecFlag, Step, TokenFlag
 from pybpe.spec._tokens import BYTE_TOKENS, add_flags, utf8
 
 
@@ -26,3 +26,14 @@ def added_spelling(spec: Spec, text: str) -> bytes:
     """The ByteLevel decoder reads added tokens in its alphabet too: "Ġhi" is " hi", but "é" stays whole."""
     raw = from_alphabet(text) if spec.flags & SpecFlag.BYTE_LEVEL else None
     return raw if raw and raw.decode(errors="ignore").encode() == raw else utf8(text)
+
+
+def decode_clip_words_apart(spec: Spec) -> Spec:
+    """CLIP's files leave "</w>" in the decoded text. Its class in transformers writes a space there."""
+    is_clip = (
+        spec.flags & SpecFlag.BYTE_LEVEL and spec.suffix == b"</w>" and b"<|startoftext|>" in spec.tokens
+    )
+    if is_clip and not spec.decoders:
+        spaces = Step(Decode.REPLACE, pattern=spec.suffix, text=b" ")
+        spec.decoders = [Step(Decode.FUSE), spaces, Step(Decode.STRIP, text=b" ")]
+    return spec

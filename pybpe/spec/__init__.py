@@ -41,6 +41,7 @@ class TokenFlag:
     BOS = 1 << 6
     EOS = 1 << 7
     PAD = 1 << 8
+    BEFORE_DUMMY = 1 << 9
 
 
 class AddedFlag:

@@ -5,11 +5,17 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
+from pybpe._core import Tokenizer
 from pybpe.errors import ArgumentError
-from pybpe.spec import AddedFlag, AddedToken, Model, Normalize, Spec, TokenFlag
+from pybpe.spec import SPACE, AddedFlag, AddedToken, Model, Normalize, Spec, SpecFlag, Split, TokenFlag
+from pybpe.spec._compiling import compile_spec
 from pybpe.spec._merges import merge_results
-from pybpe.spec._special_tokens import is_letter, merging_ids
-from pybpe.spec._tokens import place, utf8
+from pybpe.spec._settings import token_keys
+from pybpe.spec._special_tokens import adds_dummy_space, is_letter, merging_ids
+from pybpe.spec._tokens import add_flags, place, utf8
+
+_METASPACE_PIPELINES = ([Split.METASPACE], [Split.WHITESPACE, Split.METASPACE])
+_PREFERENCE = 256.0  # more than cutting up the pieces on both sides can cost
 
 
 class TokenEditor:
@@ -46,16 +52,51 @@ class TokenEditor:
         id = self.ids.get(utf8(text))
         if id in self.added:
             self.added[id].flags |= matching
+        elif not matching and (piece := self._as_unigram_piece(text)):
+            self._prefer(piece)
         elif self.sentencepiece is None:
             id = self._append(text, TokenFlag.HIDDEN) if id is None else id
             # Normalizing the token itself would put the prepended text in front of it.
             normalized = 0 if Normalize.PREPEND in self.steps else AddedFlag.NORMALIZED
             self._list(AddedToken(text, id, matching | normalized))
+            if adds_dummy_space(self.spec) and self.spec.token_flags.get(id, 0) & TokenFlag.HIDDEN:
+                add_flags(self.spec, id, TokenFlag.BEFORE_DUMMY)
+        elif matching & (AddedFlag.LSTRIP | AddedFlag.RSTRIP):
+            raise ArgumentError(
+                "lstrip and rstrip do not apply to the ordinary tokens of a SentencePiece model"
+            )
         elif id is None and self.spec.model == Model.UNIGRAM and not matching:
             self._append(text, TokenFlag.USER_DEFINED)
         elif id is None:
             id = self._append(text, TokenFlag.USER_DEFINED | TokenFlag.HIDDEN)
             self._list(AddedToken(text, id, matching | AddedFlag.NORMALIZED | AddedFlag.VERBATIM))
+
+    def _as_unigram_piece(self, text: str) -> str | None:
+        """The text as the model would see it, if a match ahead of the model would spoil the spaces around it.
+
+        Such a pre-tokenizer starts a new word after a match, and may drop the space before it.
+        """
+        kinds = [step.kind for step in self.spec.splitters]
+        if self.spec.model != Model.UNIGRAM or kinds not in _METASPACE_PIPELINES:
+            return None
+        piece = self._normalize(text)
+        return piece if piece.split() == [piece] and SPACE.decode() not in piece[1:] else None
+
+    @cached_property
+    def _normalizing(self) -> Tokenizer:
+        """Its ids are the bytes of the normalized text."""
+        spec = Spec(Model.BPE, SpecFlag.BYTE_LEVEL)
+        spec.tokens, spec.normalizers = [bytes([byte]) for byte in range(256)], self.spec.normalizers
+        return Tokenizer(compile_spec(spec))
+
+    def _normalize(self, text: str) -> str:
+        return bytes(self._normalizing.encode(text).tolist()).decode()
+
+    def _prefer(self, piece: str) -> None:
+        """Scores a piece so highly that the model takes it wherever it occurs, and a longer one first."""
+        id = self.ids.get(utf8(piece))
+        id = self._append(piece, 0) if id is None else id
+        self.spec.scores[id] = _PREFERENCE * len(piece) ** 2
 
     def _free_to_rename(self, text: str) -> int:
         id = self.ids.get(utf8(text), self.ids.get(utf8(self._escaped(text))))
@@ -82,9 +123,16 @@ class TokenEditor:
             self.spec.tokens[id] = utf8(text)
             if id in self.added:
                 self.added[id].text = text
-        self._rename_in_chat_template(
-            {a: b for a, b, id in zip(old, new, ids, strict=True) if id in self.added}
-        )
+        names = {a: b for a, b, id in zip(old, new, ids, strict=True) if id in self.added}
+        self._rename_in_config(names)
+        self._rename_in_chat_template(names)
+
+    def _rename_in_config(self, names: dict[str, str]) -> None:
+        config = self.spec.metadata.get("config", {})
+        config.update((key, names.get(config[key], config[key])) for key in token_keys(config))
+        for key in ("additional_special_tokens", "chat_control_tokens"):
+            if config.get(key):
+                config[key] = [names.get(text, text) for text in config[key]]
 
     def _rename_in_chat_template(self, names: dict[str, str]) -> None:
         template = self.spec.metadata.get("chat_template")

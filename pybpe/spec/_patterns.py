@@ -14,10 +14,20 @@ if TYPE_CHECKING:
 PRESETS = ("gpt2", "cl100k", "llama3", "qwen2", "qwen3.5", "o200k", "tekken", "deepseek")
 KEEP_MATCHES = StepFlag.INVERT | StepFlag.REMOVED
 
+_KIMI_UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]"
+_KIMI_LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]"
+_CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+KIMI_PATTERN = (
+    rf"[\p{{Han}}]+|[^\r\n\p{{L}}\p{{N}}]?{_KIMI_UPPER}*{_KIMI_LOWER}+{_CONTRACTION}"
+    rf"|[^\r\n\p{{L}}\p{{N}}]?{_KIMI_UPPER}+{_KIMI_LOWER}*{_CONTRACTION}"
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+
 
 def is_name(split: str) -> bool:
     """Taken for a regular expression, a mistyped name would match nothing."""
-    return all(char.isalnum() or char in "._-" for char in split)
+    has_letters = any(char.isalnum() for char in split) or not split
+    return has_letters and not any(char in "\\[(|*+?{" for char in split)
 
 
 def preset(name: str, other_names: Iterable[str] = ()) -> list[Step]:
@@ -29,3 +39,8 @@ def preset(name: str, other_names: Iterable[str] = ()) -> list[Step]:
 
 def tiktoken_pattern(regex: str) -> Step:
     return Step(Split.PATTERN, StepFlag.REGEX_TIKTOKEN | KEEP_MATCHES, utf8(regex))
+
+
+def splitting_pattern(regex: str) -> Step:
+    """Unlike tiktoken, this keeps the text between the matches."""
+    return Step(Split.PATTERN, StepFlag.REGEX_TIKTOKEN, utf8(regex))

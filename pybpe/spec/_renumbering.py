@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from array import array
 
-from pybpe.spec import FIRST_TEXT, SECOND_TEXT, AddedToken, Spec, TokenFlag
+from pybpe.spec import FIRST_TEXT, SECOND_TEXT, AddedToken, Model, Spec, TokenFlag
 
 
 def structural_ids(spec: Spec) -> set[int]:
     """The tokens that must stay, because something besides the model's own choice refers to them."""
     ids = set(spec.flagged(~(TokenFlag.ABSENT | TokenFlag.HIDDEN)))
     ids.update(token.id for token in spec.added)
+    if spec.model == Model.UNIGRAM:  # no probability is above 1, so these were added
+        ids.update(id for id, score in enumerate(spec.scores) if score > 0)
     ids.update(id for id, _ in spec.single_template + spec.pair_template)
     return ids - {FIRST_TEXT, SECOND_TEXT}
 

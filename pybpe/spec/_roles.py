@@ -28,6 +28,8 @@ def assign(spec: Spec, role: int, id: int | None) -> None:
         spec.token_flags[earlier] &= ~role
     if id is not None:
         add_flags(spec, id, role)
+        name = next(name for name, flag in ROLES.items() if flag == role)
+        spec.metadata.get("config", {}).pop(f"{name}_token", None)  # the model has such a token now
 
 
 def assign_evident(spec: Spec) -> None:

@@ -1,13 +1,17 @@
 """A model's settings: what transformers keeps in tokenizer_config.json, beside the pipeline.
 
-`spec.metadata["config"]` holds them under transformers' keys, known to pybpe or not. Whatever the spec has a
-field for is left out, so that each fact stands once: the start, end and padding tokens are TokenFlags.
+`spec.metadata["config"]` holds them under transformers' keys, known to pybpe or not. The start, end and
+padding tokens are TokenFlags instead. A null under their key says that the model names no such token, so that
+a token with the flag is only pybpe's guess.
 """
 
 from __future__ import annotations
 
+import binascii
+
+from pybpe.errors import DataError
 from pybpe.spec import AddedFlag, Spec, TokenFlag
-from pybpe.spec._roles import ROLES
+from pybpe.spec._roles import ROLES, holder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +19,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 NO_LIMIT = 10**20  # transformers writes 1e30 for a model with no longest input
+
+STANDARD_TOKEN_KEYS = tuple(f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", "mask"))
 
 # Where no config names these tokens, their text leaves no doubt.
 _EVIDENT = {"mask_token": ("[MASK]", "<mask>"), "cls_token": ("[CLS]",), "sep_token": ("[SEP]",)}
@@ -26,9 +32,37 @@ def config_of(spec: Spec) -> dict[str, Any]:
     return config
 
 
-def is_token_key(key: str, value: object) -> bool:
-    """Whether a config's entry names a special token, or says with null that there is none."""
-    return key.endswith("_token") and not key.startswith("add_") and (value is None or isinstance(value, str))
+def token_keys(config: dict[str, Any]) -> list[str]:
+    """The keys that name a special token, or say with null that there is none."""
+    keys = [key for key in config if key.endswith("_token")] + config.get("other_token_keys", [])
+    return [
+        key for key in keys if isinstance(config.get(key), (str, type(None))) and not key.startswith("add_")
+    ]
+
+
+def check_config(config: object) -> None:
+    if not isinstance(config, dict):
+        raise DataError("the tokenizer's config must be a JSON object")
+    for key in ("padding_side", "truncation_side"):
+        if config.get(key, "left") not in ("left", "right"):
+            raise DataError(f'{key} must be "left" or "right", not {config[key]!r}')
+    length = config.get("model_max_length")
+    if length is not None and not (type(length) in (int, float) and length >= 0):
+        raise DataError(f"model_max_length must be a number of tokens, not {length!r}")
+    for key in ("model_input_names", "other_token_keys"):
+        names = config.get(key) or []
+        if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+            raise DataError(f"{key} must be a list of names")
+
+
+def pipeline_checksum(spec: Spec) -> int:
+    """Changes with any edit that a class of transformers would undo. Adding tokens leaves it as it is."""
+    steps = [vars(step) for step in spec.normalizers + spec.splitters + spec.decoders]
+    ids = [holder(spec, TokenFlag.UNKNOWN), *(id for id, _ in spec.single_template + spec.pair_template)]
+    texts = [spec.tokens[id] for id in ids if id is not None and id < len(spec.tokens)]
+    templates = [spec.single_template, spec.pair_template]
+    pipeline = (spec.model, spec.flags, spec.prefix, spec.suffix, steps, ids, texts, templates)
+    return binascii.crc32(repr(pipeline).encode())
 
 
 class Settings:
@@ -40,11 +74,12 @@ class Settings:
         added: Collection[tuple[str, int, int]],
         holder_of: Callable[[int], str | None],
     ) -> None:
+        check_config(config)
         specials = {text for text, _, flags in added if flags & AddedFlag.SPECIAL}
         named = {key: next(filter(specials.__contains__, texts), None) for key, texts in _EVIDENT.items()}
         named["unk_token"] = holder_of(TokenFlag.UNKNOWN)
-        named.update((key, value) for key, value in config.items() if is_token_key(key, value))
         named.update((f"{role}_token", holder_of(flag)) for role, flag in ROLES.items())
+        named.update((key, config.get(key)) for key in token_keys(config))
         self.named_tokens = {key: text for key, text in named.items() if text}
 
         # Of the models that come without a config, only BERT's kin tell the two texts of a pair apart.

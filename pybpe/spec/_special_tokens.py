@@ -3,10 +3,21 @@
 from __future__ import annotations
 
 from pybpe.errors import ArgumentError
-from pybpe.spec import AddedFlag, AddedToken, Normalize, Spec, SpecFlag, TokenFlag
+from pybpe.spec import (
+    SPACE,
+    AddedFlag,
+    AddedToken,
+    Normalize,
+    Spec,
+    SpecFlag,
+    Split,
+    Step,
+    StepFlag,
+    TokenFlag,
+)
 from pybpe.spec._compiling import compile_spec
 from pybpe.spec._roles import special_ids
-from pybpe.spec._tokens import place, utf8
+from pybpe.spec._tokens import add_flags, place, utf8
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,12 +60,25 @@ def add_requested_specials(spec: Spec, ids: dict[str, int], matching: int = 0) -
             raise ArgumentError(
                 f"{text!r} cannot be special: ordinary text and other tokens are built from it"
             )
-        if any(step.kind == Normalize.SENTENCEPIECE for step in spec.normalizers):  # it is a control piece
-            others = spec.token_flags.get(id, 0) & ~TokenFlag.USER_DEFINED
-            spec.token_flags[id] = others | TokenFlag.HIDDEN | TokenFlag.SILENT
+        if any(step.kind == Normalize.SENTENCEPIECE for step in spec.normalizers):
+            spec.token_flags[id] = spec.token_flags.get(id, 0) & ~TokenFlag.USER_DEFINED | TokenFlag.HIDDEN
+        if adds_dummy_space(spec):
+            add_flags(spec, id, TokenFlag.BEFORE_DUMMY)
     for token in spec.added:
         if token.text in new:  # a special token is matched in the text as it was given
             token.flags &= ~(AddedFlag.NORMALIZED | AddedFlag.VERBATIM)
+
+
+def adds_dummy_space(spec: Spec) -> bool:
+    """Whether the normalizer puts a space before all text that follows a token matched ahead of it."""
+    keeps_spaces = all(
+        step.kind == Split.PATTERN and not step.flags & StepFlag.REMOVED for step in spec.splitters
+    )
+    return keeps_spaces and any(
+        step == Step(Normalize.PREPEND, text=SPACE)
+        or (step.kind == Normalize.SENTENCEPIECE and step.flags & StepFlag.LEFT)
+        for step in spec.normalizers
+    )
 
 
 def _model_sees(spec: Spec, id: int) -> bool:

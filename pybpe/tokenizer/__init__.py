@@ -19,6 +19,7 @@ from pybpe.tokenizer._vocabulary import VocabularyMethods
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
+    from types import EllipsisType
     from typing import Any
 
     from typing_extensions import Buffer, Self
@@ -224,6 +225,8 @@ class Tokenizer(TextMethods, VocabularyMethods, LearningMethods):
     def save(self, path: AnyPath, format: str | None = None) -> None:
         """Writes the tokenizer to a file or a folder, whole or not at all.
 
+        If the format has no place for a part of it, such as the chat template, an `ExportWarning` says so.
+
         Args:
             path: Its suffix picks the format. A path with no suffix is a folder for transformers.
             format: `"pybpe"`, `"json"`, `"transformers"`, `"tiktoken"`, `"sentencepiece"`,
@@ -314,3 +317,52 @@ class Tokenizer(TextMethods, VocabularyMethods, LearningMethods):
             matching={"lstrip": lstrip, "rstrip": rstrip, "single_word": single_word},
         )
         return type(self)(spec, self.cache_bytes)
+
+    def with_settings(
+        self,
+        *,
+        chat_template: str | Mapping[str, str] | EllipsisType | None = ...,
+        model_max_length: int | EllipsisType | None = ...,
+        padding_side: str | EllipsisType = ...,
+        truncation_side: str | EllipsisType = ...,
+        model_input_names: Iterable[str] | EllipsisType = ...,
+        add_bos: bool | str | EllipsisType = ...,
+        add_eos: bool | str | EllipsisType = ...,
+        bos_token: str | EllipsisType | None = ...,
+        eos_token: str | EllipsisType | None = ...,
+        pad_token: str | EllipsisType | None = ...,
+        mask_token: str | EllipsisType | None = ...,
+        cls_token: str | EllipsisType | None = ...,
+        sep_token: str | EllipsisType | None = ...,
+        named_tokens: Mapping[str, str | None] | EllipsisType = ...,
+    ) -> Self:
+        """Gives a tokenizer with other settings. One that is left out stays, and `None` takes one away.
+
+        Args:
+            chat_template: A Jinja template, or a dict of several by name.
+            model_max_length: The most tokens that the model takes.
+            padding_side: `"left"` or `"right"`.
+            truncation_side: `"left"` or `"right"`.
+            model_input_names: The keys that `padded` gives.
+            add_bos: What goes before each text: `True` for the start token, `False` for nothing, or a token.
+            add_eos: The same, after each text.
+            bos_token: The special token that begins a text. A new token takes the next id.
+            eos_token: The one that ends a text.
+            pad_token: The one that pads a row.
+            mask_token: The one that hides a token from a masked language model.
+            cls_token: The one whose output a classifier reads.
+            sep_token: The one between the two texts of a pair.
+            named_tokens: Any others, as in `{"image_token": "<image>"}`.
+
+        Raises:
+            ArgumentError: A value is not allowed, or `add_bos` asks for a token that the tokenizer lacks.
+
+        Example:
+            >>> tok = gpt2.with_settings(pad_token="<|endoftext|>", padding_side="left", add_eos=True)
+            >>> tok.encode("Hello"), tok.pad_id, tok.padding_side
+            (Tokens([15496, 50256]), 50256, 'left')
+        """
+        given = {name: value for name, value in locals().items() if name != "self" and value is not ...}
+        from pybpe._adapt.settings import with_settings
+
+        return type(self)(with_settings(self.spec(), given), self.cache_bytes)

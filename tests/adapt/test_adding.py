@@ -96,6 +96,7 @@ def test_a_renamed_special_token_is_found_by_its_new_name_only(load):
         ({"rename": {"<nothing>": "x"}}, ArgumentError, "no such token"),
         ({"rename": {" gazed": "<x>"}}, ArgumentError, "part of a merge"),
         ({"rename": {"<|endoftext|>": "the"}}, ArgumentError, "the id 1169 has that spelling"),
+        ({"lstrip": True}, ArgumentError, "there are none"),
         ({"rename": ["a"]}, ArgumentTypeError, "must map"),
     ],
 )
@@ -104,8 +105,19 @@ def test_refusals(options, error, message, load):
         load("gpt2.json").with_tokens(**options)
 
 
-def test_a_token_with_a_space_keeps_the_space_that_the_splitter_drops(load):
-    tok = load("t5.json").with_tokens("H2O")
-    assert tok.decode(tok.encode("drink H2O"), skip_special_tokens=True) == "drinkH2O"  # as in tokenizers
-    tok = tok.with_tokens(" H2O")
-    assert tok.decode(tok.encode("drink H2O"), skip_special_tokens=True) == "drink H2O"
+@pytest.mark.parametrize("name", ["t5.json", "t5.model", "mistral-v1.model", "gpt2.json"])
+def test_added_words_decode_as_written(name, load):
+    tok = load(name).with_tokens("H2O", "güneş")
+    for text in ("drink H2O now", "H2O, güneş.", "aH2Ob güneşH2O"):
+        ids = tok.encode(text, add_special_tokens=False)
+        assert tok.token_to_id("H2O") in ids
+        assert tok.decode(ids) == text
+
+
+def test_markers_added_to_a_sentencepiece_model_decode_as_written(load):
+    tok = load("mistral-v1.model").with_tokens(special_tokens=["<|turn|>"], eos="<|done|>")
+    for text in ("<|turn|>user\nHi<|done|>\n", "a <|turn|> b<|turn|><|done|>  c", "word " * 40 + "<|done|>x"):
+        ids = tok.encode(text, allowed_special="all")
+        stream = tok.decode_stream()
+        assert tok.decode(ids) == "".join(map(stream.step, ids)) + stream.flush() == text
+    assert tok.decode(tok.encode("a<|turn|>b", allowed_special="all"), skip_special_tokens=True) == "a b"

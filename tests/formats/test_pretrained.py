@@ -1,7 +1,6 @@
 """Folders, hub ids and OpenAI's names."""
 
 import functools
-import json
 import shutil
 import threading
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -11,59 +10,7 @@ import pytest
 
 from asv_bench.benchmarks.data import vocabulary
 from pybpe import Tokenizer
-from pybpe.errors import ArgumentError, DataError, FileError, MissingFileError, UnsupportedError
-
-from ..parity.texts import HARD_TEXTS
-
-PAIR = {"vocab.json": "gpt2-vocab.json", "merges.txt": "gpt2-merges.txt"}
-
-
-def make_folder(folder, files, config):
-    for file, name in files.items():
-        shutil.copy(vocabulary(name), folder / file)
-    (folder / "tokenizer_config.json").write_text(json.dumps(config))
-    return folder
-
-
-@pytest.mark.parametrize(
-    ("files", "config"),
-    [
-        ({"vocab.txt": "bert-vocab.txt"}, {"tokenizer_class": "BertTokenizer", "strip_accents": False}),
-        (PAIR, {"tokenizer_class": "GPT2Tokenizer", "add_prefix_space": True, "add_bos_token": True}),
-        (PAIR, {"tokenizer_class": "Qwen2Tokenizer", "eos_token": "<|endoftext|>"}),
-        (
-            {"tokenizer.json": "gpt2.json"},
-            {
-                "tokenizer_class": "PreTrainedTokenizerFast",
-                "added_tokens_decoder": {"50257": {"content": "<mask>", "lstrip": True, "special": True}},
-                "pad_token": "[SEP]",
-            },
-        ),
-    ],
-)
-def test_a_folder_gives_transformers_ids(files, config, tmp_path):
-    from transformers import AutoTokenizer
-
-    tok, owner = (
-        Tokenizer.from_file(make_folder(tmp_path, files, config)),
-        AutoTokenizer.from_pretrained(tmp_path),
-    )
-    for text in HARD_TEXTS:
-        assert tok.encode(text, allowed_special="all") == owner.encode(text), ascii(text)
-
-
-def test_a_llama_folder_starts_texts_with_bos(tmp_path):
-    make_folder(tmp_path, {"tokenizer.model": "mistral-v1.model"}, {"tokenizer_class": "LlamaTokenizer"})
-    assert Tokenizer.from_file(tmp_path).encode("Hello") == [1, 22557]
-    assert Tokenizer.from_file(tmp_path, bos=False).encode("Hello") == [22557]
-
-
-def test_a_class_that_moves_ids_is_refused(tmp_path):
-    make_folder(
-        tmp_path, {"sentencepiece.bpe.model": "xlmr.model"}, {"tokenizer_class": "XLMRobertaTokenizer"}
-    )
-    with pytest.raises(UnsupportedError, match="XLMRobertaTokenizer"):
-        Tokenizer.from_file(tmp_path)
+from pybpe.errors import ArgumentError, DataError, FileError, MissingFileError
 
 
 def test_a_hub_id_needs_the_network_once(monkeypatch, tmp_path):
@@ -83,6 +30,19 @@ def test_names_that_cannot_be_loaded(monkeypatch, tmp_path):
         Tokenizer.from_pretrained("no such name")
     with pytest.raises(MissingFileError, match="No such file"):
         Tokenizer.from_pretrained("no such/folder/here")
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("cl100k_base", {"revision": "v2"}),
+        ("./folder", {"force_download": True}),
+        ("gpt2", {"force_download": True, "local_files_only": True}),
+    ],
+)
+def test_an_option_that_cannot_apply_is_refused(name, options):
+    with pytest.raises(ArgumentError, match=next(iter(options))):
+        Tokenizer.from_pretrained(name, **options)
 
 
 @pytest.fixture

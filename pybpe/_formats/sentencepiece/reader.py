@@ -33,6 +33,8 @@ class Field:
     """Field numbers, by message."""
 
     PIECE, TRAINER, NORMALIZER, DENORMALIZER = 1, 2, 3, 5
+    # The format leaves the numbers from 200 on to others. These list ids, in decimal.
+    SHOWN_CONTROLS, BEFORE_DUMMY = 7001, 7002
     TEXT, SCORE, TYPE = 1, 2, 3
     MODEL_TYPE, VOCAB_SIZE, SPACE_AS_SUFFIX, BYTE_FALLBACK, UNKNOWN_SURFACE = 3, 4, 24, 35, 44
     NAME, CHARACTER_MAP, DUMMY_SPACE, SQUEEZE, ESCAPE_SPACES = range(1, 6)
@@ -93,6 +95,7 @@ def read(data: bytes) -> Spec:
     )
     spec.tokens, spec.scores = tokens, scores
     _read_types(spec, types)
+    _read_own_fields(spec, model)
     if kind == ModelType.BPE:
         _refuse_unused_merges(spec, [id for id, type in types.items() if type == Piece.UNUSED])
     _read_spaces(spec, trainer, _Message(model.get(Field.NORMALIZER, b"")))
@@ -114,6 +117,16 @@ def _read_types(spec: Spec, types: dict[int, int]) -> None:
             _add(spec, id, AddedFlag.NORMALIZED | AddedFlag.VERBATIM)
     if Piece.UNKNOWN not in types.values() and not spec.flags & SpecFlag.BYTE_FALLBACK:
         raise DataError("the model has no unknown piece")
+
+
+def _read_own_fields(spec: Spec, model: _Message) -> None:
+    """pybpe notes there how its own special tokens decode. To SentencePiece they are control pieces."""
+    shown, before_dummy = (model.get(n, b"").split() for n in (Field.SHOWN_CONTROLS, Field.BEFORE_DUMMY))
+    controls = {b"%d" % id: id for id in spec.flagged(TokenFlag.SILENT)} if shown else {}
+    for id in controls.keys() & shown:
+        spec.token_flags[controls[id]] ^= TokenFlag.SILENT
+    for id in controls.keys() & before_dummy:
+        spec.token_flags[controls[id]] |= TokenFlag.BEFORE_DUMMY
 
 
 def _add(spec: Spec, id: int, flags: int) -> None:

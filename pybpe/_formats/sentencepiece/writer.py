@@ -54,7 +54,19 @@ def write(spec: Spec) -> bytes:
         _field(Field.PIECE, _message({Field.TEXT: token, Field.SCORE: score, Field.TYPE: type}))
         for token, score, type in zip(spec.tokens, scores, types, strict=True)
     )
-    return b"".join(pieces) + _message({Field.TRAINER: _message(trainer), Field.NORMALIZER: _message(spaces)})
+    settings = _message({Field.TRAINER: _message(trainer), Field.NORMALIZER: _message(spaces)})
+    return b"".join(pieces) + settings + _own_fields(spec, types)
+
+
+def _own_fields(spec: Spec, types: list[int]) -> bytes:
+    silent = set(spec.flagged(TokenFlag.SILENT))
+    lists = {
+        Field.SHOWN_CONTROLS: [
+            id for id, type in enumerate(types) if type == Piece.CONTROL and id not in silent
+        ],
+        Field.BEFORE_DUMMY: spec.flagged(TokenFlag.BEFORE_DUMMY),
+    }
+    return _message({number: b" ".join(b"%d" % id for id in ids) for number, ids in lists.items() if ids})
 
 
 def _model_type(spec: Spec) -> int:

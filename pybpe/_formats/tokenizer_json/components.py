@@ -6,6 +6,7 @@ import base64
 from typing import Any
 
 from pybpe._formats.export import Target
+from pybpe._formats.tokenizer_json import additions
 from pybpe._formats.tokenizer_json import steps as names
 from pybpe._formats.tokenizer_json.dialect import Untranslatable, for_tokenizers
 from pybpe.spec import Decode, Normalize, Spec, SpecFlag, Split, Step, StepFlag
@@ -51,7 +52,9 @@ def decoder(spec: Spec) -> Component | None:
     steps = [Step(Decode.BYTE_ALPHABET)] * bool(spec.flags & SpecFlag.BYTE_LEVEL) + spec.decoders
     if steps == [Step(Decode.SPACES)]:
         return None
-    return sequence([part for step in steps for part in _decoders(step)], "decoders") or {"type": "Fuse"}
+    members = [part for step in steps for part in _decoders(step)]
+    members = additions.first_decoders(spec) + members + additions.last_decoders(spec)
+    return sequence(members, "decoders") or {"type": "Fuse"}
 
 
 def _take_last(steps: list[Step], wanted: Step) -> bool:

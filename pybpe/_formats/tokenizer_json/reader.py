@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pybpe._formats.document import Node
 from pybpe._formats.parsing import merge_ids, scored_tokens
-from pybpe._formats.tokenizer_json import steps
+from pybpe._formats.tokenizer_json import additions, steps
 from pybpe._formats.vocabulary import added_spelling, flag_byte_tokens, set_vocabulary
 from pybpe.errors import DataError, LimitError, UnsupportedError
 from pybpe.spec import (
@@ -53,6 +53,7 @@ def read(document: Node) -> Spec:
     spec = Spec(_model_kind(model))
     spec.normalizers = steps.read_normalizers(document)
     spec.splitters = steps.read_splitters(document)
+    own_decoders = additions.Found(document)
     spec.decoders = steps.read_decoders(document)
     added = document.children("added_tokens", [])
     if spec.model == Model.UNIGRAM:
@@ -63,11 +64,19 @@ def read(document: Node) -> Spec:
         _read_added(spec, added, ids, len(ids))
     for processor in steps.components(document, "post_processor", "processors"):
         _read_processor(spec, processor)
+    own_decoders.apply(spec)
+    _read_sides(spec, document)
     pad = document.child("padding").get("pad_id", int) if document.has("padding") else -1
     if 0 <= pad < len(spec.tokens):
         add_flags(spec, pad, TokenFlag.PAD)
     assign_evident(spec)
     return spec
+
+
+def _read_sides(spec: Spec, document: Node) -> None:
+    for block in ("padding", "truncation"):
+        if document.has(block) and document.child(block).get("direction", str, "Right") == "Left":
+            spec.metadata.setdefault("config", {})[f"{block}_side"] = "left"
 
 
 def _model_kind(model: Node) -> int:

@@ -10,7 +10,7 @@ from pybpe._core import from_alphabet
 from pybpe._formats.document import render
 from pybpe._formats.export import listed_merges, sums_exactly
 from pybpe._formats.parsing import parse_score
-from pybpe._formats.tokenizer_json import components
+from pybpe._formats.tokenizer_json import additions, components
 from pybpe._formats.tokenizer_json.components import TARGET, Component, switches
 from pybpe._formats.tokenizer_json.reader import ADDED_FLAGS, BPE_FLAGS
 from pybpe.spec import (
@@ -34,6 +34,7 @@ _MARKED_SCORE = re.compile(rb',\n *"\\u0000score ([-+.\deE]+)"\n')
 
 def write(spec: Spec) -> bytes:
     TARGET.refuse_if(spec.flags & SpecFlag.END_OF_WORD_SYMBOL, "its words end in a symbol of their own")
+    spec = additions.without_user_defined(spec)
     texts = spellings(spec)
     document = {
         "version": "1.0",
@@ -145,6 +146,8 @@ def _unigram(spec: Spec, texts: dict[int, str], size: int, unknown: int | None) 
     for id, flags in spec.token_flags.items():
         if flags & TokenFlag.BYTE and flags & TokenFlag.HIDDEN:
             scores[id] = never
+        elif flags & TokenFlag.USER_DEFINED:
+            scores[id] = 0.1 * (len(spec.tokens[id]) - 1)  # what SentencePiece takes in place of its score
     return {
         "type": "Unigram",
         "unk_id": unknown,
