@@ -18,6 +18,8 @@ SAVED_AS = {
     "no last newline": lambda data: data.rstrip(b"\n"),
 }
 
+EVERY_BYTE = b"".join(b"%s %d\n" % (base64.b64encode(bytes([byte])), byte) for byte in range(256))
+
 
 @pytest.mark.parametrize("name", [name for name in FILES if not name.endswith(".model")])
 def test_a_file_as_people_save_it(name, tmp_path):
@@ -125,7 +127,7 @@ def bpe(vocab=None, merges=(), **parts):
         ("a.json", bpe(pre_tokenizer={"type": "UnicodeScripts"}), UnsupportedError, "UnicodeScripts"),
         ("a.json", bpe(decoder={"type": "CTC"}), UnsupportedError, "decoder: CTC"),
         ("a.tiktoken", b"YQ== 0\nYg== 0\n", DataError, "id 0 is given to both"),
-        ("a.tiktoken", b"YQ== 0\nYQ== 1\n", DataError, "same bytes"),
+        ("a.tiktoken", EVERY_BYTE + b"YQ== 256\n", DataError, "same bytes"),
         ("a.tiktoken", b"YQ== 0\n\nYg=", DataError, "line 3"),
         ("a.tiktoken", base64.b64encode(b"a") + b" 99999999999999999999\n", DataError, "from 0 to 1,999,999"),
     ],

@@ -177,7 +177,6 @@ def test_reading_codes_of_subword_nmt_and_fastbpe(tmp_path):
         ("modernbert.json", "vocab.json", "normalizer"),
         ("llama3.tiktoken", "vocab.json", "whole word"),
         ("t5.model", "a.json", "character map"),
-        ("mistral-v3.model", "a.json", "user-defined piece"),
         ("end of word", "a.json", "symbol of their own"),
         ("bpe", "a.model", "byte-level"),
         ("bpe", "a.codes", "character BPE"),

@@ -6,10 +6,11 @@ import re
 
 _WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\x{200C}\x{200D}"
 _ESCAPE = r"\\(?:[pPx]\{[^}]*\}|[pP]\w|x\w\w|u[0-9A-Fa-f]{4}|.)"
+_MEMBER = rf"(?:{_ESCAPE}|[^\[\]&\\])"
 _PART = re.compile(
     rf"""
       (?P<escape> {_ESCAPE} )
-    | (?P<set> \[\^?\]? (?: {_ESCAPE} | [^\]\\] )* \] )
+    | (?P<set> \[ (?!\^) {_MEMBER}+ && \[\^ {_MEMBER}+ \]\] | \[\^?\]? (?: {_ESCAPE} | [^\]\\] )* \] )
     | (?P<caseless> \(\?i: (?: ['a-z|] | \[[a-z]+\] )* \) )
     | (?P<open> \( (?: \?[:=!>] | \?<[=!] | (?!\?) ) )
     | (?P<count> \{{ \d+ (?:,\d*)? \}} [+?]? )
@@ -51,7 +52,10 @@ def for_tokenizers(pattern: str) -> str:
 
 
 def _set(part: str) -> str:
-    if re.search(r"\[|&&|--|~~", re.sub(_ESCAPE, "x", part[1:])):
+    members = re.sub(_ESCAPE, "x", part[1:])
+    if members.endswith("]]"):  # one set less another, as in [a-z&&[^q]], is the same to both
+        members = members.replace("&&[^", "", 1)
+    if re.search(r"\[|&&|--|~~", members):
         raise Untranslatable(part)
     return re.sub(_ESCAPE, lambda match: _WORD if match[0] == r"\w" else _escape(match[0]), part)
 
