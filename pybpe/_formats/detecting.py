@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 
 from pybpe._core import load_bytes
@@ -43,7 +42,7 @@ def read_spec(data: bytes, path: str, options: Options) -> Spec:
 
         return sentencepiece.read(data)
     if start.startswith(b"{") or path.lower().endswith(".json"):
-        return _read_json_at_speed(data, path, options)
+        return _read_json(data, path, options)
     if path.lower().endswith(".tiktoken") or (
         len(columns) == 2 and len(columns[0]) % 4 == 0 and columns[1].isdigit()
     ):
@@ -64,22 +63,11 @@ def read_spec(data: bytes, path: str, options: Options) -> Spec:
     )
 
 
-def _read_json_at_speed(data: bytes, path: str, options: Options) -> Spec:
-    """Keeps the cycle collector from walking, again and again, a list for each token or merge."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return _read_json(data, path, options)
-    finally:
-        if collecting:
-            gc.enable()
-
-
 def _read_json(data: bytes, path: str, options: Options) -> Spec:
-    from pybpe._formats.document import parse
+    from pybpe._formats.tokenizer_json.tables import parse_with_tables
     from pybpe._formats.vocabulary import decode_clip_words_apart
 
-    document = parse(data)
+    document = parse_with_tables(data)
     if isinstance(document.fields.get("model"), dict):
         from pybpe._formats.tokenizer_json import reader as tokenizer_json
 

@@ -7,7 +7,7 @@ import os
 
 from pybpe._formats.document import Node, render
 from pybpe._formats.options import chosen_split
-from pybpe._formats.parsing import merge_ids
+from pybpe._formats.parsing import MergeTable, TokenTable
 from pybpe._formats.vocabulary import set_vocabulary
 from pybpe._support.files import decode_lines, naming, path_text, read_bytes
 from pybpe.errors import ArgumentError, DataError
@@ -39,12 +39,13 @@ def read(document: Node, path: str, options: Options) -> Spec:
         )
     ids = document.fields
     spec = Spec(Model.BPE, SpecFlag.BYTE_LEVEL)
-    set_vocabulary(spec, ids)
+    table = TokenTable(ids)
+    set_vocabulary(spec, table)
     with naming(path_text(merges_path)):
         merges = list(filter(None, map(str.rstrip, decode_lines(read_bytes(path_text(merges_path))))))
         if merges and merges[0].startswith("#version"):
             del merges[0]
-        spec.merges = merge_ids(ids, merges, len(spec.tokens))
+        spec.merges = table.merge_ids(MergeTable(merges))
         _refuse_if_cut(ids, merges, options.unmerged_tokens.union(options.unused.get("special_tokens", ())))
     is_gpt2 = binascii.crc32("\n".join(merges).encode()) == _GPT2_MERGES_CHECKSUM
     spec.splitters = chosen_split(options.take("split"), "gpt2" if is_gpt2 else None)

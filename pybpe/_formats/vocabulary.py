@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 from pybpe._core import from_alphabet
-from pybpe._formats.parsing import tokens_by_id
-from pybpe.errors import DataError
+from pybpe._formats.parsing import TokenTable
 from pybpe.spec import Decode, Spec, SpecFlag, Step, TokenFlag
 from pybpe.spec._tokens import BYTE_TOKENS, add_flags, utf8
 
 
-def set_vocabulary(spec: Spec, ids: dict[str, int]) -> None:
-    try:
-        spec.tokens, spec.token_flags = tokens_by_id(ids, bool(spec.flags & SpecFlag.BYTE_LEVEL))
-    except UnicodeEncodeError as error:
-        raise DataError(f"{error.object[:80]!a} holds a lone surrogate") from None
+def set_vocabulary(spec: Spec, ids: TokenTable) -> None:
+    spec.tokens, spec.token_flags = ids.by_id(bool(spec.flags & SpecFlag.BYTE_LEVEL))
 
 
-def flag_byte_tokens(spec: Spec, ids: dict[str, int]) -> None:
-    for text in BYTE_TOKENS:
-        if text in ids:
-            add_flags(spec, ids[text], TokenFlag.BYTE)
+def flag_byte_tokens(spec: Spec, ids: TokenTable) -> None:
+    for id in map(ids.get, BYTE_TOKENS):
+        if id is not None:
+            add_flags(spec, id, TokenFlag.BYTE)
 
 
 def added_spelling(spec: Spec, text: str) -> bytes:

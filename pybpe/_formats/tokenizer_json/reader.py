@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from pybpe._formats.document import Node
-from pybpe._formats.parsing import merge_ids, scored_tokens
-from pybpe._formats.tokenizer_json import additions, steps
+from pybpe._formats.parsing import TokenTable
+from pybpe._formats.tokenizer_json import additions, steps, tables
 from pybpe._formats.vocabulary import added_spelling, flag_byte_tokens, set_vocabulary
 from pybpe.errors import DataError, LimitError, UnsupportedError
 from pybpe.spec import (
@@ -22,7 +22,7 @@ from pybpe.spec import (
 )
 from pybpe.spec._roles import assign_evident
 from pybpe.spec._templates import set_bert_template, set_roberta_template
-from pybpe.spec._tokens import BYTE_TOKENS, add_flags, place
+from pybpe.spec._tokens import add_flags, place
 
 _MAX_TEMPLATE_ITEMS = 256
 
@@ -56,12 +56,8 @@ def read(document: Node) -> Spec:
     own_decoders = additions.Found(document)
     spec.decoders = steps.read_decoders(document)
     added = document.children("added_tokens", [])
-    if spec.model == Model.UNIGRAM:
-        ids = _read_unigram(spec, model, {token.get("content", str) for token in added})
-        _read_added(spec, added, ids, len(spec.tokens))
-    else:
-        ids = _read_vocabulary(spec, model)
-        _read_added(spec, added, ids, len(ids))
+    ids = _read_unigram(spec, model) if spec.model == Model.UNIGRAM else _read_vocabulary(spec, model)
+    _read_added(spec, added, ids)
     for processor in steps.components(document, "post_processor", "processors"):
         _read_processor(spec, processor)
     own_decoders.apply(spec)
@@ -89,11 +85,11 @@ def _model_kind(model: Node) -> int:
         return Model.BPE
     if model.has("max_input_chars_per_word"):
         return Model.WORDPIECE
-    return Model.UNIGRAM if isinstance(model.fields.get("vocab"), list) else Model.WORD_LEVEL
+    return Model.UNIGRAM if tables.has_scores(model) else Model.WORD_LEVEL
 
 
-def _read_vocabulary(spec: Spec, model: Node) -> dict[str, int]:
-    ids: dict[str, int] = model.get("vocab", dict)
+def _read_vocabulary(spec: Spec, model: Node) -> TokenTable:
+    ids = tables.token_table(model, with_scores=False)
     if spec.model == Model.BPE:
         spec.flags = steps.read_flags(model, BPE_FLAGS)
         spec.prefix = model.text("continuing_subword_prefix", "")
@@ -106,12 +102,13 @@ def _read_vocabulary(spec: Spec, model: Node) -> dict[str, int]:
             raise UnsupportedError("a max_input_chars_per_word of 0 is not supported")
     set_vocabulary(spec, ids)
     if spec.model == Model.BPE:
-        spec.merges = merge_ids(ids, model.get("merges", list), len(spec.tokens))
+        spec.merges = ids.merge_ids(tables.merge_table(model))
     if spec.flags & SpecFlag.BYTE_FALLBACK:
         flag_byte_tokens(spec, ids)
     if model.has("unk_token") or spec.model != Model.BPE:
-        if (unknown := model.get("unk_token", str)) in ids:
-            add_flags(spec, ids[unknown], TokenFlag.UNKNOWN)
+        unknown = model.get("unk_token", str)
+        if (id := ids.get(unknown)) is not None:
+            add_flags(spec, id, TokenFlag.UNKNOWN)
         elif not spec.flags & (SpecFlag.BYTE_LEVEL | SpecFlag.BYTE_FALLBACK):
             raise DataError(f"the unknown token {unknown!r} is not in model.vocab")
     return ids
@@ -131,12 +128,10 @@ def _drop_alphabet(spec: Spec) -> None:
             spec.decoders.insert(0, Step(Decode.FUSE))
 
 
-def _read_unigram(spec: Spec, model: Node, added: set[str]) -> dict[str, int]:
-    entries = model.get("vocab", list)
-    try:
-        spec.tokens, spec.scores, ids = scored_tokens(entries, added.union(BYTE_TOKENS))
-    except (TypeError, ValueError, OverflowError, AttributeError):
-        raise DataError("model.vocab must be a list of [token, score]") from None
+def _read_unigram(spec: Spec, model: Node) -> TokenTable:
+    ids = tables.token_table(model, with_scores=True)
+    set_vocabulary(spec, ids)
+    spec.scores.extend(ids.scores or ())
     spec.flags = SpecFlag.FUSE_UNKNOWN
     if model.get("byte_fallback", bool, False):
         spec.flags |= SpecFlag.BYTE_FALLBACK
@@ -146,17 +141,18 @@ def _read_unigram(spec: Spec, model: Node, added: set[str]) -> dict[str, int]:
     return ids
 
 
-def _read_added(spec: Spec, entries: list[Node], ids: dict[str, int], next_id: int) -> None:
+def _read_added(spec: Spec, entries: list[Node], ids: TokenTable) -> None:
     """tokenizers ignores the ids that the entries state, and numbers new tokens in their order."""
     added: dict[str, AddedToken] = {}
+    next_id = len(ids)
     for entry in entries:
         if not (text := entry.get("content", str)):
             continue
         flags = steps.read_flags(entry, ADDED_FLAGS)
         if text in added:
             added[text].flags = flags | (added[text].flags & AddedFlag.SPECIAL)
-        elif text in ids:
-            added[text] = AddedToken(text, ids[text], flags)
+        elif (id := ids.get(text)) is not None:
+            added[text] = AddedToken(text, id, flags)
         else:
             added[text] = AddedToken(text, next_id, flags)
             place(spec, next_id, added_spelling(spec, text))
