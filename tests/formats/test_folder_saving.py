@@ -16,6 +16,7 @@ from .folders import auto, make_folder, settings_in_pybpe, settings_in_transform
 
 MODELS = sorted({path.rpartition("/")[0] for path in HUB_FILES.values()})
 MODELS += ["cross-encoder/ms-marco-MiniLM-L6-v2", "distilbert/distilgpt2", "albert/albert-base-v2"]
+MODELS += ["distilbert/distilbert-base-uncased"]
 TEXTS = ["Is the café open?", "It shut at 12:30.\n", "river " * 9000]
 TEMPLATES = {"default": "{{ messages[0].content }}{{ image_token }}", "tool_use": "{{ tools }}"}
 

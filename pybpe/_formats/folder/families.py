@@ -147,4 +147,6 @@ _BY_KEY |= dict.fromkeys(("pretrained", "tokenizersbackend"), GENERIC)
 
 def family_named(name: str) -> Family | None:
     """The family of a class or of a model type, if it is known."""
+    if name == "distilbert":  # this model type gets BERT's class, though a class bears its name
+        return BERT
     return _BY_KEY.get(_key(name))
