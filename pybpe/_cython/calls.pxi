@@ -1,7 +1,6 @@
 # What every call into C needs: errors, Ctrl-C, checked numbers, scratch memory and a thread count.
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
-from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 import os
 from _collections_abc import Mapping  # which os has loaded, unlike collections
@@ -14,6 +13,9 @@ cdef extern from "Python.h":
     # Declared as unable to fail, so that a handler's exception stays pending while C unwinds.
     int run_signal_handlers "PyErr_CheckSignals"() noexcept
     PyObject *PyErr_Occurred()
+
+cdef extern from "base/platform.h" nogil:
+    uint64_t pb_clock_nanoseconds()
 
 cdef double SECONDS_BETWEEN_SIGNAL_CHECKS = 0.05
 
@@ -51,9 +53,7 @@ cdef inline pybpe_interrupt watch_signals(SignalWatch *watch) noexcept nogil:
 
 cdef int signal_raised(void *user) noexcept nogil:
     cdef SignalWatch *watch = <SignalWatch *>user
-    cdef timespec clock
-    clock_gettime(CLOCK_MONOTONIC, &clock)
-    cdef double now = clock.tv_sec + 1e-9 * clock.tv_nsec
+    cdef double now = 1e-9 * pb_clock_nanoseconds()
     if now >= watch.next_check and not watch.raised:
         if watch.next_check:  # the first question only starts the clock
             with gil:

@@ -108,7 +108,7 @@ def test_a_missing_package_is_refused(folder):
 
 def test_every_function_has_a_stand_in_of_its_type_in_cpp_too(tmp_path):
     need("c++")
-    uses = "".join(f"(void)PYBPE_IMPORTED({name});\n" for name in FUNCTIONS)
+    uses = "".join(f"(void){name}_imported();\n" for name in FUNCTIONS)
     (tmp_path / "uses.cpp").write_text(f"#include <pybpe_import.h>\nvoid use() {{\n{uses}}}\n")
     run("c++", "-fsyntax-only", *FLAGS, tmp_path / "uses.cpp")
 
