@@ -278,7 +278,7 @@ cdef extern from "pybpe.h" nogil:
         const uint64_t *counts
 
     enum pybpe_train_flags:
-        PYBPE_TIES_TO_LAST, PYBPE_BY_LIKELIHOOD
+        PYBPE_TIES_TO_LAST, PYBPE_BY_LIKELIHOOD, PYBPE_FIT_ALPHABET
 
     ctypedef struct pybpe_token_filter:
         int (*allows)(void *user, pybpe_bytes token) noexcept
@@ -293,6 +293,7 @@ cdef extern from "pybpe.h" nogil:
         const pybpe_bytes *special_tokens
         size_t special_token_count
         pybpe_token_filter filter
+        const pybpe_tokenizer *base
 
     ctypedef struct pybpe_pair:
         uint32_t left, right

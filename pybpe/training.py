@@ -13,8 +13,9 @@ from pybpe._training.tracing import Merge, MergeSteps, Pair, Word
 from pybpe.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
-    from pybpe._corpus.documents import Files
-    from pybpe._training.learner import Progress, TrainingTexts
+    from pybpe._training.counter import TrainingTexts
+    from pybpe._training.learner import Progress
+    from pybpe._training.weights import WeightedFiles
 
 __all__ = ["Merge", "Pair", "Trace", "Trainer", "TrainingWarning", "Word", "WordCounts", "trace"]
 
@@ -84,12 +85,16 @@ class Trainer:
         self,
         texts: TrainingTexts | None = None,
         *,
-        files: Files | None = None,
+        files: WeightedFiles | None = None,
+        weight: float = 1,
         cluster: Any = None,
         **reading: Any,
     ) -> Trainer:
-        """Counts the words of more documents, given as to `Tokenizer.train`, and returns the trainer."""
-        self._learner.count(texts, files, cluster, reading)
+        """Counts the words of more documents, given as to `Tokenizer.train`, and returns the trainer.
+
+        `weight` multiplies all the counts of this call.
+        """
+        self._learner.count(texts, files, cluster, reading, weight)
         return self
 
     def word_counts(self) -> WordCounts:
@@ -101,7 +106,7 @@ class Trainer:
         self._learner.add(counts)
         return self
 
-    def train(self, vocab_size: int) -> Tokenizer:
+    def train(self, vocab_size: int | None = None) -> Tokenizer:
         """Learns `vocab_size` ids, special tokens included, or warns that the corpus gave fewer."""
         return Tokenizer(self._learner.learn(vocab_size))
 
@@ -113,7 +118,7 @@ class Trainer:
 def trace(
     texts: TrainingTexts | None = None,
     *,
-    files: Files | None = None,
+    files: WeightedFiles | None = None,
     vocab_size: int | None = None,
     model: str = "bpe",
     **options: Any,

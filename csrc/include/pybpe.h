@@ -610,8 +610,10 @@ PYBPE_API pybpe_status pybpe_trainer_new(const pybpe_tokenizer *pipeline,
                                          pybpe_trainer **trainer, pybpe_error *error);
 PYBPE_API void pybpe_trainer_free(pybpe_trainer *trainer);
 
-/* Counts the words of `count` more texts. Fails with PYBPE_LIMIT_EXCEEDED as pybpe_encode does, or
- * if there are too many distinct words. After a failure, some of them may have been counted. */
+/* Counts the words of `count` more texts. The pipeline's added tokens, special ones too, are taken
+ * out of them first, so nothing is learned from their spellings. Fails with PYBPE_LIMIT_EXCEEDED as
+ * pybpe_encode does, or if there are too many distinct words. After a failure, some of them may
+ * have been counted. */
 PYBPE_API pybpe_status pybpe_trainer_count(pybpe_trainer *trainer, const pybpe_text *texts,
                                            size_t count, pybpe_error *error);
 
@@ -648,7 +650,10 @@ enum pybpe_train_flags {
      * the smallest pair of ids, with bytes in the order of GPT-2's printable alphabet. */
     PYBPE_TIES_TO_LAST = 1 << 0,
     /* The best pair has the highest count(ab) / (count(a) count(b)), not the highest count. */
-    PYBPE_BY_LIKELIHOOD = 1 << 1
+    PYBPE_BY_LIKELIHOOD = 1 << 1,
+    /* For a vocabulary that is whole already: it gains only the letters or bytes that the words
+     * hold, and of those the commonest that fit. */
+    PYBPE_FIT_ALPHABET = 1 << 2
 };
 
 /* Says whether a token may be learned: 0 for no. Asked on the calling thread. */
@@ -671,6 +676,8 @@ typedef struct pybpe_train_options {
     const pybpe_bytes *special_tokens;
     size_t special_token_count;
     pybpe_token_filter filter;
+    /* Is trained in place of the trainer's pipeline, which then only says how words are counted. */
+    const pybpe_tokenizer *base;
 } pybpe_train_options;
 
 /* Fails as pybpe_train does if that would refuse `options` on any corpus, and changes nothing. Call

@@ -7,7 +7,8 @@ enum {
     KEY_BYTES = 24,
     CACHE_BITS = 15,
     WORDS_A_ROUND = 128,
-    QUEUE_UNITS = 512, /* a queue this long goes to its shard */
+    MOST_CACHED_REPEATS = 1 << 20, /* so that a cached count cannot overflow */
+    QUEUE_UNITS = 512,             /* a queue this long goes to its shard */
     SHARDS_A_THREAD = 8,
     MAX_SHARDS = 256
 };
@@ -137,7 +138,7 @@ static inline pybpe_bytes word_in(const Words *words, size_t i) {
 
 /* Counts words[first .. end), each of which starts at least KEY_BYTES before the text's end. */
 static bool count_round(Context *context, Counter *counter, size_t thread, const Words *words,
-                        size_t first, size_t end) {
+                        size_t first, size_t end, uint64_t repeats) {
     CachedWord *cache = counter->threads[thread].cache, *slots[WORDS_A_ROUND];
     CountKey keys[WORDS_A_ROUND];
     ASSERT(end - first <= WORDS_A_ROUND &&
@@ -151,14 +152,14 @@ static bool count_round(Context *context, Counter *counter, size_t thread, const
     }
     for (size_t i = 0; i < count; i++) {
         bool hit = keys_equal(slots[i]->key, keys[i]);
-        slots[i]->count += hit;
+        slots[i]->count += hit * repeats;
         misses[miss_count] = i;
         miss_count += !hit;
     }
     for (size_t miss = 0; miss < miss_count; miss++) {
         size_t i = misses[miss];
         pybpe_bytes word = word_in(words, first + i);
-        TRY(pb_count_word(context, counter, thread, word, 1));
+        TRY(pb_count_word(context, counter, thread, word, repeats));
         if (word.size >= KEY_BYTES) continue;
         TRY(write_back(context, counter, thread, slots[i]));
         slots[i]->key = keys[i];
@@ -168,7 +169,7 @@ static bool count_round(Context *context, Counter *counter, size_t thread, const
 
 bool pb_count_words(Context *context, Counter *counter, size_t thread, const Words *words,
                     uint64_t repeats) {
-    size_t cached = repeats == 1 ? words->count : 0;
+    size_t cached = repeats <= MOST_CACHED_REPEATS ? words->count : 0;
     while (cached && words->text.size - words->starts[cached - 1] < KEY_BYTES) cached--;
     ThreadCounts *own = counter->threads + thread;
     if (cached && !own->cache) {
@@ -176,8 +177,8 @@ bool pb_count_words(Context *context, Counter *counter, size_t thread, const Wor
         own->cache[0].key.parts[0] = 1; /* where the key of a word that is too long leads */
     }
     for (size_t first = 0; first < cached; first += WORDS_A_ROUND)
-        TRY(count_round(context, counter, thread, words, first,
-                        MIN(cached, first + WORDS_A_ROUND)));
+        TRY(count_round(context, counter, thread, words, first, MIN(cached, first + WORDS_A_ROUND),
+                        repeats));
     for (size_t i = cached; i < words->count; i++)
         TRY(pb_count_word(context, counter, thread, word_in(words, i), repeats));
     return true;

@@ -14,14 +14,28 @@ bool pb_letter_string(Context *context, const pybpe_spec *spec, uint32_t code, u
            (!(form & ENDS) || APPEND(context, *string, spec->suffix.data, spec->suffix.size));
 }
 
-bool pb_missing_letters(Context *context, const Lexicon *lexicon, const pybpe_word_counts *words,
-                        double coverage, Alphabet *alphabet) {
-    const pybpe_spec *spec = lexicon->pipeline;
-    if (spec->flags & PYBPE_BYTE_LEVEL) {
-        for (uint32_t byte = 0; byte < 256; byte++)
-            TRY(PUSH(context, *alphabet, (Letter){byte, 0}));
-        return true;
+/* All 256 bytes; or, for an alphabet that is fitted, the commonest of those that it lacks. */
+static bool missing_bytes(Context *context, const Lexicon *lexicon, const pybpe_word_counts *words,
+                          Alphabet *alphabet) {
+    uint64_t counts[256] = {0};
+    for (size_t i = 0; lexicon->fits_alphabet && i < words->word_count; i++) {
+        pybpe_bytes word = counted_word(words, i);
+        for (size_t at = 0; at < word.size; at++)
+            counts[(uint8_t)word.data[at]] += words->counts[i];
+        TRY(keep_going(context, word.size));
     }
+    for (uint32_t byte = 0; byte < 256; byte++) {
+        bool is_known =
+            pb_lexicon_find(lexicon, (pybpe_bytes){&(char){(char)byte}, 1}) != PYBPE_NO_ID;
+        if (!lexicon->fits_alphabet || (counts[byte] && !is_known))
+            TRY(PUSH(context, *alphabet, (Letter){byte, counts[byte]}));
+    }
+    return true;
+}
+
+static bool missing_characters(Context *context, const Lexicon *lexicon,
+                               const pybpe_word_counts *words, double coverage,
+                               Alphabet *alphabet) {
     TRY(pb_count_letters(context, words, alphabet));
     pb_trim_alphabet(alphabet, coverage, SIZE_MAX, SPACE_MARK);
     size_t kept = 0;
@@ -32,8 +46,23 @@ bool pb_missing_letters(Context *context, const Lexicon *lexicon, const pybpe_wo
             alphabet->items[kept++] = alphabet->items[i];
     }
     alphabet->count = kept;
-    if (spec->flags & (PYBPE_BYTE_FALLBACK | PYBPE_CHARACTERS_ONLY))
+    return true;
+}
+
+bool pb_missing_letters(Context *context, const Lexicon *lexicon, const pybpe_word_counts *words,
+                        double coverage, Alphabet *alphabet) {
+    const pybpe_spec *spec = lexicon->pipeline;
+    bool is_bytes = spec->flags & PYBPE_BYTE_LEVEL;
+    TRY(is_bytes ? missing_bytes(context, lexicon, words, alphabet)
+                 : missing_characters(context, lexicon, words, coverage, alphabet));
+    if (lexicon->fits_alphabet) {
+        size_t ids_a_letter = (size_t)1 << __builtin_popcount(forms_of(spec));
+        size_t room = room_left(lexicon) / ids_a_letter;
+        pb_trim_alphabet(alphabet, 1, room, SPACE_MARK);
+        alphabet->count = MIN(alphabet->count, room); /* with no room, even the mark stays out */
+    } else if (!is_bytes && spec->flags & (PYBPE_BYTE_FALLBACK | PYBPE_CHARACTERS_ONLY)) {
         pb_trim_alphabet(alphabet, 1, MAX(room_left(lexicon), 1), SPACE_MARK);
+    }
     return true;
 }
 

@@ -78,13 +78,13 @@ static bool reserve_special(Context *context, Lexicon *lexicon, pybpe_bytes text
     return enter(context, lexicon, text, RESERVED) && PUSH(context, lexicon->specials, text);
 }
 
-bool pb_lexicon_start(Context *context, Lexicon *lexicon, const pybpe_spec *pipeline,
-                      const pybpe_train_options *options) {
-    lexicon->pipeline = pipeline;
+bool pb_lexicon_start(Context *context, Lexicon *lexicon, const pybpe_train_options *options) {
+    lexicon->pipeline = pybpe_tokenizer_spec(options->base);
+    lexicon->fits_alphabet = options->flags & PYBPE_FIT_ALPHABET;
     lexicon->seed = pb_hash_seed();
     lexicon->filter = options->filter;
     lexicon->wanted = options->vocab_size;
-    TRY(copy_tokens(context, lexicon, pipeline));
+    TRY(copy_tokens(context, lexicon, lexicon->pipeline));
     for (size_t i = 0; i < options->special_token_count; i++)
         TRY(reserve_special(context, lexicon, options->special_tokens[i]));
     return true;

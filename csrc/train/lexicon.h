@@ -12,6 +12,7 @@ typedef struct {
     ARRAY(pybpe_merge) merges;
     ARRAY(pybpe_bytes) specials; /* which take the last ids */
     size_t wanted;               /* ids in all */
+    bool fits_alphabet;          /* PYBPE_FIT_ALPHABET */
     double lowest_score;
     pybpe_token_filter filter;
 
@@ -33,9 +34,8 @@ static inline pybpe_bytes token_at(const Lexicon *lexicon, uint32_t id) {
     return (pybpe_bytes){(const char *)lexicon->bytes.items + bounds[0], bounds[1] - bounds[0]};
 }
 
-/* Starts a zeroed vocabulary with the pipeline's tokens. Free it even after a failure. */
-bool pb_lexicon_start(Context *context, Lexicon *lexicon, const pybpe_spec *pipeline,
-                      const pybpe_train_options *options);
+/* Starts a zeroed vocabulary with the tokens of options->base. Free it even after a failure. */
+bool pb_lexicon_start(Context *context, Lexicon *lexicon, const pybpe_train_options *options);
 void pb_lexicon_free(Context *context, Lexicon *lexicon);
 
 /* The token that text with these bytes may become, or PYBPE_NO_ID. */

@@ -20,23 +20,28 @@ struct pybpe_merger {
 /* On real text, the last merge's count is about this share of the symbols there are to a token. */
 enum { FLOOR_DIVISOR = 24 };
 
+size_t pb_merger_last_size(const pybpe_merger *merger) {
+    return token_count(&merger->lexicon) + merger->merges_left + merger->lexicon.specials.count;
+}
+
 static bool start(Context *context, pybpe_merger *merger, pybpe_trainer *trainer,
                   const pybpe_train_options *given) {
-    const pybpe_spec *pipeline = pybpe_tokenizer_spec(trainer->pipeline);
     const pybpe_train_options *options = &merger->options;
+    pybpe_word_counts words;
+    TRY(pb_trainer_prepare(context, trainer, given, &merger->options, &words));
+    const pybpe_spec *pipeline = pybpe_tokenizer_spec(options->base);
     if (pipeline->model != PYBPE_MODEL_BPE && pipeline->model != PYBPE_MODEL_WORDPIECE)
         return pb_fail(context, PYBPE_UNSUPPORTED, "only BPE and WordPiece are trained by merging");
-    pybpe_word_counts words;
-    TRY(pb_trainer_prepare(context, trainer, given, &merger->options, &words) &&
-        pb_lexicon_start(context, &merger->lexicon, pipeline, options) &&
+    TRY(pb_lexicon_start(context, &merger->lexicon, options) &&
         pb_add_alphabet(context, &merger->lexicon, &words, options->character_coverage) &&
         pb_sequence_fill(context, &merger->sequence, &merger->lexicon, &words));
     merger->merges_left = pipeline->flags & PYBPE_CHARACTERS_ONLY
                               ? 0
                               : MIN(room_left(&merger->lexicon), options->max_merges);
-    uint64_t floor = options->flags & PYBPE_BY_LIKELIHOOD
-                         ? 0
-                         : merger->sequence.total / options->vocab_size / FLOOR_DIVISOR;
+    uint64_t floor =
+        options->flags & PYBPE_BY_LIKELIHOOD
+            ? 0
+            : merger->sequence.total / MAX(pb_merger_last_size(merger), 1) / FLOOR_DIVISOR;
     merger->ranking = (Ranking){.flags = options->flags,
                                 .lexicon = &merger->lexicon,
                                 .sequence = &merger->sequence,

@@ -13,16 +13,18 @@ static size_t default_length(const pybpe_spec *pipeline) {
     return spec_max_word_chars(pipeline);
 }
 
-static bool read_options(Context *context, const pybpe_spec *pipeline,
+static bool read_options(Context *context, const pybpe_trainer *trainer,
                          const pybpe_train_options *given, pybpe_train_options *options) {
     TRY(pb_read_options(context, given, options, sizeof *options));
+    if (!options->base) options->base = trainer->pipeline;
+    const pybpe_spec *pipeline = pybpe_tokenizer_spec(options->base);
     if (!options->vocab_size || options->vocab_size > PYBPE_MAX_TOKENS)
         return pb_fail(context, options->vocab_size ? PYBPE_LIMIT_EXCEEDED : PYBPE_INVALID_ARGUMENT,
                        "vocab_size is %zu, but must be from 1 to %d", options->vocab_size,
                        PYBPE_MAX_TOKENS);
     if (!(options->character_coverage >= 0 && options->character_coverage <= 1))
         return pb_fail(context, PYBPE_INVALID_ARGUMENT, "character_coverage must be from 0 to 1");
-    if (options->flags & ~(uint32_t)(PYBPE_TIES_TO_LAST | PYBPE_BY_LIKELIHOOD))
+    if (options->flags & ~(uint32_t)(PYBPE_TIES_TO_LAST | PYBPE_BY_LIKELIHOOD | PYBPE_FIT_ALPHABET))
         return pb_fail(context, PYBPE_INVALID_ARGUMENT, "unknown training flags");
     if (options->special_token_count && !options->special_tokens)
         return pb_fail(context, PYBPE_INVALID_ARGUMENT, "special_tokens must not be NULL");
@@ -41,11 +43,10 @@ pybpe_status pybpe_train_check(const pybpe_trainer *trainer, const pybpe_train_o
                                pybpe_error *error) {
     if (!trainer) return pb_report_null("trainer", error);
     Context context = trainer->context;
-    const pybpe_spec *pipeline = pybpe_tokenizer_spec(trainer->pipeline);
     pybpe_train_options options;
     Lexicon lexicon = {0};
-    bool ok = read_options(&context, pipeline, given, &options) &&
-              pb_lexicon_start(&context, &lexicon, pipeline, &options) &&
+    bool ok = read_options(&context, trainer, given, &options) &&
+              pb_lexicon_start(&context, &lexicon, &options) &&
               pb_add_alphabet(&context, &lexicon, &(pybpe_word_counts){0}, 1);
     pb_lexicon_free(&context, &lexicon);
     return pb_report(&context, ok, error);
@@ -53,7 +54,7 @@ pybpe_status pybpe_train_check(const pybpe_trainer *trainer, const pybpe_train_o
 
 bool pb_trainer_prepare(Context *context, pybpe_trainer *trainer, const pybpe_train_options *given,
                         pybpe_train_options *options, pybpe_word_counts *words) {
-    TRY(read_options(context, pybpe_tokenizer_spec(trainer->pipeline), given, options) &&
+    TRY(read_options(context, trainer, given, options) &&
         pb_trainer_words(context, trainer, words));
     return words->word_count || pb_fail(context, PYBPE_INVALID_ARGUMENT,
                                         "the corpus is empty: it has no words to train on");
@@ -66,14 +67,16 @@ static bool train_by_merging(Context *context, pybpe_trainer *trainer,
     pybpe_pair pair;
     uint32_t merged;
     bool ok;
+    size_t end = pb_merger_last_size(merger);
     for (;;) {
         ok = !pybpe_merger_step(merger, &pair, &merged, &context->error);
         if (!ok || merged == PYBPE_NO_ID) break;
         if (merged % MERGES_A_REPORT == 0)
-            trainer->progress.report(trainer->progress.user, merged, options->vocab_size);
+            trainer->progress.report(trainer->progress.user, merged, end);
     }
     pb_merger_stop(merger);
     ok = ok && !pybpe_merger_tokenizer(merger, tokenizer, &context->error);
+    if (ok) trainer->progress.report(trainer->progress.user, end, end);
     pybpe_merger_free(merger);
     return ok;
 }
@@ -92,7 +95,6 @@ static bool add_pieces(Context *context, Lexicon *lexicon, const Pieces *pieces)
 
 static bool train_unigram(Context *context, pybpe_trainer *trainer,
                           const pybpe_train_options *given, pybpe_tokenizer **tokenizer) {
-    const pybpe_spec *pipeline = pybpe_tokenizer_spec(trainer->pipeline);
     pybpe_train_options options;
     pybpe_word_counts words;
     Lexicon lexicon = {0};
@@ -101,7 +103,7 @@ static bool train_unigram(Context *context, pybpe_trainer *trainer,
     Pieces pieces = {0};
     bool ok =
         pb_trainer_prepare(context, trainer, given, &options, &words) &&
-        pb_lexicon_start(context, &lexicon, pipeline, &options) &&
+        pb_lexicon_start(context, &lexicon, &options) &&
         pb_missing_letters(context, &lexicon, &words, options.character_coverage, &alphabet) &&
         pb_lexicon_check_room(context, &lexicon, alphabet.count) &&
         pb_sort_words(context, &words, &sorted);
@@ -118,6 +120,8 @@ static bool train_unigram(Context *context, pybpe_trainer *trainer,
              add_pieces(context, &lexicon, &pieces) &&
              pb_lexicon_compile(context, &lexicon, tokenizer);
     }
+    if (ok)
+        trainer->progress.report(trainer->progress.user, options.vocab_size, options.vocab_size);
     RELEASE(context, pieces.bytes);
     RELEASE(context, pieces.bounds);
     RELEASE(context, pieces.scores);
@@ -127,14 +131,14 @@ static bool train_unigram(Context *context, pybpe_trainer *trainer,
     return ok;
 }
 
-pybpe_status pybpe_train(pybpe_trainer *trainer, const pybpe_train_options *options,
+pybpe_status pybpe_train(pybpe_trainer *trainer, const pybpe_train_options *given,
                          pybpe_tokenizer **tokenizer, pybpe_error *error) {
     if (tokenizer) *tokenizer = NULL;
     if (!trainer || !tokenizer) return pb_report_null("trainer and tokenizer", error);
     Context context = trainer->context;
-    bool unigram = pybpe_tokenizer_spec(trainer->pipeline)->model == PYBPE_MODEL_UNIGRAM;
-    bool ok = (unigram ? train_unigram : train_by_merging)(&context, trainer, options, tokenizer);
-    if (ok)
-        trainer->progress.report(trainer->progress.user, options->vocab_size, options->vocab_size);
+    pybpe_train_options options;
+    if (!read_options(&context, trainer, given, &options)) return pb_report(&context, false, error);
+    bool unigram = pybpe_tokenizer_spec(options.base)->model == PYBPE_MODEL_UNIGRAM;
+    bool ok = (unigram ? train_unigram : train_by_merging)(&context, trainer, &options, tokenizer);
     return pb_report(&context, ok, error);
 }

@@ -148,7 +148,8 @@ static uint64_t repeats_of(const CountJob *job, size_t index) {
 }
 
 static bool count_task(Context *context, void *user, size_t thread, size_t task) {
-    static const pybpe_encode_options no_special_tokens = {.struct_size = sizeof no_special_tokens};
+    static const pybpe_encode_options options = {.struct_size = sizeof options,
+                                                 .flags = PYBPE_ALLOW_ALL_SPECIAL};
     CountJob *job = user;
     pybpe_trainer *trainer = job->trainer;
     Front **front = trainer->fronts + thread;
@@ -163,7 +164,7 @@ static bool count_task(Context *context, void *user, size_t thread, size_t task)
                      .reach = BETWEEN_WORDS,
                      .window_length = WINDOW_LENGTH};
         TextPart part = task_part(job->texts, bounds, index);
-        TRY(pb_front_run(context, *front, part, &no_special_tokens, &sink));
+        TRY(pb_front_run(context, *front, part, &options, &sink));
         units += part.end - part.start;
     }
     uint64_t done = atomic_fetch_add(&job->done, units) + units;

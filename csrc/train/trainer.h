@@ -18,9 +18,13 @@ struct pybpe_trainer {
 
 bool pb_trainer_words(Context *context, pybpe_trainer *trainer, pybpe_word_counts *words);
 
-/* Reads and checks the options, and gets the words, of which there must be some. */
+/* Reads and checks the options, fills in their defaults, and gets the words, of which there must be
+ * some. */
 bool pb_trainer_prepare(Context *context, pybpe_trainer *trainer, const pybpe_train_options *given,
                         pybpe_train_options *options, pybpe_word_counts *words);
+
+/* How many ids there will be, special tokens included, unless the pairs run out. */
+size_t pb_merger_last_size(const pybpe_merger *merger);
 
 /* Frees all of a merger but its vocabulary, so that compiling that adds nothing to peak memory. */
 void pb_merger_stop(pybpe_merger *merger);

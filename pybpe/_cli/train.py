@@ -3,69 +3,148 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from pybpe._cli import options
 from pybpe._cli.messages import say
-from pybpe._corpus.documents import Corpus, take_reading_options
+from pybpe._corpus.documents import Corpus
 from pybpe._formats.saving import FORMATS, format_of
 from pybpe._support.files import naming
 from pybpe._training.recipes import MODELS, NORMALIZERS
 from pybpe.errors import ArgumentError, Error, FileError, UnsupportedError
 from pybpe.tokenizer import Tokenizer
 
+Number = TypeVar("Number", int, float)
+
 PIPELINE_OPTIONS = ("model", "split", "normalizer", "end_of_word", "byte_fallback")
 
 
+def _split_pair(text: str, kind: type[Number], form: str) -> tuple[str, Number]:
+    """At the last =, since paths and tokens may hold one too."""
+    name, _, number = text.rpartition("=")
+    with suppress(ValueError):
+        if name:
+            return name, kind(number)
+    raise click.BadParameter(f"{text!r} is not of the form {form}.")
+
+
+def _pairs(kind: type[Number]) -> Callable[[click.Context, click.Parameter, tuple[str, ...]], object]:
+    def read(_context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, Number]:
+        pairs: dict[str, Number] = {}
+        for name, number in (_split_pair(text, kind, str(option.metavar)) for text in texts):
+            if name in pairs:
+                raise click.BadParameter(f"{name} is given twice.")
+            pairs[name] = number
+        return pairs
+
+    return read
+
+
 @click.command(short_help="Learn a vocabulary from a corpus.")
-@options.files_argument
+@click.argument("files", nargs=-1)
 @click.option(
     "-o",
     "--output",
     required=True,
     callback=options.named_output,
     metavar="PATH",
-    help="The tokenizer to write, as mine.pybpe.",
+    help="Where to save it: a .pybpe, .json, .model or .tiktoken file, or a folder for transformers.",
 )
-@click.option("--vocab-size", type=int, required=True, metavar="N", help="All ids, special tokens included.")
-@click.option("--model", type=click.Choice(list(MODELS)), help="[default: bpe]")
-@click.option("--like", metavar="PATH|NAME", help="Take the model and pipeline of this tokenizer.")
-@click.option("--split", metavar="NAME|REGEX|none", help="How to cut text into words, as gpt2 or cl100k.")
+@click.option("--vocab-size", type=int, metavar="N", help="The number of ids, special tokens included.")
+@click.option("--model", type=click.Choice(list(MODELS)), help="The algorithm.  [default: bpe, on bytes]")
+@click.option("--like", metavar="PATH|NAME", help="Keep all of this tokenizer but its vocabulary.")
+@click.option(
+    "--weight",
+    "weights",
+    multiple=True,
+    callback=_pairs(float),
+    metavar="PATH=WEIGHT",
+    help="Read this file or folder too, and multiply its counts by WEIGHT. Other FILES weigh 1.",
+)
+@click.option(
+    "--split",
+    metavar="NAME|REGEX|none",
+    help="The pre-tokenizer, which cuts text into words: gpt2, cl100k, o200k, whitespace and others.",
+)
+@click.option("--digits", type=int, metavar="N", help="The most digits in a token.")
 @click.option(
     "--normalizer",
     type=click.Choice(list(NORMALIZERS), case_sensitive=False),
     multiple=True,
-    help="In order.",
+    help="Rewrite text before it is split. Several apply in the order given.",
 )
 @click.option("--special", "special_tokens", multiple=True, metavar="TOKEN", help="Add this special token.")
-@click.option("--min-frequency", type=int, metavar="N", help="Do not merge a rarer pair.")
-@click.option("--max-token-length", type=int, metavar="N", help="In bytes for bpe, else in characters.")
-@click.option("--max-merges", type=int, metavar="N", help="Stop after this many.")
+@click.option(
+    "--special-id",
+    "special_ids",
+    multiple=True,
+    callback=_pairs(int),
+    metavar="TOKEN=ID",
+    help="Add this special token, with this id.",
+)
+@click.option("--min-frequency", type=int, metavar="N", help="Merge no pair that is rarer than this.")
+@click.option(
+    "--max-token-length", type=int, metavar="N", help="The most characters in a token; for bpe, N-1 bytes."
+)
+@click.option("--max-merges", type=int, metavar="N", help="Stop after N merges. Needs no --vocab-size.")
 @click.option("--end-of-word", metavar="SYMBOL", help="For char-bpe: end each word with this symbol.")
-@click.option("--score", type=click.Choice(["frequency", "likelihood"]), help="For wordpiece.")
-@click.option("--character-coverage", type=float, metavar="SHARE", help="Of the text, by the alphabet.")
-@click.option("--byte-fallback/--no-byte-fallback", default=None, help="Spell other characters in bytes.")
+@click.option(
+    "--score", type=click.Choice(["frequency", "likelihood"]), help="For wordpiece: how to rank the pairs."
+)
+@click.option(
+    "--character-coverage",
+    type=float,
+    metavar="SHARE",
+    help="Give tokens to the commonest characters that make up this share of the text, such as 0.9995.",
+)
+@click.option(
+    "--byte-fallback/--no-byte-fallback",
+    default=None,
+    help="Encode the other characters as bytes, or as the unknown token.",
+)
 @click.option("--format", type=click.Choice(FORMATS), help="By default, the output's suffix tells.")
 @options.reading_options
 @options.threads_option
 @options.cluster_option
 @options.progress_option
-def command(files: tuple[str, ...], output: str, format: str | None, like: str | None, **given: Any) -> None:
-    """Learn a vocabulary from FILES (files, folders or URLs) or from standard input."""
-    corpus = Corpus(files=files, **take_reading_options(given))
-    options.refuse_to_replace(output, [source.path for source in corpus.sources])
+def command(
+    files: tuple[str, ...],
+    weights: dict[str, float],
+    special_ids: dict[str, int],
+    output: str,
+    format: str | None,
+    like: str | None,
+    **given: Any,
+) -> None:
+    """Learn a vocabulary from FILES, which are files, folders or URLs, or from standard input.
+
+    \b
+    Examples:
+      pybpe train corpus/ --vocab-size 32000 --special '<|endoftext|>' -o mine.json
+      pybpe train en.txt --weight hi.txt=4 --digits 1 --vocab-size 32000 -o mine.json
+      pybpe train code/ --like openai-community/gpt2 -o my-model
+    """
+    if like is None and given["vocab_size"] is None and given["max_merges"] is None:
+        raise click.UsageError("Give --vocab-size or --max-merges.", click.get_current_context())
+    paths = options.or_stdin(tuple(dict.fromkeys([*files, *weights])) if weights else files)
+    options.refuse_to_replace(output, [source.path for source in Corpus(files=paths).sources])
     _check_output(output, format)
     settings = {name: value for name, value in given.items() if value not in (None, ())}
+    settings["files"] = dict.fromkeys(paths, 1.0) | weights if weights else paths
+    if special_ids:
+        settings["special_tokens"] = dict.fromkeys(given["special_tokens"]) | special_ids
     if like is None:
-        tokenizer = Tokenizer.train(corpus, **settings)
+        tokenizer = Tokenizer.train(**settings)
     elif fixed := [name for name in PIPELINE_OPTIONS if name in settings]:
         option = fixed[0].replace("_", "-")
         raise click.UsageError(f"--like takes the place of --{option}.", click.get_current_context())
     else:
-        tokenizer = options.load_tokenizer(like).train_like(corpus, **settings)
+        tokenizer = options.load_tokenizer(like).train_like(**settings)
     _save(tokenizer, output, format)
     say(f"{output}: {tokenizer.vocab_size:,} ids")
 

@@ -4,7 +4,7 @@
 @cython.final
 @cython.no_gc_clear
 cdef class RawTrainer:
-    """Counts words through `pipeline`, then adds the tokens that it learns to those of `pipeline`."""
+    """Counts words through `pipeline`, then adds the tokens that it learns to those of a `base`."""
 
     cdef pybpe_trainer *trainer
     cdef Tokenizer pipeline
@@ -99,8 +99,9 @@ cdef class RawTrainer:
         finally:
             self.end(status, &error)
 
-    def add_words(self, bytes spellings not None, bytes bounds not None, bytes counts not None):
-        """Takes what `words` gave."""
+    def add_words(self, bytes spellings not None, bytes bounds not None, bytes counts not None,
+                  uint64_t times=1):
+        """Takes what `words` gave, as if it came so many `times`."""
         cdef pybpe_word_counts words = pybpe_word_counts(
             len(counts) // 8, spellings, <const uint32_t *><const char *>bounds,
             <const uint64_t *><const char *>counts
@@ -111,6 +112,9 @@ cdef class RawTrainer:
             words.bounds[words.word_count] != len(spellings)
         ):
             raise DataError("the word counts are damaged")
+        keep = []
+        if times != 1:
+            words.counts = multiplied(words.counts, words.word_count, times, keep)
         self.begin()
         with nogil:
             status = pybpe_trainer_add_words(self.trainer, &words, &error)
@@ -137,6 +141,16 @@ cdef class RawTrainer:
         return trained
 
 
+cdef const uint64_t *multiplied(const uint64_t *counts, size_t size, uint64_t times, list keep) except NULL:
+    """A product that overflows becomes the highest count, which the trainer then refuses."""
+    cdef uint64_t *products = <uint64_t *>allocate_in(keep, (size + 1) * sizeof(uint64_t))
+    cdef uint64_t highest = <uint64_t>-1, limit = highest // max(times, 1)
+    cdef size_t index
+    for index in range(size):
+        products[index] = counts[index] * times if counts[index] <= limit else highest
+    return products
+
+
 cdef void report_progress(void *user, uint64_t done, uint64_t total) noexcept nogil:
     if <void *>(<RawTrainer>user).on_progress != <void *>None:
         with gil:
@@ -160,6 +174,10 @@ cdef list read_train_options(RawTrainer trainer, pybpe_train_options *plain, dic
     plain.character_coverage = options.get("character_coverage") or 0
     plain.flags |= PYBPE_TIES_TO_LAST if options.get("ties_to_last") else 0
     plain.flags |= PYBPE_BY_LIKELIHOOD if options.get("by_likelihood") else 0
+    plain.flags |= PYBPE_FIT_ALPHABET if options.get("fit_alphabet") else 0
+    cdef Tokenizer base = <Tokenizer?>options["base"]
+    plain.base = base.compiled
+    keep.append(base)
     if options.get("token_filter") is not None:
         plain.filter = pybpe_token_filter(allows_token, <void *>trainer)
     cdef list texts = list(options.get("special_tokens", ()))

@@ -18,21 +18,22 @@ def count_on_cluster(
     raw: RawTrainer,
     pipeline: Spec,
     corpus: Corpus,
+    times: int,
     cluster: Any,
-    report: Callable[[int, int | None], object] | None,
+    report: Callable[[int], object] | None,
 ) -> None:
-    done, total = 0, corpus.size
+    done = 0
     with connect(cluster, corpus) as client:
         sections = plan_sections(corpus, raw.find_seam)
         for section, (words, skipped) in map_on_cluster(client, _count_section, pipeline, sections):
-            raw.add_words(*words)
+            raw.add_words(*words, times)
             corpus.skipped += skipped
             done += section.size or 0
             if report:
-                report(done, total)
+                report(done)
 
 
 def _count_section(pipeline: Spec, section: Corpus) -> tuple[tuple[bytes, bytes, bytes], int]:
     raw = RawTrainer(BaseTokenizer(pipeline), 1)
-    count_corpus(raw, section, None)
+    count_corpus(raw, section, 1)
     return raw.words(), section.skipped

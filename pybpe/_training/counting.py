@@ -18,13 +18,15 @@ THREADS_A_BATCH = 4  # more would spend longer starting than counting
 READ_AHEAD_BYTES = 64 << 20  # a smaller corpus is read before the threads' modules are imported
 
 
-def count_corpus(raw: RawTrainer, corpus: Corpus, report: Callable[[int, int | None], object] | None) -> None:
-    total = corpus.size
+def count_corpus(
+    raw: RawTrainer, corpus: Corpus, times: int, report: Callable[[int], object] | None = None
+) -> None:
+    """Counts each word so many `times`, and reports how much of the corpus's size is done."""
     before = size = 0
 
     def report_group(done: int, length: int) -> None:
         if report:
-            report(before + (size * done // length if length else size), total)
+            report(before + (size * done // length if length else size))
 
     batches = _batches(raw, corpus)
     try:
@@ -35,7 +37,7 @@ def count_corpus(raw: RawTrainer, corpus: Corpus, report: Callable[[int, int | N
                 cuts.append((len(texts), len(batch.texts), batch.cuts))
                 texts += batch.texts
             size = sum(batch.size for batch in group)
-            raw.count(texts, cuts, on_progress=report and report_group)
+            raw.count(texts, cuts, None if times == 1 else [times] * len(texts), report and report_group)
             before += size
     finally:
         batches.close()
@@ -51,7 +53,7 @@ def _batches(raw: RawTrainer, corpus: Corpus) -> Generator[Batch, None, None]:
     yield from batches
 
 
-def count_mapping(raw: RawTrainer, counts: Mapping[Any, Any]) -> None:
+def count_mapping(raw: RawTrainer, counts: Mapping[Any, Any], times: int) -> None:
     for word, count in counts.items():
         if not isinstance(word, (str, bytes)) or not hasattr(count, "__index__"):
             raise ArgumentTypeError(
@@ -59,4 +61,4 @@ def count_mapping(raw: RawTrainer, counts: Mapping[Any, Any]) -> None:
             )
         if not 0 <= count < 2**63:
             raise ArgumentError(f"the count of {word!r:.60} is {count}, but must be from 0 to 2**63 - 1")
-    raw.count(list(counts), repeats=list(counts.values()))
+    raw.count(list(counts), repeats=[min(int(count) * times, 2**64 - 1) for count in counts.values()])

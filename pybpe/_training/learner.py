@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import sys
 import warnings
+from contextlib import contextmanager
 
 from pybpe._base import BaseTokenizer
-from pybpe._core import Compiled, RawMerger, RawTrainer
-from pybpe._corpus.documents import Corpus, is_mapping
+from pybpe._core import Compiled, RawMerger, whole_number
 from pybpe._support.progress import Bar
-from pybpe._training.counting import count_corpus, count_mapping
-from pybpe._training.counts import WordCounts
-from pybpe._training.recipes import Recipe
+from pybpe._training.counter import Sources, WordCounter
+from pybpe._training.specials import check_ids, place_specials
 from pybpe.errors import ArgumentError, ArgumentTypeError
 from pybpe.spec import MAX_TOKENS
 from pybpe.spec._compiling import compile_spec, spec_of
@@ -19,113 +18,121 @@ from pybpe.spec._roles import assign_evident
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable, Iterator
     from typing import Any
 
-    from pybpe._corpus import documents
+    from pybpe._training.counter import Report, TrainingTexts
+    from pybpe._training.counts import WordCounts
+    from pybpe._training.recipes import Recipe
+    from pybpe._training.weights import WeightedFiles
 
-    TrainingTexts = documents.Texts | Mapping[str, int] | Corpus
     Progress = bool | Callable[[str, int, int | None], object] | None
 
 
 class TrainingWarning(UserWarning):
-    """Training ended well, but not as asked: the vocabulary is smaller, or input was skipped."""
+    """Training ended well, but not as asked: the vocabulary is smaller, or input was left out."""
 
 
 class Learner:
     """Follows a recipe: counts any number of times, and then learns any number of sizes."""
 
     def __init__(self, recipe: Recipe, threads: int | None, progress: Progress) -> None:
-        self.recipe = recipe
         if not (progress is None or isinstance(progress, bool) or callable(progress)):
             raise ArgumentTypeError(f"progress must be a bool or a function, not {type(progress).__name__}")
+        self.recipe = recipe
         self._progress = progress
-        self.skipped = 0  # lines and rows, under skip_bad
-        self._raw = RawTrainer(BaseTokenizer(self.recipe.spec), threads)
+        self._base = BaseTokenizer(recipe.spec)
+        self._counter = WordCounter(recipe.counting_spec(), threads)
+
+    @property
+    def skipped(self) -> int:
+        return self._counter.skipped
 
     def count(
         self,
         texts: TrainingTexts | None,
-        files: documents.Files | None,
+        files: WeightedFiles | None,
         cluster: Any,
         reading: dict[str, Any],
+        weight: float = 1,
     ) -> None:
-        """A mapping gives texts and how often each came."""
-        if texts is None and files is None:
-            raise ArgumentError("there is nothing to train on: pass texts or files=")
-        rest: Any = texts
-        if is_mapping(rest):
-            count_mapping(self._raw, rest)
-            rest = None
-        corpus = rest if isinstance(rest, Corpus) else Corpus(rest, files, **reading)
-        with Bar("counting", None, self._progress is True) as bar:
-            report = self._reporter("counting", bar)
-            if cluster is None:
-                count_corpus(self._raw, corpus, report)
-            else:
-                from pybpe._training.cluster import count_on_cluster
-
-                count_on_cluster(self._raw, self.recipe.spec, corpus, cluster, report)
-        self.skipped += corpus.skipped
+        sources = Sources(texts, files, reading, weight)
+        with self._phase("counting") as report:
+            self._counter.count(sources, cluster, report)
 
     def word_counts(self) -> WordCounts:
-        return WordCounts(*self._raw.words())
+        return self._counter.word_counts()
 
     def add(self, counts: WordCounts) -> None:
-        if not isinstance(counts, WordCounts):
-            raise ArgumentTypeError(f"add takes a trainer's word_counts(), not {type(counts).__name__}")
-        self._raw.add_words(counts.spellings, counts.bounds, counts.counts)
+        self._counter.add(counts)
 
-    def learn(self, vocab_size: int) -> Compiled:
+    def learn(self, vocab_size: int | None) -> Compiled:
         """Learns `vocab_size` ids, special tokens included, or warns that the corpus gave fewer."""
-        with Bar("learning", None, self._progress is True, unit="") as bar:
-            trained = self.finish(
-                self._raw.train(self._reporter("learning", bar), **self._options(vocab_size))
-            )
+        with self._phase("learning", unit="") as report:
+            trained = self._train(report, self._options(vocab_size))
         size = BaseTokenizer(trained).vocab_size
-        if size < vocab_size and "max_merges" not in self.recipe.learning:
+        if vocab_size is not None and size < vocab_size and "max_merges" not in self.recipe.learning:
             _warn(
                 f"training stopped at {size:,} of the {vocab_size:,} ids asked for: "
                 "the corpus has no more tokens to give"
             )
-        return trained
+        return self.finish(trained)
 
     def merger(self, vocab_size: int | None) -> RawMerger:
         """The merges of `learn`, one at a time; by default, until no pair is left."""
-        return RawMerger(self._raw, **self._options(MAX_TOKENS if vocab_size is None else vocab_size))
+        return RawMerger(self._counter.raw, **self._options(MAX_TOKENS if vocab_size is None else vocab_size))
 
     def fit(
         self,
         texts: TrainingTexts | None,
-        files: documents.Files | None,
-        vocab_size: int,
+        files: WeightedFiles | None,
+        vocab_size: int | None,
         cluster: Any,
         reading: dict[str, Any],
     ) -> Compiled:
         """Both phases. A mistake in the options shows before the corpus is read."""
-        self._raw.check(**self._options(vocab_size))
+        self._counter.raw.check(**self._options(vocab_size))
         self.count(texts, files, cluster, reading)
         if self.skipped:
             _warn(f"bad lines or rows skipped: {self.skipped:,}")
         return self.learn(vocab_size)
 
-    def _reporter(self, phase: str, bar: Bar) -> Callable[[int, int | None], object] | None:
-        if callable(progress := self._progress):
-            return lambda done, total: progress(phase, done, total)
-        return bar.report if progress else None
-
-    def _options(self, vocab_size: int) -> dict[str, Any]:
-        specials = [text.encode() for text in self.recipe.last_specials]
-        return {"vocab_size": vocab_size, "special_tokens": specials, **self.recipe.learning}
-
     def finish(self, trained: Compiled) -> Compiled:
-        if not (self.recipe.finish or self.recipe.last_specials):
+        """Gives the special tokens their ids and their roles."""
+        recipe = self.recipe
+        if not (recipe.finish or recipe.specials):
             return trained
         spec = spec_of(trained)
-        if self.recipe.finish:
-            self.recipe.finish(spec)
+        if recipe.finish:
+            recipe.finish(spec)
+        place_specials(spec, recipe.special_ids)
         assign_evident(spec)
         return compile_spec(spec)
+
+    def _train(self, report: Report | None, options: dict[str, Any]) -> Compiled:
+        return self._counter.raw.train(report, **options)
+
+    @contextmanager
+    def _phase(self, phase: str, **style: str) -> Iterator[Report | None]:
+        with Bar(phase, None, self._progress is True, **style) as bar:
+            if callable(progress := self._progress):
+                yield lambda done, total: progress(phase, done, total)
+            else:
+                yield bar.report if progress else None
+
+    def _options(self, vocab_size: int | None) -> dict[str, Any]:
+        """The keywords of `RawTrainer.train`."""
+        recipe = self.recipe
+        if vocab_size is None and "max_merges" not in recipe.learning:
+            raise ArgumentError("say how much to learn: pass vocab_size= or, for BPE, max_merges=")
+        size = MAX_TOKENS if vocab_size is None else whole_number(vocab_size, "vocab_size", 1)
+        check_ids(recipe.special_ids, size)
+        options = {**recipe.learning, "base": self._base, "vocab_size": size}
+        options["special_tokens"] = [text.encode() for text in recipe.last_specials]
+        if "min_frequency" in options:
+            least = whole_number(options["min_frequency"], "min_frequency", 0)
+            options["min_frequency"] = least * self._counter.unit
+        return options
 
 
 def _warn(message: str) -> None:

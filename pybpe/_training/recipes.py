@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from array import array
 
-from pybpe._support.arguments import spelling, spellings
+from pybpe._core import whole_number
+from pybpe._support.arguments import spelling
+from pybpe._training.specials import read_special_tokens
 from pybpe.errors import ArgumentError, ArgumentTypeError
 from pybpe.spec import (
     SPACE,
@@ -22,6 +24,8 @@ from pybpe.spec import (
     TokenFlag,
 )
 from pybpe.spec._patterns import is_name, preset
+from pybpe.spec._renumbering import rearrange, structural_ids
+from pybpe.spec._special_tokens import add_specials
 from pybpe.spec._templates import set_bert_template
 from pybpe.spec._tokens import BYTE_TOKENS
 
@@ -43,7 +47,8 @@ NORMALIZERS = {
 }
 
 _LEARNING = ("min_frequency", "max_token_length", "max_merges", "character_coverage", "token_filter")
-_OPTIONS = ("split", "normalizer", "special_tokens", "end_of_word", "score", "byte_fallback", *_LEARNING)
+_PIPELINE = ("split", "digits", "normalizer", "special_tokens", "end_of_word", "byte_fallback")
+_OPTIONS = (*_PIPELINE, "score", *_LEARNING)
 _UNKNOWN = TokenFlag.UNKNOWN | TokenFlag.HIDDEN
 _CONTROL = TokenFlag.SILENT | TokenFlag.HIDDEN
 
@@ -62,9 +67,13 @@ class Recipe:
         }
         if self.options.get("split") in (False, "none"):
             self.options["split"] = None
+        if not callable(self.options.get("token_filter", callable)):
+            raise ArgumentTypeError("token_filter must be a function of a token's bytes")
         self.spec = Spec()  # the tokens that it has keep their ids, and learned ones follow
         self.learning: dict[str, Any] = {}  # for RawTrainer.train
-        self.last_specials: list[str] = []
+        self.training_splitters: list[Step] = []  # cut the corpus further, but are no part of the result
+        self.specials, self.special_ids = read_special_tokens(self.options.pop("special_tokens", ()))
+        self.last_specials: list[str] = []  # those that follow the learned tokens
         self.finish: Callable[[Spec], None] | None = None  # the last touch to the trained spec
 
     def take_learning_options(self, subject: str) -> None:
@@ -88,16 +97,50 @@ class Recipe:
         coverage = self.learning.get("character_coverage", 1)
         if not (isinstance(coverage, (int, float)) and 0 < coverage <= 1):
             raise ArgumentError(f"character_coverage must be above 0 and at most 1, not {coverage!r}")
-        if not callable(self.learning.get("token_filter", callable)):
-            raise ArgumentTypeError("token_filter must be a function of a token's bytes")
         if byte_level and isinstance(limit := self.learning.get("max_token_length"), int) and limit > 2:
             self.learning["max_token_length"] = limit - 1  # tokenizers stays below it, but for byte pairs
 
-    def take_special_tokens(self) -> list[str]:
+    def missing_specials(self) -> list[str]:
         """The caller's, less those that the spec has."""
-        texts = spellings(self.options.pop("special_tokens", ()), "a special token")
         present = {token.text for token in self.spec.added}
-        return [text for text in dict.fromkeys(texts) if text not in present]
+        return [text for text in self.specials if text not in present]
+
+    def add_filter(self, allows: Callable[[bytes], bool]) -> None:
+        other = self.options.get("token_filter")
+        self.options["token_filter"] = (lambda token: allows(token) and other(token)) if other else allows
+
+    def take_digits(self, default: int | None = None, keeps_ids: bool = False) -> None:
+        """Call it once the splitters are set. With `keeps_ids`, text must be split as it was."""
+        given = self.options.pop("digits", None)
+        if given is None and default is None:
+            return
+        from pybpe._training.digits import MOST_DIGITS, cut_numbers, digit_filter, with_digits
+
+        spec, most = self.spec, whole_number(default if given is None else given, "digits", 1)
+        if most > MOST_DIGITS:
+            raise ArgumentError(f"digits is {most:,}, but must be at most {MOST_DIGITS:,}")
+        if keeps_ids or spec.prefix or spec.suffix:
+            self.add_filter(digit_filter(spec, most))
+        elif given is not None and (spec.flags & SpecFlag.BYTE_LEVEL or self._has_own_split()):
+            spec.splitters = with_digits(spec.splitters, most)
+            spec.metadata.pop("digits", None)
+            return
+        else:  # SentencePiece's format has no pre-tokenizer
+            self.training_splitters.append(cut_numbers(most))
+        if given is not None:
+            spec.metadata["digits"] = most
+
+    def _has_own_split(self) -> bool:
+        return any(step.kind != Split.METASPACE for step in self.spec.splitters)
+
+    def counting_spec(self) -> Spec:
+        """What cuts the corpus into words: it knows all special tokens, and none that were learned."""
+        spec = Spec()
+        vars(spec).update(vars(self.spec), merges=array("I"), metadata={})
+        spec.splitters = spec.splitters + self.training_splitters
+        rearrange(spec, sorted(structural_ids(spec)))
+        add_specials(spec, {text: id for id, text in enumerate(self.last_specials, len(spec.tokens))})
+        return spec
 
     def take_split(self, default: str) -> list[Step]:
         split = self.options.pop("split", default)
@@ -141,10 +184,7 @@ class Recipe:
 
     def split_raw_text(self, space: bytes = SPACE) -> None:
         """A model of raw text has no splitter, yet learns from words: each starts at a space or a line."""
-        splitters = self.spec.splitters
-        self.finish = lambda trained: setattr(trained, "splitters", splitters)
-        self.spec.splitters = [
-            *splitters,
+        self.training_splitters = [
             Step(Split.METASPACE, StepFlag.MERGED_WITH_NEXT | StepFlag.CONTIGUOUS, text=space),
             Step(Split.PATTERN, StepFlag.CONTIGUOUS, b"\n"),
         ]
@@ -195,7 +235,7 @@ def _raw_text(recipe: Recipe, model: int, flags: int) -> None:
     recipe.add_token("<unk>", _UNKNOWN)
     recipe.add_token("<s>", _CONTROL | TokenFlag.BOS)
     recipe.add_token("</s>", _CONTROL | TokenFlag.EOS)
-    for text in recipe.take_special_tokens():
+    for text in recipe.missing_specials():
         recipe.add_token(text, _CONTROL)
     falls_back = recipe.take_byte_fallback(True)
     spec.scores = array("d", [0]) * len(spec.tokens)
@@ -229,6 +269,7 @@ def recipe_for(model: str, options: dict[str, Any]) -> Recipe:
     recipe = Recipe(options)
     recipe.spec.normalizers = recipe.take_normalizers()
     MODELS[model](recipe)
-    recipe.last_specials = recipe.take_special_tokens()
+    recipe.last_specials = recipe.missing_specials()
+    recipe.take_digits()
     recipe.take_learning_options(f"the model {model!r}")
     return recipe

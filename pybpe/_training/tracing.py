@@ -16,7 +16,7 @@ class Pair(NamedTuple):
 
     left: bytes
     right: bytes
-    frequency: int
+    frequency: float
     ids: tuple[int, int]
 
 
@@ -25,7 +25,7 @@ class Merge(NamedTuple):
 
     left: bytes
     right: bytes
-    frequency: int
+    frequency: float
     ids: tuple[int, int]
     token: bytes
     id: int
@@ -35,7 +35,7 @@ class Word(NamedTuple):
     """A distinct word of the corpus, and how it is split at present."""
 
     text: bytes
-    frequency: int
+    frequency: float
     tokens: list[bytes]  # U+FFFD stands for a character that is not in the alphabet
     ids: list[int | None]  # and None for its id
 
@@ -90,4 +90,4 @@ class MergeSteps:
         return self._merger.token(id).replace(END_OF_WORD, self._end_of_word)
 
     def _pair(self, left: int, right: int, frequency: int) -> Pair:
-        return Pair(self._spell(left), self._spell(right), frequency, (left, right))
+        return Pair(self._spell(left), self._spell(right), self._words.occurrences(frequency), (left, right))

@@ -6,13 +6,15 @@ from pybpe._base import BaseTokenizer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Mapping
     from typing import Any
 
     from typing_extensions import Self
 
-    from pybpe._corpus.documents import Files, Texts
-    from pybpe._training.learner import Progress, TrainingTexts
+    from pybpe._corpus.documents import Texts
+    from pybpe._training.counter import TrainingTexts
+    from pybpe._training.learner import Progress
+    from pybpe._training.weights import WeightedFiles
 
 
 class LearningMethods(BaseTokenizer):
@@ -23,12 +25,13 @@ class LearningMethods(BaseTokenizer):
         cls,
         texts: TrainingTexts | None = None,
         *,
-        files: Files | None = None,
-        vocab_size: int,
+        files: WeightedFiles | None = None,
+        vocab_size: int | None = None,
         model: str = "bpe",
         split: str | None = "default",
         normalizer: str | Iterable[str] | None = None,
-        special_tokens: Iterable[str] | None = None,
+        special_tokens: Iterable[str] | Mapping[str, int | None] | None = None,
+        digits: int | None = None,
         min_frequency: int | None = None,
         max_token_length: int | None = None,
         max_merges: int | None = None,
@@ -49,15 +52,18 @@ class LearningMethods(BaseTokenizer):
 
         Args:
             texts: One document, an iterable of documents, or a `{word: count}` mapping.
-            files: Files, folders, patterns or URLs.
-            vocab_size: The number of ids, special tokens included.
+            files: Files, folders, patterns or URLs. In a `{path: weight}` mapping, each weight multiplies
+                the counts of that path's words.
+            vocab_size: The number of ids, special tokens included. With `max_merges` it may be left out.
             model: `"bpe"` (byte-level), `"char-bpe"`, `"subword-nmt"`, `"wordpiece"`, `"unigram"` or
                 `"char"`.
             split: The pre-tokenizer: a preset such as `"gpt2"`, `"whitespace"`, `"words"`, `"bert"`, a
                 regular expression, or `None` for none. The default depends on the model.
             normalizer: `"nfc"`, `"nfd"`, `"nfkc"`, `"nfkd"`, `"lowercase"`, `"strip-accents"`, `"strip"`,
                 or a list of them.
-            special_tokens: The special tokens to add.
+            special_tokens: Their spellings, or a `{spelling: id}` mapping. Nothing is learned from their
+                spellings in the corpus.
+            digits: The most digits in a token. Such a token then holds nothing else.
             min_frequency: A rarer pair is not merged.
             max_token_length: The most characters in a token; for `"bpe"`, as in Hugging Face tokenizers.
             max_merges: Stops after this many merges, even below `vocab_size`.
@@ -89,6 +95,7 @@ class LearningMethods(BaseTokenizer):
             "split": split,
             "normalizer": normalizer,
             "special_tokens": special_tokens,
+            "digits": digits,
             "min_frequency": min_frequency,
             "max_token_length": max_token_length,
             "max_merges": max_merges,
@@ -106,9 +113,10 @@ class LearningMethods(BaseTokenizer):
         self,
         texts: TrainingTexts | None = None,
         *,
-        files: Files | None = None,
+        files: WeightedFiles | None = None,
         vocab_size: int | None = None,
-        special_tokens: Iterable[str] | None = None,
+        special_tokens: Iterable[str] | Mapping[str, int | None] | None = None,
+        digits: int | None = None,
         min_frequency: int | None = None,
         max_token_length: int | None = None,
         max_merges: int | None = None,
@@ -129,7 +137,8 @@ class LearningMethods(BaseTokenizer):
             texts: As in `train`.
             files: As in `train`.
             vocab_size: By default, this tokenizer's.
-            special_tokens: Further special tokens.
+            special_tokens: Further special tokens. A mapping can also give the old ones their ids.
+            digits: As in `train`. By default, numbers are cut as this tokenizer cuts them.
             min_frequency: As in `train`.
             max_token_length: As in `train`.
             max_merges: As in `train`.
@@ -157,6 +166,7 @@ class LearningMethods(BaseTokenizer):
 
         options = {
             "special_tokens": special_tokens,
+            "digits": digits,
             "min_frequency": min_frequency,
             "max_token_length": max_token_length,
             "max_merges": max_merges,
@@ -174,9 +184,10 @@ class LearningMethods(BaseTokenizer):
         texts: TrainingTexts | None = None,
         *,
         new_tokens: int,
-        files: Files | None = None,
+        files: WeightedFiles | None = None,
         script: str | Iterable[str] | None = None,
-        special_tokens: Iterable[str] | None = None,
+        special_tokens: Iterable[str] | Mapping[str, int | None] | None = None,
+        digits: int | None = None,
         min_frequency: int | None = None,
         max_token_length: int | None = None,
         max_merges: int | None = None,
@@ -199,6 +210,7 @@ class LearningMethods(BaseTokenizer):
             script: One or more Unicode scripts, such as `"Devanagari"`. Each new token is then of those
                 scripts, so that other text keeps its ids.
             special_tokens: Further special tokens, which count among `new_tokens`.
+            digits: As in `train_like`, for the new tokens.
             min_frequency: As in `train`.
             max_token_length: As in `train`.
             max_merges: As in `train`.
@@ -222,12 +234,12 @@ class LearningMethods(BaseTokenizer):
             (5, 1)
         """
         from pybpe._adapt.editing import edited
-        from pybpe._adapt.extending import extension_recipe
-        from pybpe._core import whole_number
+        from pybpe._adapt.extending import extended_size, extension_recipe
         from pybpe._training.learner import Learner
 
         options = {
             "special_tokens": special_tokens,
+            "digits": digits,
             "min_frequency": min_frequency,
             "max_token_length": max_token_length,
             "max_merges": max_merges,
@@ -236,7 +248,7 @@ class LearningMethods(BaseTokenizer):
         }
         reading = {"field": field, "separator": separator, "input_format": input_format, "skip_bad": skip_bad}
         learner = Learner(extension_recipe(self, script, options), threads, progress)
-        size = self.vocab_size + whole_number(new_tokens, "new_tokens", 0)
+        size = extended_size(learner.recipe, new_tokens)
         extended = BaseTokenizer(learner.fit(texts, files, size, cluster, reading))
         return type(self)(edited(extended.spec()), self.cache_bytes)
 
@@ -246,7 +258,7 @@ class LearningMethods(BaseTokenizer):
         texts: Texts | None = None,
         keep: str | int | Iterable[str | int] = (),
         *,
-        files: Files | None = None,
+        files: WeightedFiles | None = None,
         keep_alphabet: bool = True,
         field: str | None = None,
         separator: str | None = None,
@@ -261,7 +273,7 @@ class LearningMethods(BaseTokenizer):
             vocab_size: How many tokens stay.
             texts: Documents that show which tokens matter. Without any, the vocabulary's order or scores do.
             keep: Ids, tokens, or texts whose tokens must stay.
-            files: More documents, as in `train`.
+            files: More documents, with or without weights, as in `train`.
             keep_alphabet: `False` lets the letters go that the texts lack. They become the unknown token.
             field: As in `train`.
             separator: As in `train`.

@@ -85,3 +85,24 @@ def test_refusals(load):
         load("gpt2.json").extend("text", new_tokens=1, script="Hindi")
     with pytest.raises(ArgumentError, match="new_tokens must"):
         load("gpt2.json").extend("text", new_tokens=-1)
+
+
+@pytest.mark.parametrize("name", ["smollm2.json", "modernbert.json", "mistral-v1.model"])
+@pytest.mark.parametrize("new_tokens", [0, 1, 3])
+def test_a_few_tokens_fit_though_the_alphabet_has_gaps(name, new_tokens, load):
+    old = load(name)
+    new = old.extend("zyzzyva qoph \x04\x06 𐤀𐤁𐤂𐤃𐤄", new_tokens=new_tokens)
+    assert new.vocab_size == old.vocab_size + new_tokens
+
+
+def test_only_bytes_that_the_text_holds_are_added(load):
+    old = load("smollm2.json")
+    assert old.extend("zyzzyva", new_tokens=1).count("zyzzyva") == old.count("zyzzyva") - 1
+    assert old.extend("a\x04", new_tokens=1).token_bytes(old.vocab_size) == b"\x04"
+
+
+def test_the_commonest_new_letters_are_added():
+    old = Tokenizer.train("ab ab", model="subword-nmt", vocab_size=6)
+    assert old.extend("yyy yy x z", new_tokens=2).tokenize("yy x") == ["y", "y</w>", "<unk>"]
+    with pytest.raises(ArgumentError, match="new_tokens is 1, but"):
+        old.extend("ab", new_tokens=1, special_tokens=["<a>", "<b>"])

@@ -106,3 +106,12 @@ def test_refusals(load):
         old.prune(1000, keep=[60_000])
     with pytest.raises(ArgumentError, match="texts are empty"):
         old.prune(1000, [])
+
+
+@pytest.mark.parametrize("model", ["char-bpe", "unigram"])
+def test_with_byte_fallback_the_texts_letters_come_before_ascii(model, english):
+    text = "съешь же ещё этих мягких французских булок"
+    old = Tokenizer.train([*english, *[text] * 99], model=model, vocab_size=1000)
+    new = old.prune(259 + len(set(text)), text)
+    assert "".join(new.tokenize(text)) == "▁" + text.replace(" ", "▁")
+    assert new.decode(new.encode("plain ASCII")) == "plain ASCII"

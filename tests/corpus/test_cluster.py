@@ -77,7 +77,8 @@ def test_a_workers_bad_line_is_named_or_counted(tmp_path, cluster, tok, texts, j
 @pytest.mark.parametrize("model", ["bpe", "wordpiece"])
 def test_a_cluster_learns_the_same_vocabulary(tmp_path, cluster, texts, jsonl_file, model):
     (tmp_path / "long.txt").write_bytes("".join(texts).encode())
-    options = {"files": [jsonl_file, tmp_path / "long.txt"], "vocab_size": 12_000, "model": model}
+    options = {"files": {jsonl_file: 0.5, tmp_path / "long.txt": 3}, "vocab_size": 12_000, "model": model}
+    options |= {"digits": 2, "special_tokens": {"<|endoftext|>": 0}}
     assert Tokenizer.train(cluster=cluster[0], **options).to_bytes() == Tokenizer.train(**options).to_bytes()
 
 

@@ -122,6 +122,8 @@ def test_merges_equal_those_of_tokenizers(corpus):
 def test_options_mean_what_they_do_in_tokenizers(options):
     texts = [text + "<|endoftext|>" for text in documents("english", 100_000)]
     tok = Tokenizer.train(texts, vocab_size=2000, split="gpt2", **options)
+    for special in options.get("special_tokens", ()):  # tokenizers would learn from their spellings
+        texts = [part for text in texts for part in text.split(special)]
     assert spelled_merges(tok) == reference_merges(texts, 2000, **options)
 
 

@@ -19,11 +19,6 @@ SENNRICH = {"low": 5, "lowest": 2, "newer": 6, "wider": 3}
 ODD_TEXT = "  two  spaces\ta tab\r\nﬁ ½ 猫 🐈 \x00 <s> <unk> <0x41> "
 
 
-@pytest.fixture(scope="module")
-def texts():
-    return documents("english", 300_000) + documents("multilingual", 100_000)
-
-
 def test_hug_pug():
     tok = Tokenizer.train("hug pug", vocab_size=257)
     assert [tok.token_bytes(id) for id in range(257)] == [*(bytes([byte]) for byte in range(256)), b"ug"]
@@ -234,7 +229,11 @@ def unread():
         ({"normalizer": "nfx"}, "no normalizer 'nfx'"),
         ({"special_tokens": [""]}, "must not be empty"),
         ({"special_tokens": [1]}, "must be a str"),
-        ({"special_tokens": {"<a>": 300}}, "must be a str, not dict"),
+        ({"special_tokens": {"<a>": 300}}, "the last id is 299"),
+        ({"special_tokens": {"<a>": 1, "<b>": 1}}, "cannot both have the id 1"),
+        ({"special_tokens": {"<a>": -1}}, "must be at least 0"),
+        ({"digits": 0}, "digits must be at least 1"),
+        ({"vocab_size": None}, "pass vocab_size="),
         ({"end_of_word": "_"}, "char-bpe"),
         ({"model": "unigram", "min_frequency": 2}, "min_frequency= does not apply"),
         ({"model": "unigram", "character_coverage": 99.5}, "at most 1"),
@@ -270,3 +269,11 @@ def test_bad_corpora_are_refused(texts, message):
 def test_a_trainer_refuses_a_mistyped_option():
     with pytest.raises(pybpe.Error, match="no option min_freq="):
         Trainer(min_freq=2)
+
+
+def test_max_merges_needs_no_vocab_size():
+    reports = []
+    tok = Tokenizer.train(
+        "hug pug", max_merges=2, special_tokens=["<a>"], progress=lambda *r: reports.append(r)
+    )
+    assert tok.vocab_size == 259 and reports[-1] == ("learning", 259, 259)

@@ -1,0 +1,47 @@
+"""`pybpe train` gives what `Tokenizer.train` gives."""
+
+import click
+import pytest
+
+from pybpe import Tokenizer
+from pybpe._cli.train import command
+
+
+def train(*arguments):
+    command.main([*arguments, "-o", "mine.pybpe"], standalone_mode=False)
+    return Tokenizer.from_file("mine.pybpe")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options"),
+    [
+        ("a.txt --max-merges 3", {"files": "a.txt", "max_merges": 3}),
+        ("a.txt --weight b.txt=4.5 --max-merges 3", {"files": {"a.txt": 1, "b.txt": 4.5}, "max_merges": 3}),
+        (
+            "a.txt b.txt --weight a.txt=0.1 --max-merges 3",
+            {"files": {"a.txt": 0.1, "b.txt": 1}, "max_merges": 3},
+        ),
+        (
+            "a.txt --vocab-size 260 --digits 1 --special <a> --special-id <=>=0",
+            {"files": "a.txt", "vocab_size": 260, "digits": 1, "special_tokens": {"<a>": 259, "<=>": 0}},
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_options_reach_the_trainer(write, arguments, options):
+    write(a="abc 1234 " * 10, b="wxyz " * 3)
+    assert train(*arguments.split()).to_bytes() == Tokenizer.train(**options).to_bytes()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("a.txt", "--vocab-size or --max-merges"),
+        ("--weight a.txt --max-merges 1", "not of the form PATH=WEIGHT"),
+        ("--weight a.txt=1 --weight a.txt=2 --max-merges 1", "given twice"),
+    ],
+)
+def test_mistakes_are_named(write, arguments, message):
+    write(a="ab")
+    with pytest.raises(click.UsageError, match=message):
+        train(*arguments.split())
