@@ -23,6 +23,7 @@ from pybpe.spec import (
     StepFlag,
     TokenFlag,
 )
+from pybpe.spec._escaping import escaping_steps, unescaping_steps
 from pybpe.spec._patterns import is_name, preset
 from pybpe.spec._renumbering import rearrange, structural_ids
 from pybpe.spec._special_tokens import add_specials
@@ -247,8 +248,8 @@ def _raw_text(recipe: Recipe, model: int, flags: int) -> None:
         spec.splitters = recipe.take_split("")
         spec.decoders = [Step(Decode.BYTE_FALLBACK)] if falls_back else []
         return
-    spec.normalizers.append(Step(Normalize.SENTENCEPIECE, StepFlag.LEFT, text=SPACE))
-    spec.decoders = [Step(Decode.SENTENCEPIECE, StepFlag.LEFT, text=UNKNOWN_SURFACE)]
+    spec.normalizers += [*escaping_steps(), Step(Normalize.SENTENCEPIECE, StepFlag.LEFT, text=SPACE)]
+    spec.decoders = [Step(Decode.SENTENCEPIECE, StepFlag.LEFT, text=UNKNOWN_SURFACE), *unescaping_steps()]
     if recipe.options.pop("split", True):
         recipe.split_raw_text()
 

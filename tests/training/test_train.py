@@ -1,5 +1,6 @@
 """What `train` promises for every model."""
 
+import itertools
 import json
 import pickle
 import random
@@ -8,6 +9,7 @@ from collections import Counter
 
 import pytest
 import sentencepiece
+import tokenizers
 
 import pybpe
 from asv_bench.benchmarks.data import documents, vocabulary
@@ -16,7 +18,7 @@ from pybpe._training.recipes import MODELS
 from pybpe.training import Trainer, TrainingWarning, trace
 
 SENNRICH = {"low": 5, "lowest": 2, "newer": 6, "wider": 3}
-ODD_TEXT = "  two  spaces\ta tab\r\nﬁ ½ 猫 🐈 \x00 <s> <unk> <0x41> "
+ODD_TEXT = "  two  spaces\ta tab\r\nﬁ ½ 猫 🐈 \x00 <s> <unk> <0x41> ▁▂ ▁ \0\x10\x01\x10▁\x10\x02"
 
 
 def test_hug_pug():
@@ -105,6 +107,25 @@ def test_raw_text_models_lose_nothing_and_work_in_sentencepiece(texts, model, tm
     for text in [ODD_TEXT, *texts[::7]]:
         assert tok.encode(text) == reference.encode(text)
         assert tok.decode(tok.encode(text)) == reference.decode(reference.encode(text)) == text
+
+
+@pytest.mark.filterwarnings("ignore::pybpe.training.TrainingWarning")
+@pytest.mark.parametrize("corpus", ["load is high", "load ▁▂▃ ▁▁▂ is high"])
+@pytest.mark.parametrize("model", ["char-bpe", "unigram", "char"])
+def test_the_texts_own_space_mark_survives_in_every_format(model, corpus, tmp_path):
+    tok = Tokenizer.train([corpus] * 9, vocab_size=290, model=model)
+    samples = ["load ▁▂▃▅", *map("".join, itertools.product("▁ a\x10\x01\x02", repeat=3))]
+    ids = tok.encode_batch(samples).tolist()
+    for name in ("mine.pybpe", "mine.json", "mine.model"):
+        tok.save(tmp_path / name)
+        loaded = Tokenizer.from_file(tmp_path / name)
+        assert loaded.encode_batch(samples).tolist() == ids and loaded.decode_batch(ids) == samples
+    pieces = sentencepiece.SentencePieceProcessor(model_file=str(tmp_path / "mine.model"))
+    assert pieces.encode(samples) == ids and pieces.decode(ids) == samples
+    reference = tokenizers.Tokenizer.from_file(str(tmp_path / "mine.json"))
+    assert [row.ids for row in reference.encode_batch(samples)] == ids and reference.decode_batch(
+        ids
+    ) == samples
 
 
 @pytest.mark.parametrize("model", ["bpe", "char-bpe", "unigram"])

@@ -82,8 +82,6 @@ def read(data: bytes) -> Spec:
     # Every model ends with these two, and without them a cut file would pass for a smaller one.
     if Field.TRAINER not in model.fields or Field.NORMALIZER not in model.fields:
         raise DataError(f"the model is cut short: it has {len(tokens):,} pieces, but not its settings")
-    if _Message(model.get(Field.DENORMALIZER, b"")).get(Field.CHARACTER_MAP, b""):
-        raise UnsupportedError("SentencePiece's denormalizer is not supported")
     trainer = _Message(model.get(Field.TRAINER, b""))
     if (kind := trainer.get(Field.MODEL_TYPE, ModelType.UNIGRAM)) not in _MODELS:
         name = "Word model" if kind == ModelType.WORD else f"model type {kind}"
@@ -99,6 +97,7 @@ def read(data: bytes) -> Spec:
     if kind == ModelType.BPE:
         _refuse_unused_merges(spec, [id for id, type in types.items() if type == Piece.UNUSED])
     _read_spaces(spec, trainer, _Message(model.get(Field.NORMALIZER, b"")))
+    _read_denormalizer(spec, _Message(model.get(Field.DENORMALIZER, b"")))
     controls = {tokens[id]: id for id, type in types.items() if type == Piece.CONTROL}
     for role, (number, default) in ROLE_FIELDS.items():
         assign(spec, role, controls.get(trainer.get(number, b"") or default))
@@ -156,3 +155,21 @@ def _read_spaces(spec: Spec, trainer: _Message, normalizer: _Message) -> None:
     surface = trainer.get(Field.UNKNOWN_SURFACE, UNKNOWN_SURFACE)
     spec.normalizers = [Step(Normalize.SENTENCEPIECE, squeeze | (side if dummy else 0), character_map, space)]
     spec.decoders = [Step(Decode.SENTENCEPIECE, squeeze | (StepFlag.LEFT if dummy else 0), text=surface)]
+
+
+def _read_denormalizer(spec: Spec, denormalizer: _Message) -> None:
+    """Only that of pybpe's own trained models is known."""
+    if not (character_map := denormalizer.get(Field.CHARACTER_MAP, b"")):
+        return
+    from pybpe._formats.sentencepiece.escapes import escaping_map, unescaping_map
+    from pybpe.spec._escaping import escaping_steps, unescaping_steps
+
+    (spaces,) = spec.normalizers
+    edits_spaces = any(
+        denormalizer.get(n, 1) for n in (Field.DUMMY_SPACE, Field.SQUEEZE, Field.ESCAPE_SPACES)
+    )
+    if edits_spaces or (spaces.pattern, character_map) != (escaping_map(), unescaping_map()):
+        raise UnsupportedError("SentencePiece's denormalizer is not supported")
+    spaces.pattern = b""
+    spec.normalizers[:0] = escaping_steps()
+    spec.decoders += unescaping_steps()

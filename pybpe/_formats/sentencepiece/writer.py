@@ -6,6 +6,7 @@ import struct
 from array import array
 
 from pybpe._formats.export import Target, sums_exactly
+from pybpe._formats.sentencepiece.escapes import escaping_map, unescaping_map
 from pybpe._formats.sentencepiece.reader import MAX_PIECE_BYTES, ROLE_FIELDS, Field, ModelType, Piece
 from pybpe.spec import (
     SPACE,
@@ -20,6 +21,7 @@ from pybpe.spec import (
     StepFlag,
     TokenFlag,
 )
+from pybpe.spec._escaping import escaping_steps, unescaping_steps
 from pybpe.spec._merges import merged_ids
 from pybpe.spec._roles import holder
 
@@ -55,7 +57,20 @@ def write(spec: Spec) -> bytes:
         for token, score, type in zip(spec.tokens, scores, types, strict=True)
     )
     settings = _message({Field.TRAINER: _message(trainer), Field.NORMALIZER: _message(spaces)})
-    return b"".join(pieces) + settings + _own_fields(spec, types)
+    # A file that is cut short must lack the settings, so they come after the denormalizer.
+    return b"".join(pieces) + _denormalizer(spec) + settings + _own_fields(spec, types)
+
+
+def _escapes(spec: Spec) -> bool:
+    return spec.normalizers[:2] == escaping_steps() and spec.decoders[-2:] == unescaping_steps()
+
+
+def _denormalizer(spec: Spec) -> bytes:
+    if not _escapes(spec):
+        return b""
+    untouched = dict.fromkeys((Field.DUMMY_SPACE, Field.SQUEEZE, Field.ESCAPE_SPACES), False)
+    fields = _message({Field.NAME: b"user_defined", Field.CHARACTER_MAP: unescaping_map(), **untouched})
+    return _field(Field.DENORMALIZER, fields)
 
 
 def _own_fields(spec: Spec, types: list[int]) -> bytes:
@@ -85,13 +100,21 @@ def _model_type(spec: Spec) -> int:
 
 def _normalizer(spec: Spec) -> Step:
     _TARGET.refuse_if(spec.splitters, "it splits text before the model sees it")
-    if spec.normalizers == [Step(Normalize.PREPEND, text=SPACE), _ESCAPE_SPACES]:
+    if not _escapes(spec):
+        return _as_one_step(spec.normalizers)
+    spaces = _as_one_step(spec.normalizers[2:])
+    _TARGET.refuse_if(spaces.pattern, "its normalizer is not SentencePiece's")
+    return Step(spaces.kind, spaces.flags, escaping_map(), spaces.text)
+
+
+def _as_one_step(steps: list[Step]) -> Step:
+    if steps == [Step(Normalize.PREPEND, text=SPACE), _ESCAPE_SPACES]:
         return Step(Normalize.SENTENCEPIECE, StepFlag.LEFT, text=SPACE)
-    if spec.normalizers == [_ESCAPE_SPACES]:
+    if steps == [_ESCAPE_SPACES]:
         return Step(Normalize.SENTENCEPIECE, text=SPACE)
-    kinds = [step.kind for step in spec.normalizers]
+    kinds = [step.kind for step in steps]
     _TARGET.refuse_if(kinds != [Normalize.SENTENCEPIECE], "its normalizer is not SentencePiece's")
-    return spec.normalizers[0]
+    return steps[0]
 
 
 def _piece_types(spec: Spec) -> list[int]:
