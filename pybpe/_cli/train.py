@@ -16,12 +16,13 @@ from pybpe._corpus.documents import Corpus
 from pybpe._formats.saving import FORMATS, format_of
 from pybpe._support.files import naming
 from pybpe._training.recipes import MODELS, NORMALIZERS
+from pybpe._training.roles import OBJECTIVES
 from pybpe.errors import ArgumentError, Error, FileError, UnsupportedError
 from pybpe.tokenizer import Tokenizer
 
 Number = TypeVar("Number", int, float)
 
-PIPELINE_OPTIONS = ("model", "split", "normalizer", "end_of_word", "byte_fallback")
+PIPELINE_OPTIONS = ("model", "split", "normalizer", "objective", "end_of_word", "byte_fallback")
 
 
 def _split_pair(text: str, kind: type[Number], form: str) -> tuple[str, Number]:
@@ -86,6 +87,11 @@ def _pairs(kind: type[Number]) -> Callable[[click.Context, click.Parameter, tupl
     callback=_pairs(int),
     metavar="TOKEN=ID",
     help="Add this special token, with this id.",
+)
+@click.option(
+    "--objective",
+    type=click.Choice(OBJECTIVES),
+    help="Add the special tokens and the template that this kind of language model needs.",
 )
 @click.option("--min-frequency", type=int, metavar="N", help="Merge no pair that is rarer than this.")
 @click.option(

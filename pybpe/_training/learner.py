@@ -10,11 +10,11 @@ from pybpe._base import BaseTokenizer
 from pybpe._core import Compiled, RawMerger, whole_number
 from pybpe._support.progress import Bar
 from pybpe._training.counter import Sources, WordCounter
+from pybpe._training.roles import assign_roles, prepare_for
 from pybpe._training.specials import check_ids, place_specials
 from pybpe.errors import ArgumentError, ArgumentTypeError
 from pybpe.spec import MAX_TOKENS
 from pybpe.spec._compiling import compile_spec, spec_of
-from pybpe.spec._roles import assign_evident
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -100,13 +100,15 @@ class Learner:
     def finish(self, trained: Compiled) -> Compiled:
         """Gives the special tokens their ids and their roles."""
         recipe = self.recipe
-        if not (recipe.finish or recipe.specials):
+        if not (recipe.finish or recipe.specials or recipe.objective):
             return trained
         spec = spec_of(trained)
         if recipe.finish:
             recipe.finish(spec)
         place_specials(spec, recipe.special_ids)
-        assign_evident(spec)
+        assign_roles(spec, recipe.specials)
+        if recipe.objective:
+            prepare_for(recipe.objective, spec)
         return compile_spec(spec)
 
     def _train(self, report: Report | None, options: dict[str, Any]) -> Compiled:

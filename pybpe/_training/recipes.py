@@ -6,6 +6,7 @@ from array import array
 
 from pybpe._core import whole_number
 from pybpe._support.arguments import spelling
+from pybpe._training.roles import missing_for
 from pybpe._training.specials import read_special_tokens
 from pybpe.errors import ArgumentError, ArgumentTypeError
 from pybpe.spec import (
@@ -48,7 +49,7 @@ NORMALIZERS = {
 }
 
 _LEARNING = ("min_frequency", "max_token_length", "max_merges", "character_coverage", "token_filter")
-_PIPELINE = ("split", "digits", "normalizer", "special_tokens", "end_of_word", "byte_fallback")
+_PIPELINE = ("split", "digits", "normalizer", "special_tokens", "objective", "end_of_word", "byte_fallback")
 _OPTIONS = (*_PIPELINE, "score", *_LEARNING)
 _UNKNOWN = TokenFlag.UNKNOWN | TokenFlag.HIDDEN
 _CONTROL = TokenFlag.SILENT | TokenFlag.HIDDEN
@@ -74,6 +75,7 @@ class Recipe:
         self.learning: dict[str, Any] = {}  # for RawTrainer.train
         self.training_splitters: list[Step] = []  # cut the corpus further, but are no part of the result
         self.specials, self.special_ids = read_special_tokens(self.options.pop("special_tokens", ()))
+        self.objective: str | None = None
         self.last_specials: list[str] = []  # those that follow the learned tokens
         self.finish: Callable[[Spec], None] | None = None  # the last touch to the trained spec
 
@@ -105,6 +107,11 @@ class Recipe:
         """The caller's, less those that the spec has."""
         present = {token.text for token in self.spec.added}
         return [text for text in self.specials if text not in present]
+
+    def take_objective(self) -> None:
+        self.objective = self.options.pop("objective", None)
+        if self.objective is not None:
+            self.specials += missing_for(self.objective, [t.text for t in self.spec.added] + self.specials)
 
     def add_filter(self, allows: Callable[[bytes], bool]) -> None:
         other = self.options.get("token_filter")
@@ -270,6 +277,7 @@ def recipe_for(model: str, options: dict[str, Any]) -> Recipe:
     recipe = Recipe(options)
     recipe.spec.normalizers = recipe.take_normalizers()
     MODELS[model](recipe)
+    recipe.take_objective()
     recipe.last_specials = recipe.missing_specials()
     recipe.take_digits()
     recipe.take_learning_options(f"the model {model!r}")

@@ -31,6 +31,7 @@ class LearningMethods(BaseTokenizer):
         split: str | None = "default",
         normalizer: str | Iterable[str] | None = None,
         special_tokens: Iterable[str] | Mapping[str, int | None] | None = None,
+        objective: str | None = None,
         digits: int | None = None,
         min_frequency: int | None = None,
         max_token_length: int | None = None,
@@ -63,6 +64,8 @@ class LearningMethods(BaseTokenizer):
                 or a list of them.
             special_tokens: Their spellings, or a `{spelling: id}` mapping. Nothing is learned from their
                 spellings in the corpus.
+            objective: `"causal"` or `"masked"` adds the special tokens and the template that such a
+                language model is trained with.
             digits: The most digits in a token. Such a token then holds nothing else.
             min_frequency: A rarer pair is not merged.
             max_token_length: The most characters in a token; for `"bpe"`, as in Hugging Face tokenizers.
@@ -94,6 +97,7 @@ class LearningMethods(BaseTokenizer):
         options = {
             "split": split,
             "normalizer": normalizer,
+            "objective": objective,
             "special_tokens": special_tokens,
             "digits": digits,
             "min_frequency": min_frequency,
