@@ -49,6 +49,8 @@ class _Samples:
         }
         for name, contents in files.items():
             (folder / name).write_bytes(contents * COPIES)
+        for number in range(10):
+            (folder / f"copy-{number}.jsonl").write_bytes(files["corpus.jsonl"] * COPIES)
         (folder / "small.txt").write_text("Hello, world!")
         return str(folder)
 
@@ -71,7 +73,12 @@ class Shards(_Samples):
     def time_tokenize_corpus(self, folder: str, format: str, copies: int) -> None:
         tokenizer = Tokenizer.from_file(Path(folder, "gpt2.pybpe"))
         with TemporaryDirectory() as out:
-            tokenize_corpus(tokenizer, [Path(folder, "corpus.jsonl")] * copies, out, format=format)
+            tokenize_corpus(
+                tokenizer,
+                [Path(folder, f"copy-{number}.jsonl") for number in range(copies)],
+                out,
+                format=format,
+            )
 
     def peakmem_tokenize_corpus(self, folder: str, format: str, copies: int) -> None:
         self.time_tokenize_corpus(folder, format, copies)

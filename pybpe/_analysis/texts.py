@@ -13,6 +13,8 @@ import numpy
 from numpy.typing import NDArray
 
 from pybpe._corpus.documents import Corpus
+from pybpe._support.files import path_text
+from pybpe._support.urls import public_name
 from pybpe.errors import ArgumentError
 
 SPACE, SPACED, UNSPACED = range(3)  # the kinds of character
@@ -47,9 +49,13 @@ def name_texts(files: Any, texts: Any, reading: dict[str, Any]) -> dict[str, Cor
     if texts is not None and not isinstance(texts, Mapping):
         texts = {"text": texts}
     if isinstance(files, Mapping):
-        named = {str(name): Corpus(files=paths, **reading) for name, paths in files.items()}
+        named = {public_name(str(name)): Corpus(files=paths, **reading) for name, paths in files.items()}
     else:
-        named = {str(path): Corpus(files=[path], **reading) for path in files or ()}
+        named = {}
+        for path in dict.fromkeys(map(path_text, files or ())):
+            name = public_name(path)
+            name += f" ({len(named) + 1})" * (name in named)  # URLs that differ in their queries alone
+            named[name] = Corpus(files=[path], **reading)
     for name, documents in (texts or {}).items():
         if str(name) in named:
             raise ArgumentError(f"files and texts both have the name {name!r}")
@@ -64,7 +70,7 @@ def _rereadable(corpus: Corpus) -> Corpus:
     if corpus.size is not None:
         return corpus
     kept = Corpus(list(corpus))
-    kept.skipped = corpus.skipped
+    kept.skips = corpus.skips
     return kept
 
 

@@ -11,7 +11,8 @@ import click
 from pybpe._analysis import DEFAULT_DIM, analyze
 from pybpe._analysis.result import format_of
 from pybpe._cli import options
-from pybpe._corpus.sources import STANDARD_INPUT, find_sources
+from pybpe._corpus.finding import find_sources
+from pybpe._corpus.sources import STANDARD_INPUT
 
 
 def parse_sizes(_context: click.Context, _option: click.Parameter, text: str | None) -> list[int]:

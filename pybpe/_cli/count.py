@@ -13,6 +13,7 @@ from pybpe._corpus.documents import Corpus
 from pybpe._corpus.threads import map_in_order, thread_count
 from pybpe._support.printable import printable
 from pybpe._support.progress import Bar
+from pybpe._support.urls import public_name
 from pybpe.tokenizer import Tokenizer
 
 
@@ -57,10 +58,10 @@ def command(
                     documents[source] += stop - max(start, batch.cut_before)
                     start = stop
                 bar.advance(batch.size)
-        paths = [source.path for source in corpus.sources]
+        paths = [public_name(source.path) for source in corpus.sources]
         report = _json(paths, tokens, documents, corpus.skipped) if as_json else _table(paths, tokens)
         out.write(f"{report}\n".encode())
-    options.report_skipped(corpus.skipped)
+    options.report_reading(corpus)
 
 
 def _json(paths: list[str], tokens: list[int], documents: list[int], skipped: int) -> str:

@@ -24,7 +24,7 @@ MAX_WORD = 64
 @options.tokenizer_option
 @options.output_option
 @click.option("--json", "as_json", is_flag=True, help='Print {"text": ...} for each line.')
-@click.option("--separator", callback=options.unescape, default="", help=r"Put between documents, as '\n'.")
+@click.option("--separator", callback=options.unescape, help=r"Put this between documents.  [default: \n]")
 @click.option("--skip-special", is_flag=True, help="Leave out special tokens.")
 @options.progress_option
 def command(
@@ -32,13 +32,16 @@ def command(
     files: tuple[str, ...],
     output: str | None,
     as_json: bool,
-    separator: str,
+    separator: str | None,
     skip_special: bool,
     progress: bool,
 ) -> None:
     """Print the text of the ids in FILES or standard input. Each line is a document."""
     corpus = Corpus(files=files, input_format="text")
     options.refuse_to_replace(output, [source.path for source in corpus.sources])
+    if as_json and separator is not None:
+        raise click.UsageError("--json does not take --separator.", click.get_current_context())
+    separator = "\n" if separator is None else separator
     between, opening, closing = (b"", b'{"text":"', b'"}\n') if as_json else (separator.encode(), b"", b"")
     with (
         options.open_output(output) as out,
@@ -77,9 +80,9 @@ def _texts(
 def _whole_words(source: Source, advance: Callable[[int], None]) -> Iterator[bytes]:
     """Blocks that do not end inside a word, unless it is too long for an id. The last ends a line."""
     word, last = b"", b"\n"
-    with source.open() as stored:
+    with source.reading() as stored:
         stream = Stream(source, stored)
-        for block in stream.blocks(max_overrun=0):
+        for block in stream.blocks():
             block = word + block
             end = max(block.rfind(gap, -MAX_WORD) for gap in b" \t\r\n,[]") + 1 or len(block)
             word, last = block[end:], block[-1:] or last

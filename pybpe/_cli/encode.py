@@ -93,7 +93,7 @@ def command(
             if lines:
                 line_has_ids = bytes(lines[-1:]).isdigit()
             bar.advance(batch.size)
-    options.report_skipped(corpus.skipped)
+    options.report_reading(corpus)
 
 
 def _find_line_start(text: bytes, start: int) -> int:
@@ -114,4 +114,4 @@ def _show(tokenizer: Tokenizer, corpus: Corpus, output: str | None, **encoding: 
     with options.open_output(output) as out:
         for piece in terminal.show(tokenizer, corpus, terminal.wants_colour(out.isatty()), **encoding):
             out.write(piece.encode())
-    options.report_skipped(corpus.skipped)
+    options.report_reading(corpus)

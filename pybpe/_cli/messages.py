@@ -3,8 +3,10 @@
 import click
 
 from pybpe._support.printable import printable
+from pybpe._support.urls import without_secrets
 
 
 def say(message: object) -> None:
     """One line on standard error."""
-    click.echo("pybpe: " + printable(" ".join(map(str.strip, str(message).splitlines()))), err=True)
+    line = " ".join(map(str.strip, str(message).splitlines()))
+    click.echo("pybpe: " + printable(without_secrets(line)), err=True)

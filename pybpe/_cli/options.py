@@ -12,7 +12,10 @@ from typing import Any, BinaryIO
 import click
 
 from pybpe._cli.messages import say
-from pybpe._corpus.sources import FORMATS, STANDARD_INPUT
+from pybpe._corpus.documents import Corpus
+from pybpe._corpus.formats import FORMATS
+from pybpe._corpus.sources import STANDARD_INPUT
+from pybpe._corpus.summary import describe_reading
 from pybpe.errors import ArgumentError, MissingFileError
 from pybpe.tokenizer import Tokenizer
 
@@ -168,3 +171,11 @@ def counted(count: int, plural: str) -> str:
 def report_skipped(count: int) -> None:
     if count:
         say(f"skipped {counted(count, 'bad records')}")
+
+
+def report_reading(corpus: Corpus) -> None:
+    """Says how the files were read, unless there was just one, which the user has looked at."""
+    if len(corpus.sources) + len(corpus.left_out) > 1:
+        files = [(source.name, source.format) for source in corpus.sources]
+        say(describe_reading(files, corpus.field, corpus.separator))
+    report_skipped(corpus.skipped)

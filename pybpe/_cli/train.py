@@ -12,7 +12,7 @@ import click
 
 from pybpe._cli import options
 from pybpe._cli.messages import say
-from pybpe._corpus.documents import Corpus
+from pybpe._corpus.documents import Corpus, take_reading_options
 from pybpe._formats.saving import FORMATS, format_of
 from pybpe._support.files import naming
 from pybpe._training.recipes import MODELS, NORMALIZERS
@@ -138,7 +138,8 @@ def command(
     if like is None and given["vocab_size"] is None and given["max_merges"] is None:
         raise click.UsageError("Give --vocab-size or --max-merges.", click.get_current_context())
     paths = options.or_stdin(tuple(dict.fromkeys([*files, *weights])) if weights else files)
-    options.refuse_to_replace(output, [source.path for source in Corpus(files=paths).sources])
+    corpus = Corpus(files=paths, **take_reading_options(dict(given)))
+    options.refuse_to_replace(output, [source.path for source in corpus.sources])
     _check_output(output, format)
     settings = {name: value for name, value in given.items() if value not in (None, ())}
     settings["files"] = dict.fromkeys(paths, 1.0) | weights if weights else paths
@@ -152,6 +153,7 @@ def command(
     else:
         tokenizer = options.load_tokenizer(like).train_like(**settings)
     _save(tokenizer, output, format)
+    options.report_reading(corpus)
     say(f"{output}: {tokenizer.vocab_size:,} ids")
 
 

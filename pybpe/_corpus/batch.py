@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Sequence
+
 from pybpe._core import encode_cut_texts
+from pybpe._corpus.scanning import unpack_texts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +18,32 @@ if TYPE_CHECKING:
 BATCH_BYTES = 1 << 20  # small enough to stay in a core's cache between parsing and encoding
 MAX_RECORD_BYTES = 1 << 30  # of a JSON line, and of text without a seam
 
+FindSeam = Callable[[bytes, int], int]  # the first place, from a start on, where a text may be cut
+
+
+class PackedTexts(Sequence[bytes]):
+    """UTF-8 texts that lie end to end. The encoder takes them with no Python object for each."""
+
+    def __init__(self, bounds: memoryview, data: memoryview) -> None:
+        self.bounds = bounds  # int64; text i is data[bounds[i]:bounds[i + 1]]
+        self.data = data
+
+    @property
+    def packed_chunks(self) -> list[tuple[memoryview, memoryview]]:
+        return [(self.bounds, self.data)]
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(unpack_texts(self.bounds, self.data))
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return list(self)[index]
+        row = range(len(self))[index]
+        return bytes(self.data[self.bounds[row] : self.bounds[row + 1]])
+
 
 class Batch:
     """Some documents in order, each a `str` or UTF-8 `bytes`.
@@ -26,7 +55,7 @@ class Batch:
     __slots__ = ("cut_after", "cut_before", "ends_of_sources", "relay", "size", "texts")
 
     def __init__(
-        self, texts: list[str | bytes], size: int = 0, cut_before: bool = False, cut_after: bool = False
+        self, texts: Sequence[str | bytes], size: int = 0, cut_before: bool = False, cut_after: bool = False
     ) -> None:
         self.texts = texts
         self.size = size
@@ -39,6 +68,12 @@ class Batch:
     def cuts(self) -> int:
         """As `pybpe_text_cuts`: bit 0 is for the first text's start, bit 1 for the last one's end."""
         return self.cut_before | self.cut_after << 1
+
+    @property
+    def text_size(self) -> int:
+        """The length of all texts together."""
+        texts = self.texts
+        return texts.bounds[-1] - texts.bounds[0] if isinstance(texts, PackedTexts) else sum(map(len, texts))
 
     def cuts_of_texts(self) -> list[int] | None:
         if not self.cuts:

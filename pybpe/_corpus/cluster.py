@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from pybpe._corpus.documents import Corpus
 from pybpe._support.extras import needs_extra
+from pybpe._support.urls import without_secrets
 from pybpe.errors import ArgumentError, FileError
 
 Shared = TypeVar("Shared")
@@ -32,7 +33,9 @@ def connect(cluster: Any, corpus: Corpus) -> Iterator[Any]:
     try:
         client = distributed.Client(cluster, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
-        raise FileError(f"{cluster}: cannot reach a Dask scheduler there ({error})") from error
+        raise FileError(
+            without_secrets(f"{cluster}: cannot reach a Dask scheduler there ({error})", str(cluster))
+        ) from None
     with client:
         yield client
 

@@ -7,22 +7,20 @@ for batch in corpus.batches_for(tok):
 
 from __future__ import annotations
 
-from pybpe._corpus.batch import BATCH_BYTES, Batch
-from pybpe._corpus.sources import FORMATS, Source, find_sources
-from pybpe._corpus.stream import Stream
-from pybpe._corpus.text import Separator, text_batches
+from pybpe._corpus.batch import BATCH_BYTES, Batch, FindSeam
+from pybpe._corpus.skipping import Skipped
 from pybpe._support.arguments import spelling
 from pybpe._support.files import path_text
-from pybpe.errors import ArgumentError, ArgumentTypeError, DataError
+from pybpe.errors import ArgumentError, ArgumentTypeError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import os
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Callable, Iterable, Iterator
     from typing import Any
 
     from pybpe._base import BaseTokenizer
-    from pybpe._corpus.text import FindSeam
+    from pybpe._corpus.sources import Source
 
     Texts = str | bytes | Iterable[str | bytes | list[str]]
     Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -42,8 +40,9 @@ class Corpus:
 
     `files` are paths, folders, patterns, fsspec URLs, or "-" for standard input. A suffix tells a
     file's compression and, unless `input_format` does, its format. `field` (by default "text") holds
-    the document in JSON Lines and Parquet. A text file is one document unless `separator` parts it.
-    With `skip_bad`, a bad line or row is left out and counted in `skipped`.
+    the document in records. A text file is one document unless `separator` parts it.
+    With `skip_bad`, a bad line or row is left out and counted in `skipped`. A warning names the
+    files that are left out, and `left_out` gives the reason for each.
     """
 
     def __init__(
@@ -55,9 +54,8 @@ class Corpus:
         separator: str | None = None,
         input_format: str | None = None,
         skip_bad: bool = False,
+        is_output: Callable[[str], bool] | None = None,
     ) -> None:
-        if input_format not in (None, *FORMATS):
-            raise ArgumentError(f"unknown input format {input_format!r}; choose from {', '.join(FORMATS)}")
         if texts is not None and files is None and (field, separator, input_format) != (None, None, None):
             raise ArgumentError(
                 "field, separator and input_format apply to files=; texts are taken as they are"
@@ -66,12 +64,40 @@ class Corpus:
         self.field = "text" if field is None else spelling(field, "the field")
         self.separator = None if separator is None else spelling(separator, "the separator")
         self.skip_bad = bool(skip_bad)
-        self.skipped = 0
-        self.sources = [source for path in _paths(files) for source in find_sources(path)]
-        if input_format is None and field is not None and all(s.format == "text" for s in self.sources):
+        self.skips = Skipped(self.skip_bad)
+        self.sources: list[Source] = []
+        self.left_out: dict[str, str] = {}
+        self._is_section = False
+        if files is not None:  # texts alone do not pay for importing the readers of files
+            self._find(_paths(files), input_format, has_field=field is not None, is_output=is_output)
+
+    def _find(
+        self,
+        paths: list[str],
+        input_format: str | None,
+        has_field: bool,
+        is_output: Callable[[str], bool] | None,
+    ) -> None:
+        from pybpe._corpus.finding import Finder
+        from pybpe._corpus.formats import FORMATS
+        from pybpe._corpus.summary import warn_of_left_out
+
+        if input_format not in (None, *FORMATS):
+            raise ArgumentError(f"unknown input format {input_format!r}; choose from {', '.join(FORMATS)}")
+        finder = Finder(input_format, has_field, is_output)
+        for path in paths:
+            finder.add(path)
+        self.sources, self.left_out = finder.sources, finder.left_out
+        warn_of_left_out(self.left_out)
+        if input_format is None and has_field and all(source.format == "text" for source in self.sources):
             input_format = "jsonl"  # only records have fields
-        for source in self.sources:
-            source.format = input_format or source.format
+        if input_format:
+            for source in self.sources:
+                source.format, source.format_is_given = input_format, True
+
+    @property
+    def skipped(self) -> int:
+        return self.skips.count
 
     @property
     def size(self) -> int | None:
@@ -89,14 +115,35 @@ class Corpus:
         other.sources = sources
         return other
 
+    def section(self, sources: list[Source]) -> Corpus:
+        """As `only`, for one of many that are read together. Their reader calls `finish` on the whole."""
+        other = self.only(sources)
+        other._is_section = True
+        return other
+
     def batches(self, find_seam: FindSeam | None = None) -> Iterator[Batch]:
         """Every document, about a megabyte at a time. Without `find_seam`, none is cut."""
         if self.texts is not None:
             yield from _batches_of_texts(self.texts)
-        numbered = enumerate(self.sources)
-        yield from _joined(
-            (index, batch) for index, source in numbered for batch in self._read(source, find_seam)
-        )
+        if self.sources:
+            from pybpe._corpus.reading import read_source
+
+            yield from _joined(
+                (index, batch)
+                for index, source in enumerate(self.sources)
+                for batch in read_source(source, self.field, self.separator, find_seam, self.skips)
+            )
+            if not self._is_section:
+                self.finish()
+
+    def finish(self) -> None:
+        """Ends a pass over the files: sees that none has changed, and names those that were skipped."""
+        from pybpe._corpus.sources import check_unchanged
+        from pybpe._corpus.summary import warn_of_left_out
+
+        check_unchanged(self.sources)
+        warn_of_left_out({name: why for name, why in self.skips.files.items() if name not in self.left_out})
+        self.left_out |= self.skips.files
 
     def batches_for(self, tokenizer: BaseTokenizer) -> Iterator[Batch]:
         """Batches whose `encode` or `count` is to be called with `tokenizer`, in order and on each."""
@@ -111,29 +158,10 @@ class Corpus:
         for batch in self.batches():
             yield from batch.texts
 
-    def _on_fault(self, message: str) -> None:
-        if not self.skip_bad:
-            raise DataError(message) from None
-        self.skipped += 1
-
-    def _read(self, source: Source, find_seam: FindSeam | None) -> Iterator[Batch]:
-        with source.open() as stored:
-            if source.format == "parquet":
-                from pybpe._corpus.parquet import parquet_batches
-
-                yield from parquet_batches(source, stored, self.field, self._on_fault)
-            elif source.format == "jsonl":
-                from pybpe._corpus.jsonl import jsonl_batches
-
-                yield from jsonl_batches(Stream(source, stored), self.field, find_seam, self._on_fault)
-            else:
-                separator = Separator(self.separator) if self.separator else None
-                yield from text_batches(Stream(source, stored), separator, find_seam, self._on_fault)
-
 
 def _paths(files: Any) -> list[str]:
     is_one = isinstance(files, (str, bytes)) or not hasattr(files, "__iter__")
-    return [] if files is None else list(map(path_text, [files] if is_one else files))
+    return list(map(path_text, [files] if is_one else files))
 
 
 def _documents(texts: Any) -> Iterable[str | bytes | list[str]]:
@@ -158,37 +186,46 @@ def is_mapping(texts: object) -> bool:
 
 
 def _batches_of_texts(texts: Iterable[str | bytes | list[str]]) -> Iterator[Batch]:
-    batch = Batch([])
+    taken: list[str | bytes] = []
+    size = 0
     for index, item in enumerate(texts):
         for text in item if isinstance(item, (list, tuple)) else (item,):
             if not isinstance(text, (str, bytes)):
                 raise ArgumentTypeError(f"item {index} of texts is {type(text).__name__}, not str or bytes")
-            batch.texts.append(text)
-            batch.size += len(text)
-        if batch.size + len(batch.texts) >= BATCH_BYTES:
-            yield batch
-            batch = Batch([])
-    if batch.texts:
-        yield batch
+            taken.append(text)
+            size += len(text)
+        if size + len(taken) >= BATCH_BYTES:
+            yield Batch(taken, size)
+            taken, size = [], 0
+    if taken:
+        yield Batch(taken, size)
 
 
 def _joined(batches: Iterator[tuple[int, Batch]]) -> Iterator[Batch]:
     """Joins small batches, so that a folder of small files still gives threads enough to share."""
-    joined, weight = Batch([]), 0
+    group: list[tuple[int, Batch]] = []
+    weight = 0
     for source, batch in batches:
-        if not joined.texts:
-            joined.cut_before = batch.cut_before
-        joined.texts += batch.texts
-        if batch.texts:
-            joined.ends_of_sources.append((source, len(joined.texts)))
-        joined.size += batch.size
-        joined.cut_after = batch.cut_after
-        weight += sum(map(len, batch.texts)) + len(batch.texts)
+        group.append((source, batch))
+        weight += batch.text_size + len(batch.texts) + 1
         if batch.cut_after or weight >= BATCH_BYTES // 4:
-            yield joined
-            joined, weight = Batch([]), 0
-    if joined.texts or joined.size:
-        yield joined
+            yield _as_one(group)
+            group, weight = [], 0
+    if group:
+        yield _as_one(group)
+
+
+def _as_one(group: list[tuple[int, Batch]]) -> Batch:
+    filled = [(source, batch) for source, batch in group if batch.texts]
+    texts = filled[0][1].texts if len(filled) == 1 else [text for _, batch in filled for text in batch.texts]
+    joined = Batch(texts, sum(batch.size for _, batch in group))
+    count = 0
+    for source, batch in filled:
+        count += len(batch.texts)
+        joined.ends_of_sources.append((source, count))
+    if filled:
+        joined.cut_before, joined.cut_after = filled[0][1].cut_before, filled[-1][1].cut_after
+    return joined
 
 
 def _relayed(batches: Iterable[Batch]) -> Iterator[Batch]:

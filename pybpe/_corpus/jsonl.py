@@ -2,147 +2,73 @@
 
 from __future__ import annotations
 
-from collections import deque
+import re
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import lru_cache
-from io import BytesIO
-from typing import TYPE_CHECKING, Any
 
-import msgspec
-
-from pybpe._corpus.batch import BATCH_BYTES, MAX_RECORD_BYTES, Batch
-from pybpe._corpus.scanning import count_line_ends
+from pybpe._corpus.batch import BATCH_BYTES, MAX_RECORD_BYTES, Batch, FindSeam, PackedTexts
+from pybpe._corpus.json_lines import HEADROOM, parse_lines
+from pybpe._corpus.skipping import Skipped
 from pybpe._corpus.stream import Stream
-from pybpe._corpus.text import cut_documents, not_utf8
-from pybpe._support.files import BOM
-from pybpe.errors import LimitError, UnsupportedError
+from pybpe._corpus.text import cut_documents
+from pybpe.errors import DataError, LimitError
 
-if TYPE_CHECKING:
-    from pybpe._corpus.text import FindSeam, OnFault
-
-FAULTS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
-LONG_LINE = 4 * BATCH_BYTES
-LONGEST_ESCAPE = len(r"\ud83d\ude00")
-AS_LINES = "(read as JSON Lines, one object a line; the input format 'text' takes a file as it is)"
-
-Lines = bytes | bytearray
-
-
-@lru_cache
-def _parser(field: str, kind: type) -> msgspec.json.Decoder[Any]:
-    """Parses a line to an object whose `text` is the field. Other fields are never built."""
-    try:
-        record = msgspec.defstruct("Record", [("text", kind)], rename={"text": field}, gc=False)
-    except ValueError:
-        raise UnsupportedError(f"the field {field!r} holds a quote, a backslash or a control") from None
-    return msgspec.json.Decoder(record)
+LONG_LINE = 4 * BATCH_BYTES  # a longer one is unescaped in place, and encoded in parts
+AS_LINES = " (read as JSON Lines, one object a line; --input-format chooses another format)"
+_ONE_VALUE = re.compile(rb'\s*(\[\s*\{|\{[ \t\r]*\n\s*")')  # an array of records, or an indented object
 
 
 def jsonl_batches(
-    stream: Stream, field: str, find_seam: FindSeam | None, on_fault: OnFault
+    stream: Stream, blocks: Iterator[bytes], field: str, find_seam: FindSeam | None, skipped: Skipped
 ) -> Iterator[Batch]:
-    _parser(field, str)  # a fault in the field's name is not a bad line
-    for lines in _whole_lines(stream):
-        count = count_line_ends(lines)
-        if len(lines) > LONG_LINE and (spelling := _spelling(lines, field)):
-            yield from cut_documents(stream, _unescaped(spelling), find_seam)
-            del spelling
-        else:
-            texts = _all_at_once(lines, count, field)
-            yield Batch(texts or _line_by_line(stream, lines, field, on_fault), stream.progress())
-        stream.lines_done += count
-        del lines  # before the next long line is read
+    def parse(pieces: list[bytes | bytearray | memoryview], into: bytearray | None = None) -> PackedTexts:
+        text, bounds, faults, line_count = parse_lines(pieces, field.encode(), into)
+        for index, cause in faults:
+            is_syntax = cause.startswith(("broken", "the line"))
+            skipped.add_record(stream.place, index, cause + AS_LINES * is_syntax)
+        stream.lines_done += line_count
+        return PackedTexts(bounds, text)
+
+    spanning = bytearray(HEADROOM)  # and then the line that began in an earlier block
+    at_start = stream.source.start == 0
+    for block in _ending_a_line(blocks):
+        if at_start and _ONE_VALUE.match(block):  # skip_bad would keep a few of its lines, or none
+            raise DataError(
+                f"{stream.source.name}: this is one JSON value, not JSON Lines; put each record on a line, "
+                "as `jq -c '.[]'` does, or pass --input-format text"
+            )
+        at_start = False
+        first_end, last_end = block.find(b"\n") + 1, block.rfind(b"\n") + 1
+        spanning += memoryview(block)[: first_end or len(block)]
+        if len(spanning) > HEADROOM + MAX_RECORD_BYTES:
+            raise LimitError(f"{stream.place(0)}: a line may have {MAX_RECORD_BYTES:,} bytes")
+        if not first_end:
+            continue
+        pieces: list[bytes | bytearray | memoryview] = [memoryview(spanning)[HEADROOM:]]
+        if len(spanning) > LONG_LINE:
+            yield from _in_parts(stream, parse([pieces.pop()], spanning), find_seam)
+        pieces.append(memoryview(block)[first_end:last_end])
+        spanning = bytearray(HEADROOM) + memoryview(block)[last_end:]
+        yield Batch(parse(pieces), stream.progress())
 
 
-def _whole_lines(stream: Stream) -> Iterator[Lines]:
-    """Blocks of whole lines. A line that spans the stream's blocks comes alone."""
-    spanning = bytearray()
-    for block in stream.blocks(BATCH_BYTES):
-        start = 0
-        if spanning:
-            start = block.find(b"\n") + 1 or len(block)
-            spanning += block[:start]
-            if len(spanning) > MAX_RECORD_BYTES:
-                raise LimitError(f"{stream.place(0)}: a line may have {MAX_RECORD_BYTES:,} bytes")
-            if not spanning.endswith(b"\n"):
-                continue
-            yield spanning
-        end = block.rfind(b"\n") + 1
-        spanning = bytearray(block[end:])
-        yield block[start:end]
-    yield spanning
+def _ending_a_line(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    block = b""
+    for block in blocks:
+        yield block
+    if not block.endswith(b"\n"):
+        yield b"\n"
 
 
-def _all_at_once(lines: Lines, count: int, field: str) -> list[str | bytes] | None:
-    """None unless there is a sound record for each line."""
-    try:
-        records = _parser(field, str).decode_lines(lines)
-    except FAULTS:
-        return None
-    return [record.text for record in records] if len(records) == count else None
+def _in_parts(stream: Stream, record: PackedTexts, find_seam: FindSeam | None) -> Iterator[Batch]:
+    """The ids of a long text would take several times its size."""
+    if record:
+        yield from cut_documents(stream, _whole_characters(record.data), find_seam)
 
 
-def _line_by_line(stream: Stream, lines: Lines, field: str, on_fault: OnFault) -> list[str | bytes]:
-    parse = _parser(field, str).decode
-    texts: list[str | bytes] = []
-    for index, line in enumerate(BytesIO(lines)):
-        try:
-            if not line.isspace():
-                texts.append(parse(line).text)
-        except FAULTS:
-            try:
-                texts += _unusual_line(line, field)
-            except ValueError as cause:
-                on_fault(f"{stream.place(index)}: {cause}")
-    return texts
-
-
-def _spelling(line: Lines, field: str) -> memoryview | None:
-    """What stands between the field's quotes, if it is a sound string. A long record is unescaped
-    piece by piece, because as one `str` and its ids it would take several times its size."""
-    try:
-        quoted = memoryview(_parser(field, msgspec.Raw).decode(line).text)
-        if quoted[0] != ord('"'):
-            return None
-        deque(_unescaped(quoted[1:-1]), maxlen=0)  # a fault must show before any part is handed out
-    except FAULTS:
-        return None
-    return quoted[1:-1]
-
-
-def _unescaped(spelling: memoryview) -> Iterator[bytes]:
-    while spelling:
-        for size in range(BATCH_BYTES, BATCH_BYTES - LONGEST_ESCAPE, -1):
-            with suppress(*FAULTS):  # the cut may fall inside a character or an escape
-                text = msgspec.json.decode(b'"%b"' % bytes(spelling[:size]))
-                break
-        else:
-            raise msgspec.DecodeError
-        yield text.encode()
-        spelling = spelling[size:]
-
-
-def _unusual_line(line: bytes, field: str) -> list[str]:
-    """Reads what Python writes but strict JSON lacks (NaN, lone surrogates), or words the fault."""
-    import json
-
-    line = line.removeprefix(BOM)  # files that were joined with cat
-    if not line.strip():
-        return []
-    try:
-        record = json.loads(line.decode())
-    except UnicodeDecodeError as error:
-        raise ValueError(not_utf8(error)) from None
-    except json.JSONDecodeError as error:
-        cause = f"{error.msg.removesuffix(' at').lower()} at column {error.pos + 1}"
-        raise ValueError(f"broken JSON: {cause} {AS_LINES}") from None
-    except RecursionError:
-        raise ValueError("the JSON is nested too deeply") from None
-    if not isinstance(record, dict):
-        raise ValueError(f"the line is not a JSON object {AS_LINES}")
-    if field not in record:
-        raise ValueError(f"no field {field!r}; the record has {list(record)[:10]}")
-    if not isinstance(record[field], str):
-        raise ValueError(f"the field {field!r} is {json.dumps(record[field])[:40]}, not a string")
-    return [record[field]]
+def _whole_characters(text: memoryview) -> Iterator[bytes]:
+    while text:
+        size = BATCH_BYTES
+        while size < len(text) and text[size] & 0xC0 == 0x80:
+            size += 1
+        yield bytes(text[:size])
+        text = text[size:]

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
-from pybpe._corpus.batch import BATCH_BYTES
+from pybpe._corpus.batch import BATCH_BYTES, FindSeam
 from pybpe._corpus.documents import Corpus
-from pybpe._corpus.sources import Source, is_web
+from pybpe._corpus.formats import TABLE_FORMATS
+from pybpe._corpus.sources import Source
 from pybpe._corpus.text import Separator, late_seam
-
-if TYPE_CHECKING:
-    from pybpe._corpus.text import FindSeam
+from pybpe._support.urls import is_web
 
 SECTION_COUNT = 64  # aimed at, within these sizes
 MIN_SECTION_BYTES = 1 << 18
@@ -33,7 +32,7 @@ def plan_sections(corpus: Corpus, find_seam: FindSeam) -> list[Corpus]:
                 room = target
             groups[-1].append(stretch)
             room -= stretch.size or 0
-    return [corpus.only(group) for group in groups]
+    return [corpus.section(group) for group in groups]
 
 
 def _stretches(corpus: Corpus, source: Source, target: int, find_seam: FindSeam) -> list[Source]:
@@ -41,7 +40,7 @@ def _stretches(corpus: Corpus, source: Source, target: int, find_seam: FindSeam)
         return [source]
     if source.format == "parquet":
         return list(_row_group_stretches(source, target))
-    if is_web(source.path):
+    if is_web(source.path) or source.format in TABLE_FORMATS:  # a line end may lie in a quoted cell
         return [source]
     if source.format == "text" and corpus.skip_bad:
         return [source]  # a seam could lie in a line that is to be dropped
@@ -76,9 +75,9 @@ def _to_seam(file: BinaryIO, corpus: Corpus, find_seam: FindSeam) -> int:
 
 
 def _row_group_stretches(source: Source, target: int) -> Iterator[Source]:
-    from pybpe._corpus.parquet import row_group_sizes
+    from pybpe._corpus.parquet import measure_file
 
-    ends = list(accumulate(row_group_sizes(source)))
+    ends = list(accumulate(measure_file(source)[0]))
     start = offset = 0
     for stop, end in enumerate(ends[:-1], 1):
         if end - offset >= target:

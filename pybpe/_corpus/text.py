@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 
-from pybpe._corpus.batch import BATCH_BYTES, MAX_RECORD_BYTES, Batch
+from pybpe._corpus.batch import MAX_RECORD_BYTES, Batch, FindSeam
 from pybpe._corpus.scanning import count_line_ends, count_utf8_bytes
+from pybpe._corpus.skipping import Skipped
+from pybpe._corpus.stream import Stream
 from pybpe.errors import LimitError
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
-
-    from pybpe._corpus.stream import Stream
-
-    FindSeam = Callable[[bytes, int], int]
-    OnFault = Callable[[str], None]  # is told the place and cause; raises, or lets the record be skipped
-
+# A stray NUL is text. Several close together are UTF-16, a tar header or a hole in the file.
+_BINARY = re.compile(rb"\0.?\0.?\0.?\0", re.DOTALL)
 SMALL_TEXT = 1 << 16
 SEAM_WINDOW = 1024  # ordinary text has a seam among this many bytes
 
@@ -30,19 +27,20 @@ class Separator:
 
     def split(self, text: bytes) -> list[bytes]:
         if b"\n" in self.spelling and b"\r" in text:
-            import re
-
             return re.split(rb"\r?\n".join(map(re.escape, self.spelling.split(b"\n"))), text)
         return text.split(self.spelling)
 
 
 def text_batches(
-    stream: Stream, separator: Separator | None, find_seam: FindSeam | None, on_fault: OnFault
+    stream: Stream,
+    blocks: Iterator[bytes],
+    separator: Separator | None,
+    find_seam: FindSeam | None,
+    skipped: Skipped,
 ) -> Iterator[Batch]:
     source = stream.source
-    blocks = stream.blocks(BATCH_BYTES)
     if source.format == "text":
-        blocks = _checked(stream, blocks, on_fault)
+        blocks = _checked(stream, blocks, skipped, nul_separates=bool(separator and 0 in separator.spelling))
     yield from cut_documents(stream, blocks, find_seam, separator, source.start > 0, source.ends_in_cut)
 
 
@@ -112,7 +110,9 @@ def _character_start(text: bytes, position: int) -> int:
     return position
 
 
-def _checked(stream: Stream, blocks: Iterator[bytes], on_fault: OnFault) -> Iterator[bytes]:
+def _checked(
+    stream: Stream, blocks: Iterator[bytes], skipped: Skipped, nul_separates: bool
+) -> Iterator[bytes]:
     """The blocks as whole UTF-8 characters."""
     unfinished = b""  # a character that a very long line was cut in
     for block in blocks:
@@ -121,24 +121,22 @@ def _checked(stream: Stream, blocks: Iterator[bytes], on_fault: OnFault) -> Iter
         whole = (
             len(block) if valid == len(block) or block[-1] < 0x80 else _character_start(block, len(block) - 1)
         )
-        yield block[:whole] if valid >= whole else _good_lines(stream, block[:whole], on_fault)
+        has_binary = not nul_separates and b"\0" in block and bool(_BINARY.search(block))
+        is_sound = valid >= whole and not has_binary
+        yield block[:whole] if is_sound else _good_lines(stream, block[:whole], has_binary, skipped)
         unfinished = block[whole:]
         stream.lines_done += count_line_ends(block)
     if unfinished:
-        yield _good_lines(stream, unfinished, on_fault)
+        yield _good_lines(stream, unfinished, False, skipped)
 
 
-def _good_lines(stream: Stream, block: bytes, on_fault: OnFault) -> bytes:
+def _good_lines(stream: Stream, block: bytes, has_binary: bool, skipped: Skipped) -> bytes:
     good = []
     for index, line in enumerate(BytesIO(block)):
-        try:
-            line.decode()
-        except UnicodeDecodeError as error:
-            on_fault(f"{stream.place(index)}: {not_utf8(error)}")
+        if (valid := count_utf8_bytes(line)) < len(line):
+            skipped.add_record(stream.place, index, f"the text is not UTF-8 (byte 0x{line[valid]:02X})")
+        elif has_binary and b"\0" in line:
+            skipped.add_record(stream.place, index, "this is binary data or UTF-16, not UTF-8 text")
         else:
             good.append(line)
     return b"".join(good)
-
-
-def not_utf8(error: UnicodeDecodeError) -> str:
-    return f"the text is not UTF-8 (byte 0x{error.object[error.start]:02X})"

@@ -10,8 +10,10 @@ from typing import BinaryIO
 import xxhash
 
 from pybpe._corpus.batch import BATCH_BYTES
-from pybpe._corpus.sources import Source, file_system, is_remote
+from pybpe._corpus.remote import file_system
+from pybpe._corpus.sources import Source
 from pybpe._support.files import Draft, naming, path_text
+from pybpe._support.urls import is_url
 from pybpe.errors import FileError
 
 MANIFEST_NAME = "manifest.json"
@@ -42,7 +44,7 @@ def checksum_of(file: BinaryIO) -> str:
 class Folder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         path = path_text(path)
-        self.remote = is_remote(path)
+        self.remote = is_url(path)
         self.path = path if self.remote else os.path.abspath(path)
 
     def locate(self, name: str) -> str:

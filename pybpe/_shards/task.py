@@ -55,7 +55,7 @@ class _Encoded(NamedTuple):
 def run_task(job: Job, task: Task, threads: int, report: Callable[[Report], None]) -> None:
     def read() -> Iterator[Batch | SectionDone]:
         for number, section in enumerate(task.sections, task.first_section):
-            fresh = section.only(section.sources)  # a task may be run twice, and must count from 0
+            fresh = section.section(section.sources)  # a task may be run twice, and must count from 0
             yield from fresh.batches_for(job.tokenizer)
             yield SectionDone(number, Counts(skipped=fresh.skipped))
 

@@ -19,6 +19,7 @@ from pybpe._shards.ledger import Ledger
 from pybpe._shards.manifest import Input, Manifest
 from pybpe._shards.task import Job, Report, Task, run_on_worker, run_task
 from pybpe._support.progress import Bar
+from pybpe._support.urls import public_name
 from pybpe.errors import ArgumentError
 
 if TYPE_CHECKING:
@@ -77,6 +78,7 @@ def tokenize_corpus(
         except BaseException:
             ledger.save_after_failure()
             raise
+        corpus.finish()
         ledger.finish()
     return ledger.manifest
 
@@ -118,14 +120,7 @@ def _planned(job: Job, corpus: Corpus, sections: list[Corpus]) -> Manifest:
 
 def _printable(path: str) -> str:
     """Without a URL's password and query, which may sign it: manifests travel with their shards."""
-    if "://" in path:
-        from urllib.parse import urlsplit
-
-        url = urlsplit(path)
-        query = "" if url.scheme in ("http", "https") else url.query
-        host = url.netloc.rpartition("@")[2] if url.password else url.netloc
-        path = url._replace(netloc=host, query=query).geturl()
-    return path.encode(errors="backslashreplace").decode()
+    return public_name(path).encode(errors="backslashreplace").decode()
 
 
 def _positions(manifest: Manifest) -> list[int]:

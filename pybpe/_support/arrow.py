@@ -23,10 +23,10 @@ def text_column(source: Any, name: str, as_characters: bool) -> Any:
     try:
         is_stream = hasattr(source, "__arrow_c_stream__")
         column = pa.chunked_array(source if is_stream else [pa.array(source)])
-    except pa.ArrowException:  # such as a pandas column of mixed objects
+    except (pa.ArrowException, UnicodeError):  # a pandas column of mixed objects, or with a lone surrogate
         return None
     if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
+        column = pa.chunked_array(map(without_dictionary, column.chunks)) if len(column) else column
     is_text = column.type in (pa.string(), pa.large_string(), pa.string_view())
     if len(column) == 0:
         return []
@@ -36,6 +36,17 @@ def text_column(source: Any, name: str, as_characters: bool) -> Any:
         row = column.is_null().index(True).as_py()
         raise ArgumentTypeError(f"{name}[{row}] is null; fill or drop the missing values")
     return column.to_pylist() if is_text and as_characters else column.cast(pa.large_binary())
+
+
+def without_dictionary(array: Any) -> Any:
+    """A categorical array's values. Arrow cannot look up views, which Polars keeps its categories in."""
+    pa = _pyarrow()
+    if not pa.types.is_dictionary(array.type):
+        return array
+    values = array.dictionary
+    if values.type in (pa.string_view(), pa.binary_view()):
+        values = values.cast(pa.large_string() if values.type == pa.string_view() else pa.large_binary())
+    return values.take(array.indices)
 
 
 def text_buffers(column: Any) -> list[tuple[memoryview, memoryview]]:

@@ -10,6 +10,7 @@ from pybpe._core import RawTrainer
 from pybpe._corpus.cluster import connect, map_on_cluster
 from pybpe._corpus.documents import Corpus
 from pybpe._corpus.plan import plan_sections
+from pybpe._corpus.skipping import Skipped
 from pybpe._training.counting import count_corpus
 from pybpe.spec import Spec
 
@@ -27,13 +28,14 @@ def count_on_cluster(
         sections = plan_sections(corpus, raw.find_seam)
         for section, (words, skipped) in map_on_cluster(client, _count_section, pipeline, sections):
             raw.add_words(*words, times)
-            corpus.skipped += skipped
+            corpus.skips.add(skipped)
             done += section.size or 0
             if report:
                 report(done)
+    corpus.finish()
 
 
-def _count_section(pipeline: Spec, section: Corpus) -> tuple[tuple[bytes, bytes, bytes], int]:
+def _count_section(pipeline: Spec, section: Corpus) -> tuple[tuple[bytes, bytes, bytes], Skipped]:
     raw = RawTrainer(BaseTokenizer(pipeline), 1)
     count_corpus(raw, section, 1)
-    return raw.words(), section.skipped
+    return raw.words(), section.skips

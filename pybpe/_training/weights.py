@@ -5,7 +5,6 @@ from __future__ import annotations
 from math import ceil, lcm
 
 from pybpe._corpus.documents import Corpus, is_mapping
-from pybpe._corpus.sources import find_sources
 from pybpe._support.files import path_text
 from pybpe.errors import ArgumentError, ArgumentTypeError
 
@@ -37,19 +36,25 @@ def weighted_corpora(texts: Any, files: Any, reading: dict[str, Any]) -> dict[fl
         return {1: texts}
     if not is_mapping(files):
         return {1: Corpus(texts, files, **reading)}
-    entries: dict[str, Any] = {}  # by a file's location, the key that stands for it
-    weights = {path: checked_weight(weight, f"the weight of {path}") for path, weight in files.items()}
-    for path in weights:
-        for source in find_sources(path_text(path)):
-            if (earlier := entries.setdefault(source.location, path)) != path:
-                raise ArgumentError(f"{source.name} has two weights: those of {earlier} and of {path}")
+    from pybpe._support.urls import public_name
+
+    weights = {
+        path_text(path): checked_weight(weight, f"the weight of {public_name(path_text(path))}")
+        for path, weight in files.items()
+    }
+    if len(weights) < len(files):
+        raise ArgumentError("a path has two weights")
     if texts is None and weights and not any(weights.values()):
         raise ArgumentError("every weight is 0, so no file would be read")
     whole = Corpus(texts, list(weights), **reading)
     corpora = {weight: whole.only([]) for weight in (1, *weights.values())}
     corpora[1].texts = whole.texts
     for source in whole.sources:
-        corpora[weights[entries[source.location]]].sources.append(source)
+        path, *others = dict.fromkeys(source.arguments)
+        if others:
+            both = f"{public_name(path)} and of {public_name(others[0])}"
+            raise ArgumentError(f"{source.name} has two weights: those of {both}")
+        corpora[weights[path]].sources.append(source)
     return {
         weight: corpus
         for weight, corpus in corpora.items()

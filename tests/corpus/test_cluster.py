@@ -11,12 +11,10 @@ from distributed import Client
 
 from pybpe import Tokenizer, errors, tokenize_corpus
 
+from .files import contents, copies
+
 SHARD_TOKENS = 70_000
 PATIENCE = 60  # seconds
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def wait_for(condition):
@@ -52,7 +50,10 @@ def cluster(tmp_path_factory):
 def test_a_cluster_writes_the_same_bytes(tmp_path, cluster, tok, texts, jsonl_file, format):
     long_text = tmp_path / "long.txt"  # one document over many sections and shards
     long_text.write_bytes("".join(texts).encode())
-    files, options = [jsonl_file, long_text, jsonl_file], {"format": format, "shard_tokens": 4 * SHARD_TOKENS}
+    files, options = (
+        [jsonl_file, long_text, *copies(jsonl_file, tmp_path, 1)],
+        {"format": format, "shard_tokens": 4 * SHARD_TOKENS},
+    )
     tokenize_corpus(tok, files, tmp_path / "here", **options)
     tokenize_corpus(tok, files, tmp_path / "there", cluster=cluster[0], **options)
     assert contents(tmp_path / "there") == contents(tmp_path / "here")
@@ -85,7 +86,7 @@ def test_a_cluster_learns_the_same_vocabulary(tmp_path, cluster, texts, jsonl_fi
 def test_a_worker_may_die_in_the_middle(tmp_path, cluster, tok, jsonl_file):
     """Last, because it leaves one worker."""
     address, workers = cluster
-    files, there = [jsonl_file] * 4, tmp_path / "there"
+    files, there = copies(jsonl_file, tmp_path, 4), tmp_path / "there"
     manifest = tokenize_corpus(tok, files, tmp_path / "here", shard_tokens=SHARD_TOKENS)
     shards_at_death = []
 

@@ -112,6 +112,11 @@ def test_separators(gpt2_file):
     )
 
 
+def test_decode_keeps_documents_apart(gpt2_file):
+    assert run("decode", "-t", gpt2_file, input=b"505\n11545\n").stdout == b"one\ntwo"
+    assert run("decode", "-t", gpt2_file, "--separator", "", input=b"505\n11545\n").stdout == b"onetwo"
+
+
 def test_special_tokens_are_text_unless_allowed(gpt2_file):
     assert b"50256" not in run("encode", "-t", gpt2_file, input=b"<|endoftext|>").stdout
     assert (
@@ -125,7 +130,11 @@ def test_count_of_several_files(tmp_path, gpt2_file):
     (tmp_path / "b.jsonl.gz").write_bytes(gzip.compress(b'{"text": "one"}\nbroken\n{"text": "a b c"}'))
     result = run("count", "-t", gpt2_file, tmp_path, "--skip-bad")
     assert result.stdout.decode() == f"2 {tmp_path}/a.txt\n4 {tmp_path}/b.jsonl.gz\n6 total\n"
-    assert result.stderr == b"pybpe: skipped 1 bad record\n"
+    assert result.stderr.decode().splitlines() == [
+        f"pybpe: read {tmp_path}/a.txt as text (one document a file), "
+        f"{tmp_path}/b.jsonl.gz as JSON Lines (field 'text')",
+        "pybpe: skipped 1 bad record",
+    ]
     report = json.loads(run("count", "-t", gpt2_file, tmp_path, "--skip-bad", "--json").stdout)
     assert (report["tokens"], report["documents"], report["skipped"]) == (6, 3, 1)
 

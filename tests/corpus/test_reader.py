@@ -1,12 +1,8 @@
-import bz2
 import functools
 import gzip
 import json
-import lzma
-import sys
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from importlib import import_module
 
 import fsspec
 import pyarrow
@@ -17,29 +13,13 @@ from hypothesis import strategies as st
 
 from asv_bench.benchmarks.data import vocabulary
 from pybpe import Tokenizer, errors
-from pybpe._corpus import jsonl, scanning, stream, text
+from pybpe._corpus import jsonl, reading, scanning, stream, text
 from pybpe._corpus.batch import BATCH_BYTES
 from pybpe._corpus.documents import Corpus
 from pybpe._corpus.plan import plan_sections
 from pybpe._support.files import BOM
 
-PACKERS = {
-    ".gz": gzip.compress,
-    ".zst": import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd").compress,
-    ".bz2": bz2.compress,
-    ".xz": lzma.compress,
-}
-TWO_RECORDS = b'{"text": "one"}\n{"text": "two"}\n'
-
-
-def write(path, data):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(data)
-    return path
-
-
-def read(files, **options):
-    return [text if isinstance(text, str) else text.decode() for text in Corpus(files=files, **options)]
+from .files import PACKERS, TWO_RECORDS, read, write
 
 
 def rows(tokenizer, corpora):
@@ -94,8 +74,9 @@ def test_json_lines_as_people_save_them(tmp_path, data, padding):
     assert read(write(tmp_path / "Données.JSONL", data)) == ["one", "two"]
 
 
-def test_a_lone_surrogate_in_json_is_read_as_python_reads_it(tmp_path):
-    assert read(write(tmp_path / "a.jsonl", rb'{"text": "a\ud83d"}')) == ["a\ud83d"]
+def test_a_lone_surrogate_in_json_gives_the_ids_that_it_gives_in_python(tmp_path, tok):
+    corpus = Corpus(files=write(tmp_path / "a.jsonl", rb'{"text": "a\ud83d"}'))
+    assert rows(tok, [corpus]) == [tok.encode("a\ud83d").tolist()]
 
 
 def test_text_stays_byte_for_byte_less_its_bom(tmp_path):
@@ -140,7 +121,7 @@ def test_a_bad_line_is_named_or_counted(tmp_path, line, cause, padding):
     with pytest.raises(errors.DataError, match=f"a.jsonl, line 3: {cause}"):
         read(path)
     corpus = Corpus(files=path, skip_bad=True)
-    assert (list(corpus), corpus.skipped) == (["one", "two"] * 2, 1)
+    assert (list(corpus), corpus.skipped) == ([b"one", b"two"] * 2, 1)
 
 
 @pytest.mark.parametrize(("name", "line"), [("a.txt", "née\n"), ("a.jsonl", '{"text": "née"}\n')])
@@ -217,7 +198,9 @@ def test_a_web_server_that_has_no_ranges(tok, texts, jsonl_file):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             corpus = Corpus(files=f"http://127.0.0.1:{server.server_port}/{jsonl_file.name}?download=1")
-            assert [text for part in plan_sections(corpus, tok._compiled.find_seam) for text in part] == texts
+            assert [
+                text.decode() for part in plan_sections(corpus, tok._compiled.find_seam) for text in part
+            ] == texts
         finally:
             server.shutdown()
 
@@ -254,7 +237,7 @@ def test_blocks_may_end_anywhere(tmp_path_factory, tok, whole, separator, block_
     with pytest.MonkeyPatch.context() as patch:
         for module, name, value in [
             (stream, "BATCH_BYTES", block_size),
-            (text, "BATCH_BYTES", 0),
+            (reading, "BATCH_BYTES", 0),
             (text, "SMALL_TEXT", 8),
             (text, "SEAM_WINDOW", 4),
         ]:

@@ -12,6 +12,8 @@ from asv_bench.benchmarks.data import vocabulary
 from pybpe import Tokenizer, tokenize_corpus
 from pybpe.spec import Split, Step, StepFlag
 
+from .files import contents
+
 SHARD_TOKENS = 100_000
 
 # Runs the command, saving the manifest at every chance, and dies just before the Nth file appears.
@@ -28,10 +30,6 @@ sys.addaudithook(
 )
 main()
 """
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def arguments(gpt2_file, corpus, out, format="raw", shard_tokens=SHARD_TOKENS):

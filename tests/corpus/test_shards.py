@@ -18,13 +18,11 @@ from asv_bench.benchmarks.data import vocabulary
 from pybpe import Shards, Tokenizer, errors, tokenize_corpus
 from pybpe._corpus.documents import Corpus
 
+from .files import contents, copies
+
 EOS = 50256
 FORMATS = ["raw", "llmc", "megatron"]
 SHARD_TOKENS = 100_000
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in sorted(folder.iterdir())}
 
 
 @pytest.fixture(scope="module")
@@ -195,7 +193,7 @@ def test_a_changed_job_is_refused_unless_it_may_overwrite(tmp_path, tok, cl100k,
 
     refused("the tokenizer changed", tokenizer=cl100k)
     refused("shard_tokens changed from 10 to 11", shard_tokens=11)
-    refused("the list of inputs changed", files=[small_file, small_file])
+    refused("the list of inputs changed", files=copies(small_file, tmp_path, 2))
     small_file.write_text(small_file.read_text().replace("Hello", "Jello"))
     os.utime(small_file, (1, 1))
     refused("small.jsonl changed")

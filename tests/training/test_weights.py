@@ -18,9 +18,10 @@ def test_a_weight_decides_the_first_merge(write):
 
 @pytest.mark.parametrize("model", ["bpe", "wordpiece", "unigram"])
 def test_weights_equal_repeating_the_files(write, texts, model):
-    write(a="\n".join(texts)[:60_000], b="\n".join(texts)[-20_000:])
+    a, b = "\n".join(texts)[:60_000], "\n".join(texts)[-20_000:]
+    write(a=a, b=b)
     options = {"vocab_size": 1500, "model": model}
-    expected = Tokenizer.train(files=["a.txt"] * 2 + ["b.txt"] * 5, **options).to_bytes()
+    expected = Tokenizer.train([a] * 2 + [b] * 5, **options).to_bytes()
     for weights in ({"a.txt": 2, "b.txt": 5}, {"b.txt": 1, "a.txt": 0.4}):
         assert Tokenizer.train(files=weights, **options).to_bytes() == expected
 

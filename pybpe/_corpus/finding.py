@@ -1,0 +1,195 @@
+"""Finds the files that paths, folders, patterns and URLs stand for: each once, and only documents."""
+
+from __future__ import annotations
+
+import errno
+import os
+import re
+import stat
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from fnmatch import fnmatch
+from pathlib import PurePath
+
+from pybpe._corpus.formats import CODEC_OF_SUFFIX
+from pybpe._corpus.remote import file_system, list_files
+from pybpe._corpus.sources import STANDARD_INPUT, Source
+from pybpe._support.files import file_error
+from pybpe._support.urls import is_url, public_name
+from pybpe.errors import Error, MissingFileError
+
+HIDDEN, REPEATED, METADATA, SPECIAL = "hidden", "read already", "metadata", "not a regular file"
+
+# What Spark, Hadoop and their like leave beside the data that they write.
+_MARKER = re.compile(
+    r"_SUCCESS|_(common_|spark_)?metadata|_(started|committed)_\w+|_temporary|_delta_log|_logs|.*_\$folder\$"
+)
+# What describes a dataset. In a folder of source code or of a manual, these are documents like the rest.
+_DESCRIPTION = re.compile(
+    r"(readme|licen[cs]e|copying|notice|citation|changelog|datasheet|(data(set)?[-_]?)card)"
+    r"([-_.][\w.-]*\.(md|rst)|\.(md|markdown|rst|txt|html|pdf|cff|bib))?"
+    r"|(dataset[-_]?(infos?|dict|metadata)|state|stats|statistics|index|info|schema|manifest|config|croissant"
+    r"|datapackage)\.(json|ya?ml)|_?meta(data)?\.(json|ya?ml|xml|txt)|.*[._]meta(data)?\.json"
+    r"|(checksums?|(md5|sha\d+)sums?)(\.\w+)?|.*\.(crc|md5|sha\d+)",
+    re.IGNORECASE,
+)
+
+Found = tuple[Hashable, Source]  # with what is the same for all paths to one file
+
+
+class Finder:
+    """Fills `sources`, in order, and `left_out`, which gives the reason for each name."""
+
+    def __init__(
+        self,
+        input_format: str | None = None,
+        expects_records: bool = False,
+        is_output: Callable[[str], bool] | None = None,
+    ) -> None:
+        """`is_output` knows the job's own files, which may lie in a folder of the corpus."""
+        self._is_output = is_output
+        self.left_out: dict[str, str] = {}
+        self._input_format, self._expects_records = input_format, expects_records
+        self._files: dict[Hashable, Source] = {}
+        self._visited: set[Hashable] = set()  # folders, each with the pattern that was matched in it
+
+    @property
+    def sources(self) -> list[Source]:
+        return list(self._files.values())
+
+    def add(self, argument: str) -> None:
+        is_local_url = argument[:7].lower() == "file://" and argument == public_name(argument)
+        path = file_system(argument)[1] if is_local_url else argument
+        self._visited.clear()
+        try:
+            found = self._remote(path) if is_url(path) else self._local(path)
+        except Error:
+            raise
+        except OSError as error:
+            raise file_error(error.filename or path, error) from error
+        if not found:
+            raise MissingFileError(f"{public_name(path)}: there are no files here")
+        for identity, source in found:
+            first = self._files.setdefault(identity, source)
+            first.arguments.append(argument)
+            if first is not source:
+                source.arguments = first.arguments
+                # In a cache such as Hugging Face's, only the link has a name that tells the format.
+                if (first.format, first.codec) == ("text", None) != (source.format, source.codec):
+                    self._files[identity], source = source, first
+                self.left_out[source.name] = REPEATED
+
+    def _local(self, path: str) -> list[Found]:
+        if path == STANDARD_INPUT:
+            return [(path, Source(path))]
+        if _has_wildcard(path) and not os.path.lexists(path):
+            parts = PurePath(path).parts
+            fixed = next(number for number, part in enumerate(parts) if _has_wildcard(part))
+            top = os.path.join("", *parts[:fixed])
+            matches = self._matching(top, parts[fixed:]) if os.path.isdir(top or ".") else ()
+            return self._documents(sorted(matches, key=lambda found: found[1].path), top)
+        status = os.stat(path)
+        if stat.S_ISDIR(status.st_mode):
+            return self._documents(self._matching(path, ("*",)), path)
+        is_file = stat.S_ISREG(status.st_mode)  # a pipe is read only when it is named
+        return [(_identity(path, status), Source.of_file(path, status) if is_file else Source(path))]
+
+    def _matching(self, folder: str, pattern: tuple[str, ...]) -> Iterator[Found]:
+        """As `glob` with all that lies in a matching folder, but no loop of links can hold it up."""
+        visit = (_identity(folder or ".", os.stat(folder or ".")), pattern)
+        if visit in self._visited:
+            if os.path.islink(folder):
+                self.left_out[folder] = REPEATED
+            return
+        self._visited.add(visit)
+        part, rest = pattern[0], pattern[1:]
+        if part == "**":
+            yield from self._matching(folder, rest or ("*",))
+            rest = pattern
+        for name in sorted(os.listdir(folder or ".")) if _has_wildcard(part) else [part]:
+            path = os.path.join(folder, name)
+            if not fnmatch(name, part) or not (os.path.isdir(path) if rest else os.path.lexists(path)):
+                continue
+            if self._is_output and self._is_output(path):
+                continue
+            if name != part and (reason := _never_documents(name, part)):
+                self.left_out[path] = reason
+            elif name != part and _leads_back(path):
+                self.left_out[path] = REPEATED
+            elif stat.S_ISDIR((status := os.stat(path)).st_mode):
+                yield from self._matching(path, rest or ("*",))
+            elif stat.S_ISREG(status.st_mode):
+                yield _identity(path, status), Source.of_file(path, status)
+            else:
+                self.left_out[path] = SPECIAL
+
+    def _remote(self, url: str) -> list[Found]:
+        found: list[Found] = []
+        for path, names, size, version in list_files(url):
+            source = Source(path, size, version)
+            identity = path if "?" in path else source.name  # a query may choose the file
+            if not names:
+                return [(identity, source)]
+            if self._is_output and self._is_output(path):
+                continue
+            if reason := next(filter(None, map(_never_documents, names)), None):
+                self.left_out[source.name] = reason
+            else:
+                found.append((identity, source))
+        return self._documents(found, public_name(url))
+
+    def _documents(self, found: Iterable[Found], top: str) -> list[Found]:
+        """Leaves out the files that describe a dataset, if the others make one."""
+        found = list(found)
+        describes = _describing(top)
+        others = [(identity, source) for identity, source in found if not describes(source)]
+        formats = {self._input_format or source.format for _, source in others}
+        has_records = self._expects_records or not formats <= {"text", "bytes"}
+        if not others or not (has_records or all(_is_plain_text(source) for _, source in others)):
+            return found
+        self.left_out.update((source.name, METADATA) for _, source in found if describes(source))
+        return others
+
+
+def find_sources(path: str) -> list[Source]:
+    finder = Finder()
+    finder.add(path)
+    return finder.sources
+
+
+def _has_wildcard(path: str) -> bool:
+    return any(wildcard in path for wildcard in "*?[")
+
+
+def _identity(path: str, status: os.stat_result) -> Hashable:
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)  # FAT has no inodes
+
+
+def _never_documents(name: str, pattern: str = "*") -> str | None:
+    if name.startswith(".") and not pattern.startswith("."):
+        return HIDDEN
+    return METADATA if _MARKER.fullmatch(name) else None
+
+
+def _leads_back(path: str) -> bool:
+    """Whether a path is a link to itself, or to a folder that it lies in."""
+    if not os.path.islink(path):
+        return False
+    try:
+        os.stat(path)
+    except OSError as error:
+        return error.errno == errno.ELOOP  # a link to nothing is a missing file, and an error
+    return PurePath(os.path.realpath(os.path.dirname(path))).is_relative_to(os.path.realpath(path))
+
+
+def _describing(top: str) -> Callable[[Source], bool]:
+    loader = os.path.basename(os.path.abspath(top)) + ".py"  # the script of a Hugging Face dataset
+
+    def describes(source: Source) -> bool:
+        name = os.path.basename(source.name)
+        return name == loader or bool(_DESCRIPTION.fullmatch(name))
+
+    return describes
+
+
+def _is_plain_text(source: Source) -> bool:
+    return os.path.splitext(source.name)[1].lower() in ("", ".txt", ".text", *CODEC_OF_SUFFIX)
