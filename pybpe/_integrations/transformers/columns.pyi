@@ -2,12 +2,12 @@ from typing import Any, final
 
 from typing_extensions import Self
 
-from pybpe._core import TokenBatch
+from pybpe._core import TokenBatch, Tokens
 
 @final
 class Rows:
     def __new__(
-        cls, batch: TokenBatch, added_count: int, padding: dict[str, Any] | None, numbers: list[int]
+        cls, batch: TokenBatch, added_count: int, padding: dict[str, Any] | None, numbers: tuple[int, ...]
     ) -> Self: ...
     @property
     def batch(self) -> TokenBatch: ...
@@ -16,3 +16,5 @@ class Rows:
     def common_length(self) -> int: ...
     def lists(self, column: str | None, frame: tuple[Any, ...], pad: object) -> list[list[Any]]: ...
     def fill(self, array: Any, column: str | None, frame: tuple[Any, ...], pad: object) -> None: ...
+
+def id_row(tokens: Tokens, frame: tuple[Any, ...], numbers: tuple[int, ...]) -> list[int]: ...

@@ -1,10 +1,11 @@
 """The engine's tokens as transformers returns them: framed by the post-processor's, and padded."""
 
 cimport cython
-from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE, PyList_New, PyList_SET_ITEM
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.memoryview cimport PyMemoryView_GET_BUFFER
-from cpython.ref cimport Py_INCREF
-from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
+from cpython.ref cimport Py_INCREF, PyObject
+from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE, PyTuple_New, PyTuple_SET_ITEM
 from libc.stdint cimport int8_t, int32_t, int64_t, uint32_t
 from libc.string cimport memchr, memcpy
 
@@ -13,6 +14,7 @@ from pybpe._cython.memory cimport address_of
 
 cdef extern from "Python.h":
     void PyObject_GC_UnTrack(void *container)
+    PyObject **PySequence_Fast_ITEMS(object sequence)
 
 cdef enum Source:
     FRAME, IDS, WORD_IDS, OFFSETS  # where the values for a text's tokens come from
@@ -30,16 +32,16 @@ cdef struct Row:
 cdef class Rows:
     """A TokenBatch, each of whose rows gains `added_count` tokens and then the backend's `padding`.
 
-    `numbers` is `list(range(n))`, whose ints the lists will share.
+    `numbers` is `tuple(range(n))`, whose ints the lists will share.
     """
 
     cdef readonly object batch
     cdef object bounds, sequence_ids  # memoryviews; only pairs have the second
     cdef Py_ssize_t count, added_count, padded_length
     cdef bint pads_left
-    cdef list numbers
+    cdef tuple numbers
 
-    def __cinit__(self, batch, Py_ssize_t added_count, dict padding, list numbers not None):
+    def __cinit__(self, batch, Py_ssize_t added_count, dict padding, tuple numbers not None):
         self.batch, self.count, self.added_count, self.numbers = batch, len(batch), added_count, numbers
         self.bounds = memoryview(batch.bounds)
         if batch.sequence_ids is not None:
@@ -104,7 +106,7 @@ cdef class Rows:
         before, first, between, second, after = frame
         for index in range(self.count):
             row = self.row(index)
-            values = PyList_New(row.length)
+            values = new_row(row.length)
             at = list_repeated(values, 0, pad, row.left)
             at = list_each(values, at, before)
             at = list_text(values, at, source, data, row.start, row.middle, first, self.numbers)
@@ -141,6 +143,32 @@ cdef class Rows:
             out = put_repeated(out, pad, row.right * width)
 
 
+def id_row(tokens, frame, tuple numbers not None):
+    """As `Rows.lists`, for the ids of one text that has no padding."""
+    cdef tuple before = frame[0], after = frame[4]
+    cdef Py_buffer view
+    PyObject_GetBuffer(tokens, &view, PyBUF_SIMPLE)
+    cdef Py_ssize_t at, count = view.len // sizeof(uint32_t)
+    try:
+        values = new_row(len(before) + count + len(after))
+        at = list_each(values, 0, before)
+        at = list_ids(values, at, <const uint32_t *>view.buf, count, numbers)
+        list_each(values, at, after)
+    finally:
+        PyBuffer_Release(&view)
+    return values
+
+
+cdef list new_row(Py_ssize_t length):
+    """A list that the cycle collector leaves alone: looking at each id would be a third of a batch's time.
+
+    Reference counting frees it as ever, unless someone puts into it an object that refers back to it.
+    """
+    cdef list values = PyList_New(length)
+    PyObject_GC_UnTrack(<void *>values)
+    return values
+
+
 # ---- Into a new list. Each function returns the place after the last that it wrote.
 
 
@@ -149,8 +177,8 @@ cdef inline void set_item(list values, Py_ssize_t at, value) noexcept:
     PyList_SET_ITEM(values, at, value)
 
 
-cdef inline object number_of(list numbers, int64_t number):
-    return <object>PyList_GET_ITEM(numbers, number) if 0 <= number < PyList_GET_SIZE(numbers) else number
+cdef inline object number_of(tuple numbers, int64_t number):
+    return <object>PyTuple_GET_ITEM(numbers, number) if 0 <= number < PyTuple_GET_SIZE(numbers) else number
 
 
 cdef Py_ssize_t list_repeated(list values, Py_ssize_t at, value, Py_ssize_t count) noexcept:
@@ -169,15 +197,32 @@ cdef Py_ssize_t list_each(list values, Py_ssize_t at, tuple items) except -1:
     return at
 
 
+cdef Py_ssize_t list_ids(list values, Py_ssize_t at, const uint32_t *ids, Py_ssize_t count,
+                         tuple numbers) except -1:
+    """In separate passes, so that no load waits for another and the misses of the CPU's cache overlap."""
+    cdef PyObject **items = PySequence_Fast_ITEMS(values) + at
+    cdef PyObject **shared = PySequence_Fast_ITEMS(numbers)
+    cdef Py_ssize_t index
+    cdef uint32_t highest = 0
+    for index in range(count):
+        highest = max(highest, ids[index])
+    if highest >= len(numbers):
+        raise ValueError("the numbers do not reach these ids")
+    for index in range(count):
+        items[index] = shared[ids[index]]
+    for index in range(count):
+        Py_INCREF(<object>items[index])
+    return at + count
+
+
 cdef Py_ssize_t list_text(list values, Py_ssize_t at, Source source, const void *data, Py_ssize_t start,
-                          Py_ssize_t end, value, list numbers) except -1:
+                          Py_ssize_t end, value, tuple numbers) except -1:
     cdef Py_ssize_t index, shift = at - start
     if source == FRAME:
         return list_repeated(values, at, value, end - start)
     if source == IDS:
-        for index in range(start, end):
-            set_item(values, index + shift, number_of(numbers, (<const uint32_t *>data)[index]))
-    elif source == WORD_IDS:
+        return list_ids(values, at, <const uint32_t *>data + start, end - start, numbers)
+    if source == WORD_IDS:
         for index in range(start, end):
             set_item(values, index + shift, number_of(numbers, (<const int32_t *>data)[index]))
     else:
@@ -186,7 +231,7 @@ cdef Py_ssize_t list_text(list values, Py_ssize_t at, Source source, const void 
     return end + shift
 
 
-cdef inline tuple span_of(list numbers, const int64_t *span):
+cdef inline tuple span_of(tuple numbers, const int64_t *span):
     start, end = number_of(numbers, span[0]), number_of(numbers, span[1])
     cdef tuple pair = PyTuple_New(2)
     Py_INCREF(start)

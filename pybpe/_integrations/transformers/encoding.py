@@ -9,7 +9,7 @@ from transformers.tokenization_utils_base import TruncationStrategy
 from transformers.utils import PaddingStrategy, is_torch_available
 
 from pybpe._integrations.transformers import Declined
-from pybpe._integrations.transformers.columns import Rows
+from pybpe._integrations.transformers.columns import Rows, id_row
 from pybpe._integrations.transformers.layout import Frame, layout_of
 from pybpe._integrations.transformers.link import Pipeline
 from pybpe._integrations.transformers.request import NOT_TEXT, Request, threads_for
@@ -21,23 +21,24 @@ _SEQUENCES = (list, tuple)
 
 
 def encode_one(owner: Any, backend: Any, pipeline: Pipeline, text: str, add_special_tokens: bool) -> Any:
-    """The short way for one text and no options. None if the call has to go the long way."""
+    """The short way for one text, with nothing to cut or pad. None if the call has to go the long way."""
     if backend.truncation or backend.padding or backend.encode_special_tokens or owner.split_special_tokens:
         return None
     layout, texts = layout_of(pipeline.post_processor, False, add_special_tokens), [text]
     if not (layout.is_usual and are_texts(texts)):
         return None
+    engine = pipeline.engine
     try:
-        ids = pipeline.engine.tokenizer.encode(text, threads=threads_for(texts)).tolist()
+        tokens = engine.tokenizer.encode(text, threads=threads_for(texts))
     except Error:
         return None
-    data, count, names = {"input_ids": ids}, len(ids), owner.model_input_names
-    if layout.added_count:
-        ids[:0] = layout.ids.before
-        ids += layout.ids.after
+    ids = id_row(tokens, layout.ids, engine.numbers)
+    data, names = {"input_ids": ids}, owner.model_input_names
     if "token_type_ids" in names:
         types = layout.type_ids
-        data["token_type_ids"] = [*types.before, *[types.first] * count, *types.after]
+        data["token_type_ids"] = type_ids = [types.first] * len(tokens)
+        type_ids[:0] = types.before
+        type_ids += types.after
     if "attention_mask" in names:
         data["attention_mask"] = [1] * len(ids)
     owner._eventual_warn_about_too_long_sequence(ids, None, True)

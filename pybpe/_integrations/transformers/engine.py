@@ -21,6 +21,7 @@ from pybpe.errors import Error
 from pybpe.spec import AddedFlag, Decode, SpecFlag
 
 _engines: weakref.WeakValueDictionary[bytes, Engine] = weakref.WeakValueDictionary()
+_numbers: tuple[int, ...] = ()  # all engines share them
 
 
 class Engine:
@@ -32,7 +33,7 @@ class Engine:
             token.flags &= ~AddedFlag.SPECIAL
         spec.single_template, spec.pair_template = [], []
         self.tokenizer = BaseTokenizer(spec)
-        self.numbers = _numbers(self.tokenizer.vocab_size.bit_length())
+        self.numbers = _numbers_below(self.tokenizer.vocab_size)
         self.keeps_first_space = bool(spec.flags & SpecFlag.KEEP_FIRST_SPACE)
 
         decoders = [step.kind for step in spec.decoders]
@@ -59,10 +60,13 @@ class Engine:
         return tokenizers.Tokenizer.from_buffer(self._source)
 
 
-@functools.cache
-def _numbers(bits: int) -> list[int]:
+def _numbers_below(limit: int) -> tuple[int, ...]:
     """One int object for each id, since making them would be most of what a list of ids costs."""
-    return list(range(1 << bits))
+    global _numbers
+    numbers = _numbers
+    if len(numbers) < limit:
+        numbers = _numbers = (*numbers, *range(len(numbers), limit))
+    return numbers
 
 
 def _decoder_refusal(steps: list[Any]) -> str | None:

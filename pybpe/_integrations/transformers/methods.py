@@ -17,6 +17,14 @@ from pybpe._integrations.transformers.templates import copy_plain, shorten_sandb
 
 MARK = "_pybpe_accelerated"  # in the __dict__ of a tokenizer that was accelerated by itself
 _BYPASSED = ("_get_padding_truncation_strategies", "set_truncation_and_padding", "_convert_encoding")
+# Values that ask for nothing, which apply_chat_template and vLLM pass.
+_IDLE_OPTIONS = {
+    "padding": False,
+    "truncation": False,
+    "max_length": None,
+    "return_tensors": None,
+    "sanitize_control_tokens": False,
+}
 
 everywhere = False  # whether every tokenizer is served, and not only those with the mark
 
@@ -58,8 +66,11 @@ _decode = _falling_back(TokenizersBackend._decode, decoding.decode)
 
 def _encode_one(tokenizer: Any, text: str, options: dict[str, Any]) -> Any:
     """Sorting out the options of a call takes transformers longer than pybpe takes to encode a line."""
-    add_special_tokens = options.get("add_special_tokens") if options else True
-    if len(options) > 1 or type(add_special_tokens) is not bool or not is_served(tokenizer):
+    for name, value in options.items():
+        if name != "add_special_tokens" and value is not _IDLE_OPTIONS.get(name, NotImplemented):
+            return None
+    add_special_tokens = options.get("add_special_tokens", True)
+    if type(add_special_tokens) is not bool or not is_served(tokenizer):
         return None
     if getattr(tokenizer._encode_plus, "__func__", None) is not _encode_plus or overridden(type(tokenizer)):
         return None

@@ -87,7 +87,8 @@ cdef class Shortcuts:
         return value
 
     def call(self, context, function, /, *arguments, **options):
-        if type(function) is not BuiltinMethodType or type(function.__self__) not in (str, dict):
+        is_plain = type(function) is BuiltinMethodType and type(function.__self__) in (str, dict)
+        if not is_plain or is_format_method(function):
             return self.sandbox_call(context, function, *arguments, **options)
         options.pop("_loop_vars", None)  # Jinja's own, for functions that take the context
         options.pop("_block_vars", None)
@@ -95,6 +96,6 @@ cdef class Shortcuts:
 
 
 cdef bint is_format_method(value) except -1:
-    """The sandbox wraps these, since a format string can reach attributes."""
+    """The sandbox guards these, since a format string can reach attributes."""
     is_method = type(value) is BuiltinMethodType or type(value) is MethodType
     return is_method and value.__name__ in ("format", "format_map")
