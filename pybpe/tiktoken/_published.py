@@ -34,8 +34,8 @@ def _load(name: str) -> Compiled:
 
 def _download_gpt2() -> Compiled:
     """Straight from the hub: by name, a local folder that is called the same would come first."""
-    from pybpe._formats import folder
+    from pybpe._formats.folder import reader as folder
     from pybpe._formats.hub import HubModel
 
     model, options = HubModel("openai-community/gpt2"), Options()
-    return loading.finish(folder.read_files(model.locate, options), options)
+    return loading.finish(folder.read(model, options), options)

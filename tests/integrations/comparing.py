@@ -1,17 +1,35 @@
 """Makes a call with and without pybpe under transformers, and compares all that can be seen of it."""
 
 import contextlib
+import random
 
 import numpy
 
 import pybpe
+from asv_bench.benchmarks.data import documents, vocabulary
 from pybpe._integrations.transformers import methods
 
 from ..parity.texts import FRAGMENTS, HARD_TEXTS
 
+BERT = "google-bert/bert-base-uncased"
+GPT2 = "openai-community/gpt2"
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SENTENCE = "The tide turns at 6:45, so we'll moor the boat (unbelievably) before dark . Café über 東京"
 WORDS = SENTENCE.split()
 ENCODING_FIELDS = ("ids", "tokens", "offsets", "type_ids", "word_ids", "sequence_ids", "special_tokens_mask")
+
+
+def load(name, **options):
+    from transformers import AutoTokenizer
+
+    return AutoTokenizer.from_pretrained(name if "/" in name else vocabulary(name), **options)
+
+
+@contextlib.contextmanager
+def unpatched():
+    """Only transformers' own code runs, even if another test's accelerated tokenizer is still alive."""
+    methods.uninstall()
+    yield
 
 
 @contextlib.contextmanager
@@ -57,8 +75,8 @@ def outcome(tokenizer, call):
 def assert_same(tokenizer, call, description=None):
     with patched():
         found = outcome(tokenizer, call)
-    methods.uninstall()  # even if another test's accelerated tokenizer is still alive
-    assert found == outcome(tokenizer, call), description
+    with unpatched():
+        assert found == outcome(tokenizer, call), description
     return found[0]
 
 
@@ -150,3 +168,12 @@ def compare_random_calls(tokenizer, chance, count):
         ]:
             description = f"{method}(*{arguments!a}, **{options!a}), cut on the {tokenizer.truncation_side}"
             assert_same(tokenizer, lambda t: getattr(t, method)(*arguments, **options), description)  # noqa: B023
+
+
+def compare_family(name):
+    tokenizer = load(name)
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    compare_random_calls(tokenizer, random.Random(name), 40)
+    texts = [text for corpus in ("english", "cjk", "multilingual") for text in documents(corpus, 3000)]
+    assert_same(tokenizer, lambda t: t.batch_decode(t(texts + HARD_TEXTS)["input_ids"]))
+    assert status(tokenizer).calls > 100

@@ -18,12 +18,8 @@ from asv_bench.benchmarks.data import vocabulary
 from pybpe import Tokenizer, tiktoken
 from pybpe.errors import FileError
 
-# The names under which tiktoken keeps its downloads.
-P50K = "ec7223a39ce59f226a68acc30dc1af2788490e15"
-GPT2 = {
-    "6c7ea1a7e38e3a7f062df639a5b80947f075ffe6": "gpt2-vocab.json",
-    "6d1cbeee0f20b3d9449abfede4726ed8212e3aee": "gpt2-merges.txt",
-}
+from .tiktoken_cache import GPT2, P50K, fill
+
 HELLO = [31373, 995]
 
 
@@ -45,13 +41,6 @@ def served(tmp_path, monkeypatch):
         monkeypatch.setenv("PYBPE_OPENAI_URL", f"http://127.0.0.1:{server.server_port}")
         yield folder
         server.shutdown()
-
-
-def fill(folder, files):
-    folder.mkdir()
-    for name, source in files.items():
-        shutil.copy(vocabulary(source), folder / name)
-    return str(folder)
 
 
 @pytest.mark.parametrize("variable", ["TIKTOKEN_CACHE_DIR", "DATA_GYM_CACHE_DIR", None])

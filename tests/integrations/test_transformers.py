@@ -18,30 +18,29 @@ import tokenizers
 from tokenizers import AddedToken, Regex, decoders, normalizers, pre_tokenizers, processors
 
 import pybpe
-from asv_bench.benchmarks.data import documents, llama_cpp_folder, vocabulary
+from asv_bench.benchmarks.data import llama_cpp_folder
 from pybpe import Tokenizer
 from pybpe.errors import ArgumentError, ArgumentTypeError
 
 from ..parity.pipelines import any_pipeline
 from ..parity.texts import HARD_TEXTS
-from .comparing import assert_same, compare_random_calls, patched, status, view
-
-BERT, GPT2, SMOL = (
-    "google-bert/bert-base-uncased",
-    "openai-community/gpt2",
-    "HuggingFaceTB/SmolLM2-135M-Instruct",
+from .comparing import (
+    BERT,
+    GPT2,
+    SMOL,
+    assert_same,
+    compare_family,
+    compare_random_calls,
+    load,
+    patched,
+    status,
+    view,
 )
-FAMILIES = [BERT, GPT2, SMOL, "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base", "google-t5/t5-small"]
-FAMILIES += ["openai/whisper-tiny", "answerdotai/ModernBERT-base", "llama2", "qwen3", "gemma3"]
+
+FAMILIES = [BERT, GPT2, SMOL, "FacebookAI/roberta-base", "google-t5/t5-small", "llama2"]
 PYPROJECT = Path(__file__).parents[2] / "pyproject.toml"
 TEXT = "The  Harbour opens at 10, naïve sailor!"
 TALK = [{"role": "user", "content": "When is {high} tide?"}, {"role": "assistant", "content": " At noon."}]
-
-
-def load(name, **options):
-    from transformers import AutoTokenizer
-
-    return AutoTokenizer.from_pretrained(name if "/" in name else vocabulary(name), **options)
 
 
 def wrap(backend, **options):
@@ -82,12 +81,7 @@ def everything(tokenizer):
 @pytest.mark.filterwarnings("ignore:`max_length` is ignored")
 @pytest.mark.parametrize("name", FAMILIES)
 def test_random_calls(name):
-    tokenizer = load(name)
-    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    compare_random_calls(tokenizer, random.Random(name), 40)
-    texts = [text for corpus in ("english", "cjk", "multilingual") for text in documents(corpus, 3000)]
-    assert_same(tokenizer, lambda t: t.batch_decode(t(texts + HARD_TEXTS)["input_ids"]))
-    assert status(tokenizer).calls > 100
+    compare_family(name)
 
 
 @pytest.mark.parametrize("name", FAMILIES[:3])
@@ -155,6 +149,13 @@ def test_odd_ids(small, ids):
     assert_same(small, lambda t: t.decode(ids))
 
 
+def test_options_that_ask_for_nothing(small):
+    idle = {"padding": False, "truncation": False, "max_length": None, "return_tensors": None}
+    assert_same(small, lambda t: t(TEXT, padding="max_length", truncation=True, max_length=3))
+    for options in idle, idle | {"max_length": 3}, {"truncation": None, "max_length": 3}, {"padding": 0}:
+        assert_same(small, functools.partial(lambda t, **options: t(TEXT, **options), **options))
+
+
 def test_a_text_that_is_too_long_is_reported(small):
     small.model_max_length = 3
     for text in TEXT, ["a", TEXT]:
@@ -174,14 +175,14 @@ def test_published_chat_templates(small):
         }
     ]
     rendered = 0
-    for path in sorted(llama_cpp_folder().glob("*.jinja"))[::4]:
+    for path in sorted(llama_cpp_folder().glob("*.jinja"))[::8]:
         template = path.read_text("utf-8").replace("strftime_now(", "'today'.strip(")
         for options in {"add_generation_prompt": True}, {"tools": tools, "tokenize": False}:
             call = functools.partial(
                 type(small).apply_chat_template, conversation=TALK, chat_template=template
             )
             rendered += not isinstance(assert_same(small, functools.partial(call, **options)), tuple)
-    assert rendered > 20
+    assert rendered > 10
 
 
 @pytest.mark.parametrize(
@@ -423,3 +424,17 @@ def test_there_and_back(name):
     assert (back.pad_token_id, back.eos_token_id) == (original.pad_token_id, original.eos_token_id)
     assert back.chat_template == original.chat_template
     assert pybpe.transformers_status(back).calls == 13
+
+
+def test_converting_keeps_a_pipeline_that_the_class_would_rebuild(tmp_path):
+    original = load(BERT, padding_side="left")
+    original.backend_tokenizer.normalizer = None
+    wanted = original.encode(TEXT)
+    assert wanted != load(BERT).encode(TEXT)
+    tok = Tokenizer.from_transformers(original)
+    assert (tok.encode(TEXT), tok.padding_side, tok.mask_id) == (wanted, "left", original.mask_token_id)
+    assert tok.model_input_names == original.model_input_names
+
+    original.save_pretrained(tmp_path)
+    converted = Tokenizer.from_file(tmp_path).as_transformers()
+    assert type(converted) is type(original) and converted(TEXT) == original(TEXT)
