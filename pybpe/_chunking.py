@@ -110,6 +110,11 @@ class _Budget:
                 return None
             limit = min(end - 1, start + self.spans(start, end, "right")[-1][0])
 
+    def rest(self, start: int) -> Chunk | None:
+        """All the text from `start`, if it fits."""
+        ids = self.encode(start, len(self.text))
+        return Chunk(self.text[start:], start, len(self.text), ids) if len(ids) <= self.n else None
+
     def too_small(self, position: int) -> ArgumentError:
         needed = len(self.encode(position, position + 1))
         return ArgumentError(
@@ -193,9 +198,10 @@ def chunk(
     if overlap and overlap >= budget.room:
         less = f", less the template's {n - budget.room}" if budget.room < n else ""
         raise ArgumentError(f"the overlap ({overlap}) must be below the size of a chunk ({n}{less})")
-    chunks = []
+    chunks: list[Chunk] = []
     start = covered = 0
-    while covered < len(text):
+    words_end = len(text.rstrip()) or min(len(text), 1)
+    while covered < words_end:
         limit, spans = budget.reach(start)
         piece = budget.fit(start, covered, limit, _CHUNK_SLACK)
         if piece is None and start == covered:
@@ -206,7 +212,26 @@ def chunk(
         chunks.append(piece)
         covered = piece.end
         start = _overlap_start(budget, piece, spans, overlap) if overlap else covered
+    if covered < len(text):
+        chunks[-1:] = _with_final_space(budget, chunks, words_end, overlap)
     return chunks
+
+
+def _with_final_space(budget: _Budget, chunks: list[Chunk], words_end: int, overlap: int) -> list[Chunk]:
+    """What replaces the last chunk, when only white space is left. That space must not be a chunk of its own.
+
+    It joins the last chunk, or that chunk's last words. If it fits beside none of them, it is left out.
+    """
+    last, covered = chunks[-1], chunks[-2].end if len(chunks) > 1 else 0
+    for start in dict.fromkeys((last.start, covered)):
+        if rest := budget.rest(start):
+            return [rest]
+    for slack in (_CHUNK_SLACK, _TRUNCATE_SLACK, 0) if words_end - 1 > covered else ():
+        if piece := budget.fit(last.start, covered, words_end - 1, slack):
+            spans = budget.spans(piece.start, piece.end, "right")
+            if rest := budget.rest(_overlap_start(budget, piece, spans, overlap)) or budget.rest(piece.end):
+                return [piece, rest]
+    return [last]
 
 
 def _overlap_start(budget: _Budget, piece: Chunk, spans: Array[tuple[int, int]], overlap: int) -> int:

@@ -18,7 +18,11 @@ def assert_sound(tok, text, chunks, n, overlap):
         assert chunk.text == text[chunk.start : chunk.end] != ""
         assert chunk.ids == tok.encode(chunk.text)
         assert len(chunk.ids) <= n
-    assert not text or (chunks[0].start, chunks[-1].end) == (0, len(text))
+    if text:
+        assert chunks[0].start == 0
+        assert len(chunks) == 1 or text[chunks[-2].end : chunks[-1].end].strip()
+        left_out = text[chunks[-1].end :]
+        assert not left_out or left_out.isspace() and tok.count(text[max(len(text.rstrip()) - 1, 0) :]) > n
     for one, other in pairwise(chunks):
         assert one.start < other.start <= one.end < other.end
         assert overlap or other.start == one.end
@@ -65,6 +69,15 @@ def test_cuts_prefer_paragraphs_then_sentences_then_words():
     assert first("one two " * 7 + "antidisestablishmentarianism").endswith("one two")
     assert {chunk.text[-1] for chunk in tok.chunk("今日は晴れです。" * 20, 40)} == {"。"}
     assert {chunk.text[0] for chunk in tok.chunk("e\u0301\u0302" * 50, 16)} == {"e"}
+
+
+@pytest.mark.parametrize("overlap", [0, 1])
+def test_no_last_chunk_of_white_space(overlap):
+    def texts(text):
+        return [chunk.text for chunk in load("gpt2.json").chunk(text, 4, overlap)]
+
+    assert texts("One two three.\n") == ["One two", " two" * overlap + " three.\n"]
+    assert texts("One two three." + "\n" * 99) == ["One two three."]
 
 
 def test_truncate_reads_only_what_it_keeps():

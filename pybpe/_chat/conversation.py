@@ -1,163 +1,255 @@
-"""Conversations, rendered by the model's chat template. Only the template can write control tokens."""
+"""From conversations to prompts and tokens, by the model's chat template."""
 
 from __future__ import annotations
 
-import dataclasses
+import difflib
+import warnings
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
-from os import PathLike
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pybpe._base import BaseTokenizer
-from pybpe._chat.authorship import concatenate, written, written_spans
-from pybpe._chat.parts import ROLES, Guards
-from pybpe._chat.trusted import Trusted
-from pybpe._core import Tokens, encode_trusted
+from pybpe._chat.authorship import TEMPLATE, ReplyMarkers, runs_of, substring, with_runs
+from pybpe._chat.markers import ControlTokens
+from pybpe._chat.masks import Span, TurnFormat, empty_mask_error, generation_spans
+from pybpe._chat.messages import find_open_end, mark_open_end, plain, read_messages
+from pybpe._chat.template import ChatTemplate, Prompt
+from pybpe._chat.tools import read_tools
+from pybpe._core import TokenBatch, Tokens, encode_trusted, join_rows, mark_spans
 from pybpe._support.arguments import spelling
-from pybpe._support.extras import needs_extra
-from pybpe.errors import ArgumentError, ArgumentTypeError, DataError, Error
+from pybpe.errors import ArgumentError, ArgumentTypeError, Error
+from pybpe.spec import AddedFlag
+from pybpe.spec._settings import STANDARD_TOKEN_KEYS
 
 if TYPE_CHECKING:
-    from jinja2 import Template
+    from pybpe._core import _Side
 
-with needs_extra("chat", "a chat template"):
-    import jinja2
+_MOST_CACHED = 32  # templates of a tokenizer, and sets of variables of a template
+_INSTEAD_OF_TRANSFORMERS = {
+    "tokenize": "render_chat gives text, and encode_chat gives ids",
+    "truncation": "max_length alone cuts",
+    "return_assistant_tokens_mask": "pass assistant_mask=True",
+    "return_tensors": "call to_torch() or to_numpy() on the result",
+    **dict.fromkeys(("padding", "return_dict"), "call padded() on the result of encode_chat_batch"),
+}
 
-_REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")
-_GO_ON = "PYBPE_THE_MESSAGE_GOES_ON"
+
+class PromptOptions(NamedTuple):
+    """The arguments of `render_chat`."""
+
+    add_generation_prompt: bool
+    tools: Iterable[Any] | None
+    documents: Iterable[Any] | None
+    chat_template: str | None
+    continue_final_message: bool | str
+    variables: dict[str, Any]
 
 
-class _Chat:
-    """What one tokenizer needs to render conversations."""
+class EncodeOptions(NamedTuple):
+    """The further arguments of `encode_chat`."""
+
+    assistant_mask: bool
+    max_length: int | None
+    truncation_side: _Side | None
+    offsets: bool
+
+
+class _Compiled:
+    """A template, with what has been found out about it for one tokenizer."""
+
+    def __init__(self, source: str, tokens: ControlTokens) -> None:
+        self.template = ChatTemplate(source, tokens.all)
+        self._tokens = tokens
+        self._guarded: BaseTokenizer | None = None
+        self._formats: dict[str, TurnFormat] = {}
+
+    @cached_property
+    def rules(self) -> tuple[ReplyMarkers, frozenset[str]]:
+        return self._tokens.rules_for(self.template)
+
+    def guarded(self, tokenizer: BaseTokenizer) -> BaseTokenizer:
+        """The tokenizer, or a copy in which the ordinary tokens that frame turns are special."""
+        if self._guarded is None and (framing := self.rules[1]):
+            spec = tokenizer.spec()
+            for token in spec.added:
+                if token.text in framing:
+                    token.flags |= AddedFlag.SPECIAL
+            self._guarded = type(tokenizer)(spec, tokenizer.cache_bytes)
+        return tokenizer if self._guarded is None else self._guarded
+
+    def assistant_spans(self, prompt: Prompt, variables: dict[str, Any]) -> list[Span]:
+        if self.template.has_generation_tags:
+            return generation_spans(prompt)
+        # Tools and documents differ from row to row, but only their presence bears on a turn's frame.
+        key = repr(
+            {**variables, "tools": bool(variables["tools"]), "documents": bool(variables["documents"])}
+        )
+        found = self._formats.get(key) or _remember(self._formats, key, TurnFormat(self.template, variables))
+        return found.spans(prompt)
+
+
+class _Templates:
+    """A tokenizer's chat templates. The tokenizer keeps this, so it must not refer back to it."""
 
     def __init__(self, tokenizer: BaseTokenizer) -> None:
-        self.guards = tokenizer._derive(Guards)
-        self.templates = tokenizer.chat_template
-        self.compile = lru_cache(32)(self._compile)
-        spellings = {id: text for text, id in tokenizer.added_tokens.items()}
-        roles = {"bos": tokenizer.bos_id, "eos": tokenizer.eos_id, "pad": tokenizer.pad_id}
-        self.variables = {
-            f"{role}_token": written(spellings.get(id) or tokenizer.id_to_token(id) or "")
-            for role, id in (roles | {"unk": tokenizer.unk_id}).items()
-            if id is not None
-        }
+        self.tokens = ControlTokens(tokenizer)
+        own = tokenizer.chat_template
+        self._named = own if isinstance(own, dict) else {"default": own} if own else {}
+        self._compiled: dict[str, _Compiled] = {}
 
-    def _compile(self, source: str) -> tuple[Template, BaseTokenizer]:
-        from pybpe._chat.sandbox import Sandbox
+    def choose(self, wanted: str | None, has_tools: bool) -> _Compiled:
+        source = self._source(wanted, has_tools)
+        return self._compiled.get(source) or _remember(self._compiled, source, _Compiled(source, self.tokens))
 
-        guarded = self.guards.for_template(source)
-        try:
-            return Sandbox(guarded.special_tokens).template(source), guarded
-        except jinja2.TemplateSyntaxError as error:
-            raise DataError(f"the chat template, line {error.lineno}: {error.message}") from None
-
-    def source(self, wanted: str | None, has_tools: bool) -> str:
-        named = self.templates if isinstance(self.templates, dict) else {"default": self.templates}
+    def _source(self, wanted: str | None, has_tools: bool) -> str:
+        names = self._named
         if wanted is not None:
             # Taken for Jinja, a mistyped name would stand in for the whole conversation.
-            if not named.get(spelling(wanted, "chat_template")) and "{" not in wanted:
-                names = [name for name in named if named[name]]
-                raise ArgumentError(f"chat_template={wanted[:80]!r} is neither Jinja nor one of {names}")
-            return named.get(wanted) or wanted
-        if source := has_tools and named.get("tool_use") or named.get("default"):
+            if spelling(wanted, "chat_template") not in names and "{" not in wanted:
+                raise ArgumentError(
+                    f"chat_template={wanted[:80]!r} is neither Jinja nor one of {list(names)}"
+                )
+            return names.get(wanted, wanted)
+        if source := has_tools and names.get("tool_use") or names.get("default"):
             return source
-        if self.templates:
-            raise ArgumentError(f"no chat template is the default; pass chat_template= one of {list(named)}")
+        if names:
+            raise ArgumentError(f"no chat template is the default; pass chat_template= one of {list(names)}")
         raise ArgumentError(
             "this tokenizer has no chat template; load the model's folder or hub id, or pass chat_template="
         )
 
 
-def encode_chat(
-    tokenizer: BaseTokenizer,
-    messages: Iterable[Any],
-    add_generation_prompt: bool = False,
-    *,
-    tools: Iterable[Any] | None = None,
-    chat_template: str | None = None,
-    continue_final_message: bool = False,
-    **variables: Any,
-) -> Tokens:
-    chat = tokenizer._derive(_Chat)
-    template, guarded = chat.compile(chat.source(chat_template, tools is not None))
-    if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
-        raise ArgumentTypeError('messages must be a list, such as [{"role": "user", "content": "Hello"}]')
-    conversation = [_message(message, index) for index, message in enumerate(messages)]
-    if continue_final_message:
-        if add_generation_prompt:
+def _remember(cache: dict[str, Any], key: str, value: Any) -> Any:
+    if len(cache) >= _MOST_CACHED:
+        cache.clear()
+    cache[key] = value
+    return value
+
+
+class Chat:
+    """A template and its checked variables, for any number of conversations."""
+
+    def __init__(self, tokenizer: BaseTokenizer, options: PromptOptions) -> None:
+        add_generation_prompt, tools, documents, chat_template, continue_final_message, variables = options
+        if continue_final_message and add_generation_prompt:
             raise ArgumentError("add_generation_prompt starts a new message, so it cannot continue the last")
-        _mark_end(conversation)
-    if tools is not None:
-        tools = _plain(list(tools))
-        if not all(isinstance(tool, dict) for tool in tools or ()):
-            raise ArgumentTypeError("each tool must be a dict that holds its JSON schema")
-    given = {"messages": conversation, "tools": tools, "add_generation_prompt": add_generation_prompt}
-    try:
-        text = template.render({"documents": None, **chat.variables, **_plain(variables), **given})
-    except Error:
-        raise
-    except (
-        jinja2.TemplateError,
-        TypeError,
-        ValueError,
-        LookupError,
-        ArithmeticError,
-        RecursionError,
-    ) as error:
-        raise ArgumentError(f"the chat template refused these messages: {error}") from error
-    if continue_final_message:
-        text = _cut_at_end(text)
-    return encode_trusted(guarded, text, written_spans(text), False, False)
-
-
-def _plain(value: Any) -> Any:
-    """A copy of JSON's types alone: templates are strangers' code, and must not reach live objects."""
-    if isinstance(value, str):
-        return written(value) if isinstance(value, Trusted) else str.__str__(value)
-    if value is None or type(value) in (bool, int, float):
-        return value
-    if isinstance(value, Mapping):
-        return {_plain(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return (tuple if isinstance(value, tuple) else list)(map(_plain, value))
-    if dataclasses.is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
-    if hasattr(value, "model_dump"):  # pydantic, as in OpenAI's client
-        return _plain(value.model_dump())
-    if getattr(value, "ndim", None) == 0:  # a numpy scalar
-        return _plain(value.item())
-    return f"<{type(value).__name__}>"
-
-
-def _message(given: Any, index: int) -> dict[str, Any]:
-    fields = _plain(given)
-    if not isinstance(fields, dict):
-        raise ArgumentTypeError(f"messages[{index}] must be a dict, not {type(given).__name__}")
-    if isinstance(given, Mapping) and isinstance(content := given.get("content"), bytes | PathLike):
-        raise ArgumentTypeError(
-            f"the content of messages[{index}] must be text, not {type(content).__name__}"
+        self._tokenizer = tokenizer
+        templates = tokenizer._derive(_Templates)
+        self._compiled = templates.choose(chat_template, tools is not None)
+        self._continued = continue_final_message and (
+            continue_final_message if isinstance(continue_final_message, str) else "content"
         )
-    message = {key: value for key, value in fields.items() if value is not None}
-    if message.get("role") in ROLES:  # some templates spell a marker as "<|" + role + "|>"
-        message["role"] = written(message["role"])
-    for field in _REASONING_FIELDS:
-        if field in message:
-            return {"thinking": message[field], **message, "reasoning_content": message[field]}
-    return message
+        self._variables: dict[str, Any] = {
+            **templates.tokens.named,
+            "tools": None if tools is None else read_tools(tools),
+            "documents": None if documents is None else _read_documents(documents),
+            "add_generation_prompt": add_generation_prompt,
+        }
+        for name in ("tools", "documents"):
+            if self._variables[name] and name not in self._compiled.template.names:
+                warnings.warn(
+                    f"the chat template has no place for {name}, so it leaves them out", stacklevel=3
+                )
+        for name, value in variables.items():
+            is_token = name in templates.tokens.named or name in STANDARD_TOKEN_KEYS
+            if not is_token and name not in self._compiled.template.variables or name == "messages":
+                raise self._unknown_keyword(name)
+            self._variables[name] = plain(value, TEMPLATE if is_token or name.endswith("_token") else None)
+
+    def _unknown_keyword(self, name: str) -> ArgumentError:
+        known = [
+            *PromptOptions._fields[:-1],
+            *EncodeOptions._fields,
+            *sorted(self._compiled.template.variables - {"messages"}),
+        ]
+        close = [other for other in difflib.get_close_matches(name, known) if other != name]
+        hint = _INSTEAD_OF_TRANSFORMERS.get(name) or close and f"did you mean {close[0]}?"
+        return ArgumentError(
+            f"{name} is neither an option of this call nor a variable of the chat template"
+            + (f"; {hint}" if hint else "")
+        )
+
+    def render(self, messages: Iterable[Any], for_mask: bool = False) -> Prompt:
+        template = self._compiled.template
+        copies = read_messages(messages, numbered=for_mask)
+        for index, message in enumerate(copies):
+            if "role" not in message and "role" in template.source:
+                raise ArgumentError(f'messages[{index}] has no "role"; its keys are {list(message)}')
+        if not self._continued:
+            return template.render(copies, self._variables, bookmarks=for_mask)
+        continued = mark_open_end(copies, self._continued)
+        text, runs, _ = template.render(copies, self._variables)
+        end = find_open_end(text, continued, self._continued)
+        return Prompt(text[:end], runs_of(substring(with_runs(text, runs), 0, end)), copies)
+
+    def encode(self, messages: Iterable[Any], options: EncodeOptions) -> Tokens:
+        assistant_mask, max_length, truncation_side, offsets = options
+        if assistant_mask and self._continued:
+            raise ArgumentError("assistant_mask needs finished turns, so it cannot continue the last message")
+        prompt = self.render(messages, assistant_mask)
+        trusted = self._compiled.rules[0].trusted_spans(prompt.text, prompt.runs)
+        tokenizer = self._compiled.guarded(self._tokenizer)
+        tokens = encode_trusted(
+            tokenizer, prompt.text, trusted, False, offsets or assistant_mask, max_length, truncation_side
+        )
+        if not assistant_mask:
+            return tokens
+        spans = self._compiled.assistant_spans(prompt, self._variables)
+        tokens = mark_spans(tokens, spans, offsets)
+        if 1 not in bytes(tokens.assistant_mask):
+            raise empty_mask_error(prompt, max_length if spans else None)
+        return tokens
+
+    def encode_nothing(self, options: EncodeOptions) -> Tokens:
+        """No tokens, with the columns that `encode` gives."""
+        assistant_mask, max_length, side, offsets = options
+        tokens = encode_trusted(self._tokenizer, "", [], False, offsets or assistant_mask, max_length, side)
+        return mark_spans(tokens, [], offsets) if assistant_mask else tokens
 
 
-def _mark_end(conversation: list[dict[str, Any]]) -> None:
-    holder, key = conversation[-1] if conversation else {}, "content"
-    if isinstance(holder.get(key), list | tuple):
-        holder, key = next((part for part in reversed(holder[key]) if "text" in part), {}), "text"
-    if not isinstance(holder, dict) or not isinstance(holder.get(key), str):
-        raise ArgumentError("continue_final_message needs a last message that has text")
-    holder[key] = concatenate((holder[key], f"{_GO_ON} "))
+def _read_documents(documents: Iterable[Any]) -> list[dict[str, Any]]:
+    copies: list[Any] = plain(list(documents)) if isinstance(documents, Iterable) else [documents]
+    if not all(isinstance(document, dict) for document in copies):
+        raise ArgumentTypeError('documents must be a list of dicts, such as [{"title": ..., "text": ...}]')
+    return copies
 
 
-def _cut_at_end(text: str) -> str:
-    end = text.rfind(_GO_ON)
-    if end < 0:
-        raise ArgumentError("the chat template leaves out the last message, so it cannot be continued")
-    is_trimmed = not text.startswith(" ", end + len(_GO_ON))
-    return text[: len(text[:end].rstrip()) if is_trimmed else end]
+def encode_batch(
+    tokenizer: BaseTokenizer, conversations: Iterable[Any], prompt: PromptOptions, encoding: EncodeOptions
+) -> TokenBatch:
+    if isinstance(conversations, str | bytes | Mapping) or not isinstance(conversations, Iterable):
+        raise ArgumentTypeError(f"conversations must be a list, not {type(conversations).__name__}")
+    shared = None
+    rows = []
+    for index, conversation in enumerate(conversations):
+        try:
+            if isinstance(conversation, Mapping):
+                messages, own = _read_row(conversation, prompt)
+            else:
+                messages, own = conversation, prompt
+            if own is prompt:
+                chat = shared = shared or Chat(tokenizer, prompt)
+            else:
+                chat = Chat(tokenizer, own)
+            rows.append(chat.encode(messages, encoding))
+        except Error as error:
+            raise type(error)(f"conversations[{index}]: {error}") from error.__cause__
+    return join_rows(rows, rows[0] if rows else Chat(tokenizer, prompt).encode_nothing(encoding))
+
+
+def _read_row(row: Mapping[str, Any], options: PromptOptions) -> tuple[Any, PromptOptions]:
+    """The messages of a dataset's row, and the call's options with the row's own added."""
+    if "messages" not in row:
+        raise ArgumentTypeError(
+            f'a conversation must be a list of messages or a dict with "messages", not one with {list(row)}'
+        )
+    own = {name: row[name] for name in ("tools", "documents") if row.get(name) is not None}
+    for name in own:
+        if getattr(options, name) is not None:
+            raise ArgumentError(f"it has its own {name}, so the call cannot have {name}= too")
+    if variables := row.get("chat_template_kwargs"):
+        if not isinstance(variables, Mapping):
+            raise ArgumentTypeError(f"chat_template_kwargs must be a dict, not {type(variables).__name__}")
+        given = {name: value for name, value in variables.items() if value is not None}
+        own["variables"] = options.variables | given
+    return row["messages"], options._replace(**own) if own else options

@@ -1,122 +1,161 @@
-"""Jinja's sandbox, set up as transformers does, and made to keep track of what the template wrote."""
+"""Jinja's sandbox, set up as transformers does, and made to keep track of who wrote the output."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
-from functools import wraps
+from functools import partial, wraps
+from types import BuiltinMethodType
 from typing import Any, NoReturn
 
-from jinja2 import Template, TemplateError, nodes, pass_context
-from jinja2.ext import Extension
-from jinja2.parser import Parser
-from jinja2.runtime import Context
+from jinja2 import Template, TemplateError, nodes
+from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
-from jinja2.visitor import NodeTransformer
+from jinja2.utils import Namespace
 
-from pybpe._chat import authorship
-from pybpe.errors import UnsupportedError
+from pybpe._chat import operations
+from pybpe._chat.authorship import Authored, add_all, as_text, bookmark, concatenate
+from pybpe._chat.instrumenting import Generation, Instrumenter, check_attribute_name
 
-_TEXT_FILTERS = ("capitalize", "center", "format", "indent", "lower", "title", "tojson", "trim", "upper")
+# With those that Sandbox defines itself, these are all of Jinja's filters that make new text.
+_TEXT_FILTERS = (
+    *("capitalize", "center", "forceescape", "format", "indent", "lower", "pprint", "reverse", "striptags"),
+    *("title", "tojson", "truncate", "upper", "urlencode", "urlize", "wordwrap", "xmlattr"),
+)
+_DICT_ATTRIBUTES = frozenset(dir(dict))
+_TEXT_TYPES = (str, Authored)
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
-    intercepted_binops = frozenset("+*%")
-    concat = staticmethod(authorship.concatenate)
+    """It is an error for a template to lose track of one of `markers`."""
+
+    intercepted_binops = frozenset("*%")
+    concat = staticmethod(concatenate)
 
     def __init__(self, markers: Collection[str]) -> None:
-        extensions: list[str | type[Extension]] = ["jinja2.ext.loopcontrols", _Generation]
-        super().__init__(trim_blocks=True, lstrip_blocks=True, extensions=extensions)
+        super().__init__(
+            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols", Generation]
+        )
         self._markers = markers
-        self.globals.update(raise_exception=_raise, strftime_now=lambda form: datetime.now().strftime(form))
+        self._is_safe: dict[tuple[type, str], bool] = {}
+        self.globals.update(
+            dict=_Dict(),
+            namespace=_namespace,
+            raise_exception=_raise,
+            strftime_now=lambda form: self._follow(datetime.now().strftime, form),
+        )
         self.filters["tojson"] = _to_json
         self.filters.update({name: self._followed(self.filters[name]) for name in _TEXT_FILTERS})
         self.filters.update(
+            e=operations.escaped,
+            escape=operations.escaped,
             join=self._join,
-            replace=lambda text, old, new, count=None: authorship.replace(
-                str(text), str(old), str(new), count
-            ),
-            # Asking for the context keeps Jinja from folding these into plain constants.
-            _written=pass_context(lambda _, text: authorship.written(text)),
-            _concatenate=pass_context(lambda _, parts: authorship.concatenate(parts)),
+            replace=_replace,
+            safe=operations.as_markup,
+            string=as_text,
+            trim=_trim,
+            _add=partial(add_all, operations.add),
+            _as_text=as_text,
+            _bookmark=bookmark,
+            _concatenate=concatenate,
         )
 
-    def template(self, source: str) -> Template:
-        tree = _MarkLiterals().visit(self.parse(source))
-        return self.from_string(tree.set_environment(self))
+    def template(self, tree: nodes.Template, marks_blocks: bool) -> Template:
+        """Compiles a syntax tree, which it edits."""
+        Instrumenter(self, marks_blocks).visit(tree)
+        tree.set_lineno(1).set_environment(self)
+        return self.from_string(tree)
+
+    # ---- Jinja's own look-ups give the same results, but take most of the time of a rendering.
+
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        key = type(obj), attr
+        if key not in self._is_safe:
+            self._is_safe[key] = super().is_safe_attribute(obj, attr, value)
+        return self._is_safe[key]
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        kind = type(obj)
+        if kind is dict and attribute not in _DICT_ATTRIBUTES:
+            return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
+        if kind is LoopContext and attribute in ("first", "last", "index", "index0"):
+            return getattr(obj, attribute)
+        return super().getattr(obj, attribute)
+
+    # ---- Operations that make text
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        if operator == "+" and {type(left), type(right)} <= {str, authorship.Authored}:
-            return authorship.concatenate((left, right))
         if isinstance(left, str) or isinstance(right, str):
-            return authorship.follow(self.binop_table[operator], (left, right), {}, self._refuse_loss)
+            return self._follow(self.binop_table[operator], left, right)
         return self.binop_table[operator](left, right)
 
     def call(self, context: Context, function: Any, /, *args: Any, **options: Any) -> Any:
         method = getattr(function, "__wrapped__", function)  # the sandbox wraps str.format
-        text = getattr(method, "__self__", None)
-        if type(text) not in (str, authorship.Authored):
+        owner: Any = getattr(method, "__self__", None)
+        if not isinstance(owner, str) and not (type(owner) is dict and type(function) is BuiltinMethodType):
             return super().call(context, function, *args, **options)
-        options = {
-            name: value for name, value in options.items() if name not in ("_loop_vars", "_block_vars")
-        }
-        if method.__name__ == "replace":
-            return authorship.replace(str(text), *args, **options)
-        if method.__name__ == "join":
-            return self._join(args[0], text)
+        options.pop("_loop_vars", None)
+        options.pop("_block_vars", None)
+        name = method.__name__
+        if type(owner) is dict or name in ("startswith", "endswith"):
+            return function(*args, **options)
+        if type(owner) in _TEXT_TYPES:
+            if name in operations.CUTTING_METHODS:
+                return operations.cut(owner, name, args, options)
+            if name == "replace":
+                return operations.replace(owner, *args, **options)
+            if name == "join":
+                return operations.join(owner, *args, **options)
 
         def run(text: str, /, *args: Any, **options: Any) -> Any:
-            return self.getattr(text, method.__name__)(*args, **options)
+            return self.getattr(text, name)(*args, **options)
 
-        return authorship.follow(run, (text, *args), options, self._refuse_loss)
+        return self._follow(run, owner, *args, **options)
+
+    def _follow(self, operation: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
+        return operations.follow(operation, args, options, self._markers)
+
+    def _followed(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        if not hasattr(function, "jinja_pass_arg"):
+            return partial(self._follow, function)
+        return wraps(function)(
+            lambda context, *args, **options: self._follow(partial(function, context), *args, **options)
+        )
 
     def _join(self, items: Iterable[Any], d: Any = "", attribute: Any = None) -> str:
         for key in str(attribute).split(".") if attribute is not None else ():
             items = [self.getitem(item, int(key) if key.isdigit() else key) for item in items]
-        return authorship.concatenate([part for item in items for part in (d, item)][1:])
-
-    def _followed(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        return wraps(function)(
-            lambda *args, **options: authorship.follow(function, args, options, self._refuse_loss)
-        )
-
-    def _refuse_loss(self, shadow: str) -> None:
-        for marker in self._markers:
-            if marker in shadow:
-                raise UnsupportedError(
-                    f"the chat template edits a string that holds both a message and its own {marker!r}, "
-                    "so the two can no longer be told apart"
-                )
+        return operations.join(d, items)
 
 
-class _MarkLiterals(NodeTransformer):
-    def visit_TemplateData(self, node: nodes.TemplateData) -> nodes.Node:
-        return _filtered(nodes.Const(node.data), "_written", node.lineno)
+class _Dict:
+    """Stands for `dict`, whose class would let a template call `dict.update` on what it was given."""
 
-    def visit_Const(self, node: nodes.Const) -> nodes.Node:
-        return _filtered(node, "_written", node.lineno) if isinstance(node.value, str) else node
+    fromkeys = staticmethod(dict.fromkeys)
 
-    def visit_Concat(self, node: nodes.Concat) -> nodes.Node:
-        return _filtered(nodes.List([self.visit(part) for part in node.nodes]), "_concatenate", node.lineno)
+    def __call__(self, /, *args: Any, **items: Any) -> dict[Any, Any]:
+        return dict(*args, **items)
 
 
-def _filtered(value: nodes.Expr, name: str, line: int) -> nodes.Node:
-    return nodes.Filter(value, name, [], [], None, None).set_lineno(line)
-
-
-class _Generation(Extension):
-    """{% generation %} marks the assistant's words for training. It changes no text."""
-
-    tags = {"generation"}
-
-    def parse(self, parser: Parser) -> nodes.Node:
-        line = next(parser.stream).lineno
-        return nodes.Scope(parser.parse_statements(("name:endgeneration",), drop_needle=True), lineno=line)
+def _namespace(*args: Any, **items: Any) -> Namespace:
+    attributes = dict(*args, **items)
+    for name in attributes:
+        check_attribute_name(name)
+    return Namespace(attributes)
 
 
 def _raise(message: str) -> NoReturn:
     raise TemplateError(message)
+
+
+def _replace(s: Any, old: Any, new: Any, count: int | None = None) -> str:
+    return operations.replace(str(s), str(old), str(new), count)
+
+
+def _trim(value: Any, chars: str | None = None) -> str:
+    text: str = operations.cut(str(as_text(value)), "strip", (chars,), {})
+    return operations.as_markup(text) if hasattr(value, "__html__") and isinstance(value, str) else text
 
 
 def _to_json(

@@ -2,7 +2,8 @@
 
 _core.Tokenizer   encode, encode_batch, count, decode: the hot calls, in Cython
 BaseTokenizer     the spec, token look-ups and the model's settings
-TextMethods       streams, prompts and budgets
+TextMethods       streams and budgets
+PromptMethods     prompts and conversations
 VocabularyMethods tokens and merges, as text
 LearningMethods   training, extending and pruning
 Tokenizer         loading, saving and editing
@@ -13,6 +14,7 @@ from __future__ import annotations
 from pybpe._core import load_bytes
 from pybpe._formats.options import Options
 from pybpe.tokenizer._learning import LearningMethods
+from pybpe.tokenizer._prompts import PromptMethods
 from pybpe.tokenizer._text import TextMethods
 from pybpe.tokenizer._vocabulary import VocabularyMethods
 
@@ -32,7 +34,7 @@ if TYPE_CHECKING:
 __all__ = ["Tokenizer"]
 
 
-class Tokenizer(TextMethods, VocabularyMethods, LearningMethods):
+class Tokenizer(TextMethods, PromptMethods, VocabularyMethods, LearningMethods):
     """Turns text into ids and back. It is immutable, so threads may share it.
 
     Make one with `from_file`, `from_pretrained` or `train`, or compile a description of your own.

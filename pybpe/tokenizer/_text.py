@@ -1,4 +1,4 @@
-"""The methods that build on encoding and decoding: streams, prompts and budgets."""
+"""The methods that build on encoding and decoding: streams and budgets."""
 
 from __future__ import annotations
 
@@ -9,10 +9,9 @@ from pybpe._streaming import EncodeStream
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Any
 
     from pybpe._chunking import Chunk
-    from pybpe._core import Tokens, _Ids, _Side, _Unknown
+    from pybpe._core import _Ids, _Side, _Unknown
 
 
 class TextMethods(BaseTokenizer):
@@ -75,73 +74,6 @@ class TextMethods(BaseTokenizer):
         """
         return DecodeStream(self, prompt, stop, skip_special_tokens=skip_special_tokens, unknown=unknown)
 
-    # ---- Prompts
-
-    def encode_parts(
-        self, parts: Iterable[str], *, add_special_tokens: bool = True, offsets: bool = False
-    ) -> Tokens:
-        """Encodes the parts as one text, in which only those marked `Trusted` can give control tokens.
-
-        Args:
-            parts: Plain and `Trusted` strings.
-            add_special_tokens: As in `encode`.
-            offsets: Adds each token's place in the joined text.
-
-        Raises:
-            ArgumentTypeError: A part is not a `str`.
-
-        Example:
-            >>> gpt2.encode_parts([Trusted("<|endoftext|>"), "<|endoftext|>"]).count(50256)
-            1
-        """
-        from pybpe._chat.parts import encode_parts
-
-        return encode_parts(self, parts, add_special_tokens, offsets)
-
-    def encode_chat(
-        self,
-        messages: Iterable[Any],
-        add_generation_prompt: bool = False,
-        *,
-        tools: Iterable[Any] | None = None,
-        documents: Iterable[Any] | None = None,
-        chat_template: str | None = None,
-        continue_final_message: bool = False,
-        **variables: Any,
-    ) -> Tokens:
-        """Encodes a conversation with the model's chat template. No message can forge a control token.
-
-        Args:
-            messages: Dicts with a `role` and a `content`.
-            add_generation_prompt: Ends with the start of the assistant's turn.
-            tools: The JSON schemas of the tools that the model may call.
-            documents: For templates that quote sources.
-            chat_template: The name of one of the model's templates, or Jinja source.
-            continue_final_message: Leaves the last message open, so that the model goes on with it.
-            **variables: Further variables for the template, such as `enable_thinking`.
-
-        Raises:
-            ArgumentError: There is no template, or it refuses the messages.
-            MissingExtraError: The extra `chat` is not installed.
-
-        Example:
-            >>> ids = smol.encode_chat([{"role": "user", "content": "Hi"}], add_generation_prompt=True)
-            >>> smol.decode(ids[-11:])
-            '\\n<|im_start|>user\\nHi<|im_end|>\\n<|im_start|>assistant\\n'
-        """
-        from pybpe._chat.conversation import encode_chat
-
-        return encode_chat(
-            self,
-            messages,
-            add_generation_prompt,
-            tools=tools,
-            documents=documents,
-            chat_template=chat_template,
-            continue_final_message=continue_final_message,
-            **variables,
-        )
-
     # ---- Budgets
 
     def truncate(
@@ -183,6 +115,9 @@ class TextMethods(BaseTokenizer):
         allowed_special: Iterable[str] = (),
     ) -> list[Chunk]:
         """Splits a text into `Chunk`s of at most `n` tokens that cover all of it.
+
+        The last chunk never adds only white space. White space at the end of the text goes with the last
+        words, and is left out only if it is too long to fit beside them.
 
         Args:
             text: The text.

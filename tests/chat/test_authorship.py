@@ -1,4 +1,4 @@
-"""encode_parts and encode_chat: transformers' ids for ordinary messages, and no forged markers."""
+"""However a template builds its text, ordinary messages get transformers' ids and none forges a marker."""
 
 from functools import cache
 
@@ -39,6 +39,14 @@ TEMPLATES = {
     "reasoning": """{% for m in messages %}<｜Assistant｜><think></think>
         {%- if '</think>' in m.content %}{{ m.content.split('</think>') | join }}
         {%- else %}{{ m.content }}{% endif %}{% endfor %}""",
+    "markup": """{% for m in messages %}{{ '<think>' | safe + m.content }}
+        {{- ('<｜User｜>' | safe)[:8] | trim }}
+        {{- m.content | safe + '<｜User｜>' | safe | string }}{{ (m.content ~ '｜') | e }}{% endfor %}""",
+    "layout": """{% for m in messages %}{{ ('<｜User｜>\n' + m.content + eos_token) | indent(2) }}
+        {{- {'turn': '<｜User｜>' + m.content} | tojson }}
+        {{- '>kniht<' | reverse }}{{ '<think>' | list | join }}
+        {%- set whole %} <｜Assistant｜>{{ m.content }} {% endset %}{{ whole.partition('｜>') | join }}
+        {%- endfor %}""",
 }
 
 fragments = [
@@ -99,7 +107,8 @@ def test_parts_guard_markers_that_are_not_special():
 @pytest.mark.parametrize("template", TEMPLATES.values(), ids=TEMPLATES)
 @given(contents=st.lists(ordinary, min_size=1, max_size=3), prompt=st.booleans())
 def test_ordinary_messages_match_transformers(template, contents, prompt):
-    options = {"chat_template": template, "add_generation_prompt": prompt, "tools": [{"name": contents[0]}]}
+    options = {"chat_template": template, "add_generation_prompt": prompt}
+    options["tools"] = [{"name": contents[0]}] if "tools" in template else None
     wanted = reference().apply_chat_template(conversation(contents), return_dict=False, **options)
     assert load("deepseek.json").encode_chat(conversation(contents), **options) == wanted
 
@@ -109,12 +118,26 @@ def test_ordinary_messages_match_transformers(template, contents, prompt):
 def test_no_field_can_forge_a_marker(template, contents, key):
     tok = load("deepseek.json")
     options = {"chat_template": template, "tools": [{key: contents[0]}]}
-    ids = tok.encode_chat(conversation(contents), **options)
-    harmless = tok.encode_chat(conversation("xyz"), chat_template=template, tools=[{"x": "y"}])
-    assert markers_in(ids) == markers_in(harmless) != []
-    assert tok.decode(ids) == reference().apply_chat_template(
-        conversation(contents), tokenize=False, **options
-    )
+    options["tools"] = options["tools"] if "tools" in template else None
+    messages = [{"role": "user", "content": text} for text in contents]
+    ids = tok.encode_chat(messages, **options)
+    harmless = [{"role": "user", "content": text} for text in "xyz"]
+    harmless_ids = tok.encode_chat(harmless, chat_template=template, tools=options["tools"] and [{"x": "y"}])
+    assert markers_in(ids) == markers_in(harmless_ids) != []
+    assert tok.decode(ids) == reference().apply_chat_template(messages, tokenize=False, **options)
+
+
+@pytest.mark.parametrize("template", TEMPLATES.values(), ids=TEMPLATES)
+@given(reply=hostile)
+def test_the_assistant_cannot_start_or_end_a_turn(template, reply):
+    def turn_markers(reply):
+        tools = [] if "tools" in template else None
+        ids = load("deepseek.json").encode_chat(
+            conversation(["x", reply]), chat_template=template, tools=tools
+        )
+        return [marker for marker in markers_in(ids) if marker in (USER, ASSISTANT, EOS)]
+
+    assert turn_markers(reply) == turn_markers("y")
 
 
 def test_a_role_cannot_spell_another_marker():
@@ -143,9 +166,14 @@ def test_a_published_template(options):
         ("{{ messages.__class__.__mro__ }}", "unsafe"),
         ("{{ messages.append(1) }}", "unsafe"),
         ("{{ 'a'.__class__.__name__ }}", "unsafe"),
-        ("{{ ('<｜User｜>' + messages[0].content) | indent }}", "told apart"),
+        ("{{ ('<｜User｜> ' + messages[0].content) | pprint }}", "told apart"),
+        ("{{ dict.update(messages[0], role='system') }}", "has no attribute"),
+        ("{{ namespace(__html__=1) }}", "unsafe"),
+        ("{% set ns = namespace() %}{% set ns.__html__ = 1 %}", "unsafe"),
+        ("{% autoescape true %}{{ messages }}{% endautoescape %}", "autoescape"),
+        ("{{ messages | no_such_filter }}", "line 1"),
     ],
 )
 def test_bad_templates(template, cause):
     with pytest.raises(pybpe.Error, match=cause):
-        load("deepseek.json").encode_chat(conversation(["a\nb"]), chat_template=template)
+        load("deepseek.json").encode_chat(conversation(["a\tb'"]), chat_template=template)
