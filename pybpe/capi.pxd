@@ -270,6 +270,7 @@ cdef extern from "pybpe.h" nogil:
         const pybpe_allocator *allocator
         pybpe_interrupt interrupt
         pybpe_progress progress
+        uint64_t counting_bytes
 
     ctypedef struct pybpe_word_counts:
         size_t word_count
@@ -306,6 +307,7 @@ cdef extern from "pybpe.h" nogil:
                                      pybpe_error *error)
     pybpe_status pybpe_trainer_count_repeated(pybpe_trainer *trainer, const pybpe_text *texts,
                                               const uint64_t *repeats, size_t count, pybpe_error *error)
+    uint64_t pybpe_trainer_dropped(const pybpe_trainer *trainer)
     size_t pybpe_trainer_find_seam(const pybpe_trainer *trainer, const pybpe_text *text, size_t start)
     pybpe_status pybpe_trainer_add_words(pybpe_trainer *trainer, const pybpe_word_counts *words,
                                          pybpe_error *error)

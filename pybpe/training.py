@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 from pybpe._corpus.documents import take_reading_options
 from pybpe._training.borrowed import recipe_continuing, recipe_like
 from pybpe._training.counts import WordCounts
-from pybpe._training.learner import Learner, TrainingWarning
+from pybpe._training.learner import TrainingWarning
+from pybpe._training.learners import learner_for
 from pybpe._training.recipes import Recipe, recipe_for
 from pybpe._training.tracing import Merge, MergeSteps, Pair, Word
 from pybpe.tokenizer import Tokenizer
@@ -60,7 +61,7 @@ class Trainer:
         **options: Any,
     ) -> None:
         recipe = model if isinstance(model, Recipe) else recipe_for(model, options)
-        self._learner = Learner(recipe, threads, progress)
+        self._learner = learner_for(recipe, threads, progress)
 
     @classmethod
     def like(

@@ -572,7 +572,8 @@ PYBPE_API pybpe_status pybpe_decoder_flush(pybpe_decoder *decoder, pybpe_bytes *
 
 /* ---- Training -------------------------------------------------------------------------------- *
  * A trainer counts words and then learns from the counts. Results never depend on the number of
- * threads, nor on the order in which texts and counts arrive. Any call that counts or learns can
+ * threads. Until words are dropped to stay within `counting_bytes`, they do not depend on the order
+ * in which texts and counts arrive either. Any call that counts or learns can
  * fail with PYBPE_INTERRUPTED, if the trainer's `interrupt` asks for it.
  *
  *   pybpe_text text = {.data = "hug pug", .length = 7};
@@ -581,7 +582,7 @@ PYBPE_API pybpe_status pybpe_decoder_flush(pybpe_decoder *decoder, pybpe_bytes *
  *   pybpe_trainer_count(trainer, &text, 1, &error);
  *   pybpe_train(trainer, &options, &tokenizer, &error);                                          */
 
-/* The distinct words of a corpus may hold this many bytes, each counted with two more. */
+/* The most that a trainer's distinct words may take, and so the default `counting_bytes`. */
 #define PYBPE_MAX_WORD_BYTES 4000000000u
 
 typedef struct pybpe_trainer pybpe_trainer;
@@ -599,6 +600,10 @@ typedef struct pybpe_trainer_options {
     const pybpe_allocator *allocator; /* by default the pipeline's */
     pybpe_interrupt interrupt;
     pybpe_progress progress;
+    /* Bounds the table of distinct words, in which each takes its size and about 44 bytes. The
+     * trainer looks after every 64th of this much text, and after each call that adds words. If the
+     * table is larger, it drops the rarest words until half is free. */
+    uint64_t counting_bytes;
 } pybpe_trainer_options;
 
 /* Makes a trainer, which keeps `pipeline` and the callbacks of the optional `options`. The pipeline
@@ -612,7 +617,7 @@ PYBPE_API void pybpe_trainer_free(pybpe_trainer *trainer);
 
 /* Counts the words of `count` more texts. The pipeline's added tokens, special ones too, are taken
  * out of them first, so nothing is learned from their spellings. Fails with PYBPE_LIMIT_EXCEEDED as
- * pybpe_encode does, or if there are too many distinct words. After a failure, some of them may
+ * pybpe_encode does. After a failure, some of them may
  * have been counted. */
 PYBPE_API pybpe_status pybpe_trainer_count(pybpe_trainer *trainer, const pybpe_text *texts,
                                            size_t count, pybpe_error *error);
@@ -640,10 +645,14 @@ PYBPE_API pybpe_status pybpe_trainer_add_words(pybpe_trainer *trainer,
                                                const pybpe_word_counts *words, pybpe_error *error);
 
 /* Sets `words` to the distinct words so far, which live until more are counted or added. With one
- * thread, they are in the order in which they first came. Fails with PYBPE_LIMIT_EXCEEDED past
- * PYBPE_MAX_WORD_BYTES, or if the counts add up to 2^63 bytes of text. */
+ * thread, they are in the order in which they first came. Fails with PYBPE_LIMIT_EXCEEDED if the
+ * counts add up to 2^63 bytes of text. */
 PYBPE_API pybpe_status pybpe_trainer_words(pybpe_trainer *trainer, pybpe_word_counts *words,
                                            pybpe_error *error);
+
+/* Returns the sum of the counts of the words that were dropped to stay within `counting_bytes`, or
+ * 0 for a NULL trainer. Call pybpe_trainer_words first, which may drop some. */
+PYBPE_API uint64_t pybpe_trainer_dropped(const pybpe_trainer *trainer);
 
 enum pybpe_train_flags {
     /* Ties go to the pair that sorts last by its bytes, as in subword-nmt. Otherwise they go to

@@ -1,7 +1,7 @@
 #include "train/counter.h"
 
 #include "base/platform.h"
-#include "train/word_table.h"
+#include "train/rare_words.h"
 
 enum {
     KEY_BYTES = 24,
@@ -184,19 +184,41 @@ bool pb_count_words(Context *context, Counter *counter, size_t thread, const Wor
     return true;
 }
 
-static bool flush_thread(Context *context, Counter *counter, size_t thread) {
-    ThreadCounts *own = counter->threads + thread;
-    for (size_t i = 0; own->cache && i < 1 << CACHE_BITS; i++)
-        TRY(write_back(context, counter, thread, own->cache + i));
+static bool deliver_queues(Context *context, Counter *counter, ThreadCounts *own) {
     for (size_t i = 0; own->queues && i < counter->shard_count; i++)
         TRY(deliver(context, counter->shards + i, own->queues + i));
-    free_thread_counts(context, counter, own);
-    return keep_going(context, 1 << CACHE_BITS);
+    return true;
+}
+
+static bool flush_threads(Context *context, Counter *counter) {
+    for (size_t thread = 0; thread < counter->thread_count; thread++) {
+        ThreadCounts *own = counter->threads + thread;
+        for (size_t i = 0; own->cache && i < 1 << CACHE_BITS; i++)
+            TRY(write_back(context, counter, thread, own->cache + i));
+        TRY(deliver_queues(context, counter, own));
+        free_thread_counts(context, counter, own);
+        TRY(keep_going(context, 1 << CACHE_BITS));
+    }
+    return true;
+}
+
+bool pb_counter_bound(Context *context, Counter *counter, size_t most_bytes, uint64_t *dropped) {
+    /* A word is queued before it enters a cache, so after this the shards hold every word. */
+    for (size_t thread = 0; thread < counter->thread_count; thread++)
+        TRY(deliver_queues(context, counter, counter->threads + thread));
+    WordTable *tables[MAX_SHARDS];
+    size_t bytes = 0;
+    for (size_t i = 0; i < counter->shard_count; i++) {
+        tables[i] = &counter->shards[i].table;
+        bytes += pb_word_table_bytes(tables[i]);
+    }
+    return bytes <= most_bytes ||
+           (flush_threads(context, counter) &&
+            pb_drop_rarest(context, tables, counter->shard_count, most_bytes / 2, dropped));
 }
 
 bool pb_counter_list(Context *context, Counter *counter, WordList *list) {
-    for (size_t thread = 0; thread < counter->thread_count; thread++)
-        TRY(flush_thread(context, counter, thread));
+    TRY(flush_threads(context, counter));
     const Entry *entry;
     size_t word_count = 0, byte_count = 0;
     double total = 0;

@@ -17,5 +17,9 @@ bool pb_count_words(Context *context, Counter *counter, size_t thread, const Wor
 bool pb_count_word(Context *context, Counter *counter, size_t thread, pybpe_bytes word,
                    uint64_t count);
 
+/* If the words take more than `most_bytes`, drops the rarest until they take half as much, and adds
+ * their counts to `dropped`. No thread may be counting. */
+bool pb_counter_bound(Context *context, Counter *counter, size_t most_bytes, uint64_t *dropped);
+
 /* Fills a zeroed list with all that was counted. */
 bool pb_counter_list(Context *context, Counter *counter, WordList *list);

@@ -34,7 +34,8 @@ static bool start(Context *context, pybpe_merger *merger, pybpe_trainer *trainer
         return pb_fail(context, PYBPE_UNSUPPORTED, "only BPE and WordPiece are trained by merging");
     TRY(pb_lexicon_start(context, &merger->lexicon, options) &&
         pb_add_alphabet(context, &merger->lexicon, &words, options->character_coverage) &&
-        pb_sequence_fill(context, &merger->sequence, &merger->lexicon, &words));
+        pb_sequence_fill(context, &merger->sequence, &merger->lexicon, &words,
+                         trainer->thread_count));
     merger->merges_left = pipeline->flags & PYBPE_CHARACTERS_ONLY
                               ? 0
                               : MIN(room_left(&merger->lexicon), options->max_merges);

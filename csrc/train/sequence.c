@@ -11,6 +11,10 @@ typedef struct {
     /* To go on from a vocabulary that has merges, its own model splits the words. */
     pybpe_tokenizer *model;
     pybpe_encoder *encoder;
+    size_t thread_count;
+    ARRAY(pybpe_text) texts;
+    pybpe_batch *batch; /* the ids of the words from first_in_batch on */
+    size_t first_in_batch;
 } Segmenter;
 
 #define NOT_LOOKED_UP UINT32_MAX
@@ -94,16 +98,35 @@ static bool segment_by_letters(Context *context, Segmenter *segmenter, pybpe_byt
     return true;
 }
 
-static bool segment_by_model(Context *context, Segmenter *segmenter, pybpe_bytes word,
-                             uint32_t weight, U32Array *cells) {
-    pybpe_encode_options options = {
-        .struct_size = sizeof options, .flags = PYBPE_NO_TEMPLATE, .interrupt = context->interrupt};
-    uint32_t *ids = cells->items + cells->count;
-    size_t count;
-    TRY(!pybpe_encode(segmenter->encoder, word.data, word.size, &options, ids, word.size + 1,
-                      &count, &context->error));
-    for (size_t i = 0; i < count; i++) ids[i] = segmenter->symbol_of_id.items[ids[i]] | weight;
-    cells->count += count;
+static bool encode_words_from(Context *context, Segmenter *segmenter,
+                              const pybpe_word_counts *words, size_t first) {
+    enum { BATCH_BYTES = 4 << 20 };
+    segmenter->texts.count = 0;
+    segmenter->first_in_batch = first;
+    for (size_t i = first;
+         i < words->word_count && words->bounds[i] - words->bounds[first] < BATCH_BYTES; i++) {
+        pybpe_bytes word = counted_word(words, i);
+        TRY(PUSH(context, segmenter->texts, (pybpe_text){.data = word.data, .length = word.size}));
+    }
+    pybpe_encode_options options = {.struct_size = sizeof options,
+                                    .flags = PYBPE_NO_TEMPLATE,
+                                    .threads = (uint32_t)segmenter->thread_count,
+                                    .interrupt = context->interrupt};
+    return !pybpe_encode_batch(segmenter->encoder, segmenter->texts.items, NULL,
+                               segmenter->texts.count, &options, segmenter->batch, &context->error);
+}
+
+static bool segment_by_model(Context *context, Segmenter *segmenter, const pybpe_word_counts *words,
+                             size_t index, uint32_t weight, U32Array *cells) {
+    const pybpe_batch *batch = segmenter->batch;
+    if (index == segmenter->first_in_batch + batch->row_count)
+        TRY(encode_words_from(context, segmenter, words, index));
+    const uint64_t *bounds = batch->bounds + (index - segmenter->first_in_batch);
+    if (cells->count + (bounds[1] - bounds[0]) >= UINT32_MAX)
+        return pb_fail(context, PYBPE_LIMIT_EXCEEDED, "the distinct words hold over 2^32 tokens");
+    TRY(RESERVE(context, *cells, bounds[1] - bounds[0]));
+    for (size_t i = bounds[0]; i < bounds[1]; i++)
+        cells->items[cells->count++] = segmenter->symbol_of_id.items[batch->ids[i]] | weight;
     return true;
 }
 
@@ -112,14 +135,16 @@ static bool compile_model(Context *context, Segmenter *segmenter) {
     if (!segmenter->lexicon->pipeline->merge_count) return true;
     spec.normalizer_count = spec.splitter_count = 0;
     return !pybpe_tokenizer_new(&spec, &context->allocator, &segmenter->model, &context->error) &&
-           !pybpe_encoder_new(segmenter->model, NULL, &segmenter->encoder, &context->error);
+           !pybpe_encoder_new(segmenter->model, NULL, &segmenter->encoder, &context->error) &&
+           !pybpe_batch_new(&context->allocator, &segmenter->batch, &context->error);
 }
 
 static bool segment_words(Context *context, Sequence *sequence, Segmenter *segmenter,
                           const pybpe_word_counts *words) {
     U32Array *cells = &sequence->cells;
     size_t word_count = words->word_count;
-    TRY(RESERVE(context, *cells, words->bounds[word_count] + 2 * word_count + 1) &&
+    size_t most_letters = segmenter->model ? 0 : words->bounds[word_count];
+    TRY(RESERVE(context, *cells, most_letters + 2 * word_count + 1) &&
         RESERVE(context, sequence->word_starts, word_count + 1));
     cells->items[cells->count++] = GAP;
     for (size_t i = 0; i < word_count; i++) {
@@ -130,20 +155,23 @@ static bool segment_words(Context *context, Sequence *sequence, Segmenter *segme
         if (count >= HEAVY)
             TRY(PUSH(context, sequence->heavy_starts, start) &&
                 PUSH(context, sequence->heavy_counts, count));
-        TRY((segmenter->model ? segment_by_model : segment_by_letters)(
-            context, segmenter, counted_word(words, i), (uint32_t)MIN(count, HEAVY) << SYMBOL_BITS,
-            cells));
+        uint32_t weight = (uint32_t)MIN(count, HEAVY) << SYMBOL_BITS;
+        TRY(segmenter->model
+                ? segment_by_model(context, segmenter, words, i, weight, cells)
+                : segment_by_letters(context, segmenter, counted_word(words, i), weight, cells));
         sequence->total += (cells->count - start) * count;
-        cells->items[cells->count++] = GAP;
+        TRY(PUSH(context, *cells, GAP));
     }
     return PUSH(context, sequence->word_starts, (uint32_t)cells->count);
 }
 
 bool pb_sequence_fill(Context *context, Sequence *sequence, const Lexicon *lexicon,
-                      const pybpe_word_counts *words) {
-    Segmenter segmenter = {.lexicon = lexicon};
+                      const pybpe_word_counts *words, size_t thread_count) {
+    Segmenter segmenter = {.lexicon = lexicon, .thread_count = thread_count};
     bool ok = compile_model(context, &segmenter) && number_symbols(context, sequence, &segmenter) &&
               segment_words(context, sequence, &segmenter, words);
+    RELEASE(context, segmenter.texts);
+    pybpe_batch_free(segmenter.batch);
     pybpe_encoder_free(segmenter.encoder);
     pybpe_tokenizer_free(segmenter.model);
     RELEASE(context, segmenter.symbol_of_id);

@@ -46,5 +46,5 @@ static inline uint64_t weight_at(const Sequence *sequence, uint32_t position) {
 
 /* Segments `words` into the vocabulary's tokens. Free the sequence even after a failure. */
 bool pb_sequence_fill(Context *context, Sequence *sequence, const Lexicon *lexicon,
-                      const pybpe_word_counts *words);
+                      const pybpe_word_counts *words, size_t thread_count);
 void pb_sequence_free(Context *context, Sequence *sequence);

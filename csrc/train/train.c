@@ -56,6 +56,10 @@ bool pb_trainer_prepare(Context *context, pybpe_trainer *trainer, const pybpe_tr
                         pybpe_train_options *options, pybpe_word_counts *words) {
     TRY(read_options(context, trainer, given, options) &&
         pb_trainer_words(context, trainer, words));
+    if (!words->word_count && trainer->dropped)
+        return pb_fail(
+            context, PYBPE_LIMIT_EXCEEDED,
+            "no word fits in counting_bytes; raise it, or use a split that makes shorter words");
     return words->word_count || pb_fail(context, PYBPE_INVALID_ARGUMENT,
                                         "the corpus is empty: it has no words to train on");
 }

@@ -7,7 +7,9 @@
 #include "engine/tasks.h"
 #include "engine/tokenizer.h"
 
-enum { TASK_UNITS = 1 << 16 };
+enum { TASK_UNITS = 1 << 16, MOST_TEXTS_A_ROUND = 1 << 18 };
+/* A unit of text adds at most 24 bytes to the table, and in practice less than one. */
+enum { CHECKS_TO_FILL = 64, LEAST_UNITS_A_CHECK = 1 << 12 };
 
 static void report_nothing(void *user, uint64_t done, uint64_t total) {
     (void)user, (void)done, (void)total;
@@ -43,6 +45,8 @@ pybpe_status pybpe_trainer_new(const pybpe_tokenizer *pipeline, const pybpe_trai
                                .progress = options.progress,
                                .thread_count = MIN(MAX(options.threads, 1), MAX_THREADS),
                                .pipeline = pipeline};
+    uint64_t bound = options.counting_bytes;
+    trainer->counting_bytes = bound && bound < PYBPE_MAX_WORD_BYTES ? bound : PYBPE_MAX_WORD_BYTES;
     if (!trainer->progress.report) trainer->progress.report = report_nothing;
     trainer->fronts = pb_allocate_zeroed(&context, trainer->thread_count, sizeof(Front *));
     bool ok = trainer->fronts && (pipeline || make_default_pipeline(&context, trainer));
@@ -93,9 +97,18 @@ static bool resume_counting(Context *context, pybpe_trainer *trainer) {
     return trainer->counter;
 }
 
+static bool hold_to_bound(Context *context, pybpe_trainer *trainer) {
+    trainer->unchecked_units = 0;
+    return pb_counter_bound(context, trainer->counter, trainer->counting_bytes, &trainer->dropped);
+}
+
+uint64_t pybpe_trainer_dropped(const pybpe_trainer *trainer) {
+    return trainer ? trainer->dropped : 0;
+}
+
 bool pb_trainer_words(Context *context, pybpe_trainer *trainer, pybpe_word_counts *words) {
     if (trainer->counter || !trainer->list.bounds.count) {
-        TRY(resume_counting(context, trainer));
+        TRY(resume_counting(context, trainer) && hold_to_bound(context, trainer));
         free_fronts(context, trainer);
         pb_word_list_free(context, &trainer->list);
         TRY(pb_counter_list(context, trainer->counter, &trainer->list));
@@ -119,14 +132,16 @@ pybpe_status pybpe_trainer_add_words(pybpe_trainer *trainer, const pybpe_word_co
         (words->word_count && !(words->bytes && words->bounds && words->counts)))
         return pb_report_null("trainer, words and their arrays", error);
     Context context = trainer->context;
-    bool ok = resume_counting(&context, trainer) && add_words(&context, trainer->counter, words);
+    bool ok = resume_counting(&context, trainer) && add_words(&context, trainer->counter, words) &&
+              hold_to_bound(&context, trainer);
     return pb_report(&context, ok, error);
 }
 
 typedef struct {
     pybpe_trainer *trainer;
-    const pybpe_text *texts;
-    const uint64_t *repeats; /* or NULL */
+    /* The texts of one round, which ends before the counter is next held to its bound. */
+    ARRAY(pybpe_text) texts;
+    U64Array repeats;
     TaskBounds tasks;
     uint64_t total;
     _Atomic uint64_t done;
@@ -143,10 +158,6 @@ static bool count_words(Context *context, void *user, const Words *words) {
     return pb_count_words(context, to->counter, to->thread, words, to->repeats);
 }
 
-static uint64_t repeats_of(const CountJob *job, size_t index) {
-    return job->repeats ? job->repeats[index] : 1;
-}
-
 static bool count_task(Context *context, void *user, size_t thread, size_t task) {
     static const pybpe_encode_options options = {.struct_size = sizeof options,
                                                  .flags = PYBPE_ALLOW_ALL_SPECIAL};
@@ -157,13 +168,12 @@ static bool count_task(Context *context, void *user, size_t thread, size_t task)
     const Cursor *bounds = job->tasks.items + task;
     uint64_t units = 0;
     for (size_t index = bounds->index; index < task_texts_end(bounds); index++) {
-        Destination destination = {trainer->counter, thread, repeats_of(job, index)};
-        if (destination.repeats == 0) continue;
+        Destination destination = {trainer->counter, thread, job->repeats.items[index]};
         Sink sink = {.user = &destination,
                      .words = count_words,
                      .reach = BETWEEN_WORDS,
                      .window_length = WINDOW_LENGTH};
-        TextPart part = task_part(job->texts, bounds, index);
+        TextPart part = task_part(job->texts.items, bounds, index);
         TRY(pb_front_run(context, *front, part, &options, &sink));
         units += part.end - part.start;
     }
@@ -172,17 +182,52 @@ static bool count_task(Context *context, void *user, size_t thread, size_t task)
     return true;
 }
 
-static bool plan_counting(Context *context, CountJob *job, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        TRY(pb_text_check(context, job->texts + i));
-        if (repeats_of(job, i) > 0) job->total += job->texts[i].length;
-    }
-    Workload work = {.texts = job->texts,
-                     .count = count,
+static bool count_round(Context *context, CountJob *job) {
+    Workload work = {.texts = job->texts.items,
+                     .count = job->texts.count,
                      .most_read = SIZE_MAX,
                      .can_cut = true,
                      .reach = BETWEEN_WORDS};
-    return pb_plan_tasks(context, job->trainer->pipeline, &work, TASK_UNITS, &job->tasks);
+    TRY(pb_plan_tasks(context, job->trainer->pipeline, &work, TASK_UNITS, &job->tasks));
+    TRY(pb_run_job(context, &(Job){.task_count = job->tasks.count - 1,
+                                   .thread_count = job->trainer->thread_count,
+                                   .user = job,
+                                   .run = count_task}));
+    job->texts.count = job->repeats.count = 0;
+    return true;
+}
+
+/* Rounds end at places that the texts alone decide, however they are shared among calls and
+ * threads. So the same words are dropped. */
+static bool add_to_round(Context *context, CountJob *job, pybpe_text text, uint64_t repeats) {
+    pybpe_trainer *trainer = job->trainer;
+    size_t round_units = MAX(trainer->counting_bytes / CHECKS_TO_FILL, LEAST_UNITS_A_CHECK);
+    for (;;) {
+        ASSERT(trainer->unchecked_units < round_units);
+        size_t left = round_units - trainer->unchecked_units;
+        if (text.length < left) break;
+        size_t end = pb_find_seam(trainer->pipeline, &text, left, BETWEEN_WORDS);
+        TRY(PUSH(context, job->texts, pb_text_slice(&text, 0, end)) &&
+            PUSH(context, job->repeats, repeats));
+        TRY(count_round(context, job) && hold_to_bound(context, trainer));
+        if (end == text.length) return true;
+        text = pb_text_slice(&text, end, text.length);
+    }
+    trainer->unchecked_units += text.length;
+    return PUSH(context, job->texts, text) && PUSH(context, job->repeats, repeats) &&
+           (job->texts.count < MOST_TEXTS_A_ROUND || count_round(context, job));
+}
+
+static bool count_texts(Context *context, CountJob *job, const pybpe_text *texts,
+                        const uint64_t *repeats, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        TRY(pb_text_check(context, texts + i));
+        if (!repeats || repeats[i]) job->total += texts[i].length;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!repeats || repeats[i])
+            TRY(add_to_round(context, job, texts[i], repeats ? repeats[i] : 1));
+    return count_round(context, job);
 }
 
 pybpe_status pybpe_trainer_count_repeated(pybpe_trainer *trainer, const pybpe_text *texts,
@@ -190,13 +235,12 @@ pybpe_status pybpe_trainer_count_repeated(pybpe_trainer *trainer, const pybpe_te
                                           pybpe_error *error) {
     if (!trainer || (count && !texts)) return pb_report_null("trainer and texts", error);
     Context context = trainer->context;
-    CountJob job = {.trainer = trainer, .texts = texts, .repeats = repeats};
-    bool ok = resume_counting(&context, trainer) && plan_counting(&context, &job, count) &&
-              pb_run_job(&context, &(Job){.task_count = job.tasks.count - 1,
-                                          .thread_count = trainer->thread_count,
-                                          .user = &job,
-                                          .run = count_task});
+    CountJob job = {.trainer = trainer};
+    bool ok =
+        resume_counting(&context, trainer) && count_texts(&context, &job, texts, repeats, count);
     if (ok) trainer->progress.report(trainer->progress.user, job.total, job.total);
+    RELEASE(&context, job.texts);
+    RELEASE(&context, job.repeats);
     RELEASE(&context, job.tasks);
     return pb_report(&context, ok, error);
 }

@@ -14,6 +14,9 @@ struct pybpe_trainer {
     /* The words are in the counter while there is one, and otherwise in the list. */
     Counter *counter;
     WordList list;
+    size_t counting_bytes;
+    size_t unchecked_units; /* of text, since the counter was last held to counting_bytes */
+    uint64_t dropped;
 };
 
 bool pb_trainer_words(Context *context, pybpe_trainer *trainer, pybpe_word_counts *words);

@@ -1,11 +1,7 @@
 #include "train/word_counts.h"
 
 bool pb_word_list_reserve(Context *context, WordList *list, size_t word_count, size_t byte_count) {
-    if (byte_count + 2 * word_count > PYBPE_MAX_WORD_BYTES)
-        return pb_fail(context, PYBPE_LIMIT_EXCEEDED,
-                       "the corpus's %zu distinct words hold %zu bytes, and the limit is %u; train "
-                       "on a sample, or with a split that makes shorter words",
-                       word_count, byte_count, PYBPE_MAX_WORD_BYTES);
+    ASSERT(byte_count + 2 * word_count <= PYBPE_MAX_WORD_BYTES); /* by the counter's bound */
     TRY(RESERVE(context, list->bytes, byte_count + WORD_BYTES_PADDING) &&
         RESERVE(context, list->bounds, word_count + 1) &&
         RESERVE(context, list->counts, word_count));

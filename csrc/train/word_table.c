@@ -18,6 +18,12 @@ static inline WordSlot *find_slot(const WordTable *table, pybpe_bytes word, uint
     }
 }
 
+static void place_slot(WordSlot *slots, size_t slot_count, WordSlot slot) {
+    size_t index = slot.hash;
+    while (slots[index & (slot_count - 1)].place) index++;
+    slots[index & (slot_count - 1)] = slot;
+}
+
 static bool reserve_slots(Context *context, WordTable *table, size_t word_count) {
     size_t needed = word_count + word_count / 2 + 1;
     if (needed <= table->slot_count) return true;
@@ -29,10 +35,7 @@ static bool reserve_slots(Context *context, WordTable *table, size_t word_count)
             pb_free_table(context, slots);
             return false;
         }
-        if (!table->slots[old].place) continue;
-        size_t index = table->slots[old].hash;
-        while (slots[index & (slot_count - 1)].place) index++;
-        slots[index & (slot_count - 1)] = table->slots[old];
+        if (table->slots[old].place) place_slot(slots, slot_count, table->slots[old]);
     }
     pb_free_table(context, table->slots);
     table->slots = slots;
@@ -66,6 +69,19 @@ bool pb_word_table_add(Context *context, WordTable *table, U64Array *entries) {
     }
     entries->count = 0;
     return true;
+}
+
+void pb_word_table_reindex(WordTable *table) {
+    if (!table->slot_count) return;
+    memset(table->slots, 0, table->slot_count * sizeof *table->slots);
+    table->word_count = 0;
+    const Entry *entry;
+    FOR_EACH_ENTRY(entry, table->entries) {
+        size_t first_unit = (size_t)((const uint64_t *)entry - table->entries.items);
+        place_slot(table->slots, table->slot_count,
+                   (WordSlot){entry->hash, (uint32_t)first_unit + 1});
+        table->word_count++;
+    }
 }
 
 uint64_t pb_word_table_get(const WordTable *table, pybpe_bytes word, uint32_t hash) {

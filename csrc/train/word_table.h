@@ -41,6 +41,8 @@ static inline bool append_entry(Context *context, U64Array *entries, pybpe_bytes
 
 /* Adds each entry's value to its word's, and empties `entries`. A failure changes nothing. */
 bool pb_word_table_add(Context *context, WordTable *table, U64Array *entries);
+/* Makes the slots anew, after entries were taken out. */
+void pb_word_table_reindex(WordTable *table);
 /* A word's value, or 0. */
 uint64_t pb_word_table_get(const WordTable *table, pybpe_bytes word, uint32_t hash);
 void pb_word_table_free(Context *context, WordTable *table);

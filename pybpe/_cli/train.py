@@ -22,7 +22,7 @@ from pybpe.tokenizer import Tokenizer
 
 Number = TypeVar("Number", int, float)
 
-PIPELINE_OPTIONS = ("model", "split", "normalizer", "objective", "end_of_word", "byte_fallback")
+PIPELINE_OPTIONS = ("model", "split", "normalizer", "objective", "transition", "end_of_word", "byte_fallback")
 
 
 def _split_pair(text: str, kind: type[Number], form: str) -> tuple[str, Number]:
@@ -98,6 +98,9 @@ def _pairs(kind: type[Number]) -> Callable[[click.Context, click.Parameter, tupl
     "--max-token-length", type=int, metavar="N", help="The most characters in a token; for bpe, N-1 bytes."
 )
 @click.option("--max-merges", type=int, metavar="N", help="Stop after N merges. Needs no --vocab-size.")
+@click.option(
+    "--transition", type=int, metavar="N", help="For superbpe: merges start to join words at N ids."
+)
 @click.option("--end-of-word", metavar="SYMBOL", help="For char-bpe: end each word with this symbol.")
 @click.option(
     "--score", type=click.Choice(["frequency", "likelihood"]), help="For wordpiece: how to rank the pairs."
@@ -115,6 +118,12 @@ def _pairs(kind: type[Number]) -> Callable[[click.Context, click.Parameter, tupl
 )
 @click.option("--format", type=click.Choice(FORMATS), help="By default, the output's suffix tells.")
 @options.reading_options
+@click.option(
+    "--counting-bytes",
+    type=int,
+    metavar="N",
+    help="Drop the rarest words when the distinct ones need more memory than this.  [default: 4000000000]",
+)
 @options.threads_option
 @options.cluster_option
 @options.progress_option

@@ -41,9 +41,13 @@ def connect(cluster: Any, corpus: Corpus) -> Iterator[Any]:
 
 
 def map_on_cluster(
-    client: Any, work: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
+    client: Any,
+    work: Callable[[Shared, Item], Result],
+    shared: Shared,
+    items: Sequence[Item],
+    in_order: bool = False,
 ) -> Iterator[tuple[Item, Result]]:
-    """Each item with `work(shared, item)`, as they finish."""
+    """Each item with `work(shared, item)`, as they finish or `in_order`."""
     from concurrent.futures import CancelledError
 
     from distributed import KilledWorker, as_completed
@@ -51,23 +55,25 @@ def map_on_cluster(
     # A task, not scattered data, so that it outlives the workers that hold it.
     held = client.submit(_same, shared, pure=False)
     waiting = iter(items)
-    running: dict[str, Item] = {}
+    running: dict[Any, Item] = {}  # by future, the oldest first
     finishing = as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
 
     def hand_out() -> None:
         limit = max(TASKS_A_THREAD * sum(client.nthreads().values()), MIN_TASKS)
         for item in islice(waiting, max(limit - len(running), 0)):
             future = client.submit(work, held, item, pure=False)
-            running[future.key] = item
-            finishing.add(future)  # type: ignore[no-untyped-call]
+            running[future] = item
+            if not in_order:
+                finishing.add(future)  # type: ignore[no-untyped-call]
 
     hand_out()
-    for future in finishing:
+    while running:
+        future = next(iter(running) if in_order else finishing)
         try:
             result = future.result()
         except (KilledWorker, CancelledError) as error:
             raise FileError(f"the cluster gave up on a task: {error}") from error
-        yield running.pop(future.key), result
+        yield running.pop(future), result
         hand_out()
 
 

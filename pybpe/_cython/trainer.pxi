@@ -15,7 +15,7 @@ cdef class RawTrainer:
     cdef object on_progress, token_filter
     cdef object failure  # what one of those two raised
 
-    def __cinit__(self, Tokenizer pipeline not None, threads=None):
+    def __cinit__(self, Tokenizer pipeline not None, threads=None, uint64_t counting_bytes=0):
         cdef pybpe_trainer_options options
         cdef pybpe_error error
         memset(&options, 0, sizeof(options))
@@ -24,6 +24,7 @@ cdef class RawTrainer:
         options.threads = self.threads = min(threads, 256)
         options.interrupt = watch_signals(&self.watch)
         options.progress = pybpe_progress(report_progress, <void *>self)
+        options.counting_bytes = counting_bytes
         self.pipeline = pipeline
         check(pybpe_trainer_new(pipeline.compiled, &options, &self.trainer, &error), &error)
 
@@ -76,6 +77,37 @@ cdef class RawTrainer:
         with nogil:
             status = pybpe_trainer_count_repeated(self.trainer, read.items, times, read.count, &error)
         self.end(status, &error)
+
+    def count_words_of(self, RawTrainer other not None):
+        """Counts each of the other's words as a text, as often as it came."""
+        cdef pybpe_word_counts words
+        cdef pybpe_error error
+        cdef pybpe_status status
+        cdef pybpe_text *texts
+        cdef size_t index, start, end
+        keep = []
+        other.begin()
+        try:
+            with nogil:
+                status = pybpe_trainer_words(other.trainer, &words, &error)
+            check(status, &error)
+            texts = <pybpe_text *>allocate_in(keep, words.word_count * sizeof(pybpe_text))
+            for index in range(words.word_count):
+                start, end = words.bounds[index], words.bounds[index + 1]
+                texts[index] = pybpe_text(words.bytes + start, end - start, PYBPE_UTF8, 0)
+            self.begin()
+            with nogil:
+                status = pybpe_trainer_count_repeated(
+                    self.trainer, texts, words.counts, words.word_count, &error
+                )
+            self.end(status, &error)
+        finally:
+            other.end(PYBPE_OK, &error)
+
+    @property
+    def dropped(self):
+        """The sum of the counts of the words that had no room."""
+        return pybpe_trainer_dropped(self.trainer)
 
     def find_seam(self, text, size_t start):
         """As `Tokenizer.find_seam`, but never inside a word."""

@@ -6,6 +6,7 @@ from array import array
 
 from pybpe._base import a_tokenizer
 from pybpe._training.digits import digits_of
+from pybpe._training.phrases import digits_in_phrases
 from pybpe._training.recipes import FALLBACK_COVERAGE, Recipe
 from pybpe._training.specials import check_no_id_moves
 from pybpe.errors import UnsupportedError
@@ -17,6 +18,7 @@ from pybpe.spec import (
     Split,
     StepFlag,
 )
+from pybpe.spec._patterns import preset
 from pybpe.spec._renumbering import rearrange, structural_ids
 
 TYPE_CHECKING = False
@@ -32,7 +34,11 @@ def recipe_like(tokenizer: BaseTokenizer, options: dict[str, Any]) -> Recipe:
     """Keeps all but the learned tokens. The others take the first ids or, after bytes, the last."""
     recipe = _borrow(tokenizer, options)
     spec = recipe.spec
-    recipe.take_digits(digits_of(spec))
+    if spec.flags & SpecFlag.BYTE_LEVEL and (digits := digits_in_phrases(spec.splitters)):
+        spec.splitters = preset("cl100k")
+        recipe.split_phrases(digits)
+    else:
+        recipe.take_digits(digits_of(spec))
     order = sorted(structural_ids(spec))
     spec.metadata.pop("name", None)
     spec.merges = array("I")

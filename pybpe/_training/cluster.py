@@ -1,4 +1,4 @@
-"""Counts words on a Dask cluster. Sums do not depend on order, so the vocabulary is one machine's."""
+"""Counts words on a Dask cluster. The sums are one machine's, unless words have to be dropped."""
 
 from __future__ import annotations
 
@@ -18,24 +18,33 @@ from pybpe.spec import Spec
 def count_on_cluster(
     raw: RawTrainer,
     pipeline: Spec,
+    counting_bytes: int,
     corpus: Corpus,
     times: int,
     cluster: Any,
     report: Callable[[int], object] | None,
-) -> None:
-    done = 0
+) -> int:
+    """Returns how many words the workers dropped."""
+    done = dropped = 0
     with connect(cluster, corpus) as client:
         sections = plan_sections(corpus, raw.find_seam)
-        for section, (words, skipped) in map_on_cluster(client, _count_section, pipeline, sections):
+        # In order, so that the same words are dropped however many workers there are.
+        results = map_on_cluster(client, _count_section, (pipeline, counting_bytes), sections, in_order=True)
+        for section, (words, dropped_there, skipped) in results:
+            dropped += dropped_there
             raw.add_words(*words, times)
             corpus.skips.add(skipped)
             done += section.size or 0
             if report:
                 report(done)
     corpus.finish()
+    return dropped
 
 
-def _count_section(pipeline: Spec, section: Corpus) -> tuple[tuple[bytes, bytes, bytes], Skipped]:
-    raw = RawTrainer(BaseTokenizer(pipeline), 1)
+def _count_section(
+    settings: tuple[Spec, int], section: Corpus
+) -> tuple[tuple[bytes, bytes, bytes], int, Skipped]:
+    pipeline, counting_bytes = settings
+    raw = RawTrainer(BaseTokenizer(pipeline), 1, counting_bytes)
     count_corpus(raw, section, 1)
-    return raw.words(), section.skips
+    return raw.words(), raw.dropped, section.skips

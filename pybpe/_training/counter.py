@@ -53,11 +53,18 @@ class Sources:
 class WordCounter:
     """The words that a pipeline has found. `raw` holds their counts, each multiplied by `unit`."""
 
-    def __init__(self, pipeline: Spec, threads: int | None) -> None:
+    def __init__(self, pipeline: Spec, threads: int | None, counting_bytes: int) -> None:
+        self._counting_bytes = counting_bytes
         self._pipeline = pipeline
-        self.raw = RawTrainer(BaseTokenizer(pipeline), threads)
+        self.raw = RawTrainer(BaseTokenizer(pipeline), threads, counting_bytes)
         self.unit = 1
         self.skipped = 0  # lines and rows, under skip_bad
+        self._other_dropped = 0.0  # what `raw.dropped / unit` lacks
+
+    @property
+    def dropped(self) -> float:
+        """How often the words came that were dropped to stay within counting_bytes."""
+        return self.raw.dropped / self.unit + self._other_dropped
 
     def count(self, sources: Sources, cluster: Any, report: Report | None) -> None:
         self.make_whole(sources.weights)
@@ -76,12 +83,14 @@ class WordCounter:
             else:
                 from pybpe._training.cluster import count_on_cluster
 
-                count_on_cluster(self.raw, self._pipeline, corpus, times, cluster, report_corpus)
+                self._other_dropped += weight * count_on_cluster(
+                    self.raw, self._pipeline, self._counting_bytes, corpus, times, cluster, report_corpus
+                )
             self.skipped += corpus.skipped
             before += (corpus.size or 0) if report else 0
 
     def word_counts(self) -> WordCounts:
-        return WordCounts(*self.raw.words(), self.unit)
+        return WordCounts(*self.raw.words(), self.unit, self.dropped)
 
     def add(self, counts: WordCounts) -> None:
         if not isinstance(counts, WordCounts):
@@ -89,10 +98,12 @@ class WordCounter:
         self.make_whole([1 / counts.unit])
         times = whole_weight(1 / counts.unit, self.unit)
         self.raw.add_words(counts.spellings, counts.bounds, counts.counts, times)
+        self._other_dropped += counts.dropped
 
     def make_whole(self, weights: Collection[float]) -> None:
         """Takes a unit that suits these weights too, and scales up what has been counted."""
         unit = finer_unit(self.unit, weights)
         if unit != self.unit:
             self.raw.add_words(*self.raw.words(), whole_weight(unit // self.unit - 1, 1))
+            self._other_dropped += self.raw.dropped * (1 / self.unit - 1 / unit)
             self.unit = unit

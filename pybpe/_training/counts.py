@@ -15,8 +15,12 @@ class WordCounts:
     """
 
     unit = 1  # what one occurrence adds to a stored count
+    dropped = 0.0  # how often the words came that had no room
 
-    def __init__(self, spellings: bytes, bounds: bytes, counts: bytes, unit: int = 1) -> None:
+    def __init__(
+        self, spellings: bytes, bounds: bytes, counts: bytes, unit: int = 1, dropped: float = 0
+    ) -> None:
+        self.dropped = dropped
         self.unit = unit
         self.spellings = spellings
         self.bounds = bounds

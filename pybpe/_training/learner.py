@@ -42,7 +42,7 @@ class Learner:
         self.recipe = recipe
         self._progress = progress
         self._base = BaseTokenizer(recipe.spec)
-        self._counter = WordCounter(recipe.counting_spec(), threads)
+        self._counter = WordCounter(recipe.counting_spec(), threads, recipe.counting_bytes)
 
     @property
     def skipped(self) -> int:
@@ -70,6 +70,7 @@ class Learner:
         """Learns `vocab_size` ids, special tokens included, or warns that the corpus gave fewer."""
         with self._phase("learning", unit="") as report:
             trained = self._train(report, self._options(vocab_size))
+        self._warn_of_dropped_words()
         size = BaseTokenizer(trained).vocab_size
         if vocab_size is not None and size < vocab_size and "max_merges" not in self.recipe.learning:
             _warn(
@@ -80,7 +81,11 @@ class Learner:
 
     def merger(self, vocab_size: int | None) -> RawMerger:
         """The merges of `learn`, one at a time; by default, until no pair is left."""
-        return RawMerger(self._counter.raw, **self._options(MAX_TOKENS if vocab_size is None else vocab_size))
+        merger = RawMerger(
+            self._counter.raw, **self._options(MAX_TOKENS if vocab_size is None else vocab_size)
+        )
+        self._warn_of_dropped_words()
+        return merger
 
     def fit(
         self,
@@ -113,6 +118,17 @@ class Learner:
 
     def _train(self, report: Report | None, options: dict[str, Any]) -> Compiled:
         return self._counter.raw.train(report, **options)
+
+    @property
+    def dropped(self) -> float:
+        return self._counter.dropped
+
+    def _warn_of_dropped_words(self) -> None:
+        if self.dropped:
+            _warn(
+                f"the distinct words needed more than counting_bytes={self.recipe.counting_bytes:,}, "
+                f"so the rarest were dropped; together they came {self.dropped:,.0f} times"
+            )
 
     @contextmanager
     def _phase(self, phase: str, **style: str) -> Iterator[Report | None]:

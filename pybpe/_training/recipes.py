@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+COUNTING_BYTES = 4_000_000_000  # the default, and the most that the C trainer uses
 FALLBACK_COVERAGE = 0.9995  # of the text, by an alphabet that bytes stand behind
 SPLITS = {"whitespace": Split.WHITESPACE, "words": Split.WORDS, "bert": Split.BERT}
 NORMALIZERS = {
@@ -50,7 +51,7 @@ NORMALIZERS = {
 
 _LEARNING = ("min_frequency", "max_token_length", "max_merges", "character_coverage", "token_filter")
 _PIPELINE = ("split", "digits", "normalizer", "special_tokens", "objective", "end_of_word", "byte_fallback")
-_OPTIONS = (*_PIPELINE, "score", *_LEARNING)
+_OPTIONS = (*_PIPELINE, "score", "transition", "counting_bytes", *_LEARNING)
 _UNKNOWN = TokenFlag.UNKNOWN | TokenFlag.HIDDEN
 _CONTROL = TokenFlag.SILENT | TokenFlag.HIDDEN
 
@@ -76,6 +77,10 @@ class Recipe:
         self.training_splitters: list[Step] = []  # cut the corpus further, but are no part of the result
         self.specials, self.special_ids = read_special_tokens(self.options.pop("special_tokens", ()))
         self.objective: str | None = None
+        self.algorithm: str | None = None  # names a model that has a learner of its own
+        self.own: dict[str, Any] = {}  # the settings of that learner
+        bound = whole_number(self.options.pop("counting_bytes", COUNTING_BYTES), "counting_bytes", 1024)
+        self.counting_bytes = min(bound, COUNTING_BYTES)
         self.last_specials: list[str] = []  # those that follow the learned tokens
         self.finish: Callable[[Spec], None] | None = None  # the last touch to the trained spec
 
@@ -190,6 +195,17 @@ class Recipe:
             self.add_token(text, TokenFlag.BYTE | TokenFlag.HIDDEN, None)
         return True
 
+    def split_phrases(self, digits: int) -> None:
+        """Makes the spec SuperBPE's. Its splitters so far cut the words of the first stage."""
+        from pybpe._training.phrases import phrase_splitters
+
+        self.options.setdefault("digits", digits)
+        digits = self.options["digits"]
+        self.take_digits()
+        self.algorithm = "superbpe"
+        self.own = {"word_splitters": self.spec.splitters, "transition": self.options.pop("transition", None)}
+        self.spec.splitters = phrase_splitters(digits)
+
     def split_raw_text(self, space: bytes = SPACE) -> None:
         """A model of raw text has no splitter, yet learns from words: each starts at a space or a line."""
         self.training_splitters = [
@@ -201,6 +217,14 @@ class Recipe:
 def _byte_bpe(recipe: Recipe) -> None:
     recipe.spec.flags = SpecFlag.BYTE_LEVEL
     recipe.spec.splitters = recipe.take_split("cl100k")
+
+
+def _superbpe(recipe: Recipe) -> None:
+    split = recipe.options.get("split", "cl100k")
+    if split is None or (isinstance(split, str) and split in SPLITS):
+        raise ArgumentError(f'"superbpe" needs a split that cuts words and keeps their spaces, not {split!r}')
+    _byte_bpe(recipe)
+    recipe.split_phrases(digits=1 if split in ("qwen2", "qwen3.5", "tekken") else 3)
 
 
 def _word_bpe(recipe: Recipe, suffix: object) -> None:
@@ -263,6 +287,7 @@ def _raw_text(recipe: Recipe, model: int, flags: int) -> None:
 
 MODELS: dict[str, Callable[[Recipe], None]] = {
     "bpe": _byte_bpe,
+    "superbpe": _superbpe,
     "char-bpe": _char_bpe,
     "subword-nmt": _subword_nmt,
     "wordpiece": _wordpiece,

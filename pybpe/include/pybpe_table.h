@@ -84,6 +84,7 @@ PYBPE_STATUS_FUNCTION(pybpe_encode_nbest, (pybpe_encoder *encoder, const pybpe_t
     const pybpe_encode_options *options,
     int (*take)(void *user, const pybpe_segmentation *segmentation), void *user,
     pybpe_error *error))
+PYBPE_FUNCTION(uint64_t, pybpe_trainer_dropped, (const pybpe_trainer *trainer), 0)
 PYBPE_DESTRUCTOR(pybpe_tokenizer_free, pybpe_tokenizer)
 PYBPE_DESTRUCTOR(pybpe_encoder_free, pybpe_encoder)
 PYBPE_DESTRUCTOR(pybpe_batch_free, pybpe_batch)

@@ -36,6 +36,7 @@ class LearningMethods(BaseTokenizer):
         min_frequency: int | None = None,
         max_token_length: int | None = None,
         max_merges: int | None = None,
+        transition: int | None = None,
         end_of_word: str | None = None,
         score: str | None = None,
         character_coverage: float | None = None,
@@ -45,6 +46,7 @@ class LearningMethods(BaseTokenizer):
         separator: str | None = None,
         input_format: str | None = None,
         skip_bad: bool = False,
+        counting_bytes: int | None = None,
         threads: int | None = None,
         cluster: Any = None,
         progress: Progress = None,
@@ -56,8 +58,8 @@ class LearningMethods(BaseTokenizer):
             files: Files, folders, patterns or URLs. In a `{path: weight}` mapping, each weight multiplies
                 the counts of that path's words.
             vocab_size: The number of ids, special tokens included. With `max_merges` it may be left out.
-            model: `"bpe"` (byte-level), `"char-bpe"`, `"subword-nmt"`, `"wordpiece"`, `"unigram"` or
-                `"char"`.
+            model: `"bpe"` (byte-level), `"superbpe"`, `"char-bpe"`, `"subword-nmt"`,
+                `"wordpiece"`, `"unigram"` or `"char"`.
             split: The pre-tokenizer: a preset such as `"gpt2"`, `"whitespace"`, `"words"`, `"bert"`, a
                 regular expression, or `None` for none. The default depends on the model.
             normalizer: `"nfc"`, `"nfd"`, `"nfkc"`, `"nfkd"`, `"lowercase"`, `"strip-accents"`, `"strip"`,
@@ -70,6 +72,8 @@ class LearningMethods(BaseTokenizer):
             min_frequency: A rarer pair is not merged.
             max_token_length: The most characters in a token; for `"bpe"`, as in Hugging Face tokenizers.
             max_merges: Stops after this many merges, even below `vocab_size`.
+            transition: For `"superbpe"`, the number of ids at which merges start to join words. By default,
+                three quarters of the merges come before it.
             end_of_word: For `"char-bpe"`, ends each word with a symbol that is shown so.
             score: For `"wordpiece"`, merges by `"frequency"` or by `"likelihood"`.
             character_coverage: The share of the text that the alphabet must cover.
@@ -79,6 +83,8 @@ class LearningMethods(BaseTokenizer):
             separator: Splits text files into documents.
             input_format: The format of the files, where their suffixes do not tell.
             skip_bad: Leaves out bad lines and rows, and warns with their number.
+            counting_bytes: Bounds the table of distinct words; by default, and at most, 4 GB. Past it, the
+                rarest words are dropped with a warning.
             threads: By default, the cores that the process may use.
             cluster: A Dask client or a scheduler's address, whose workers count the files.
             progress: `True` draws bars. A function is called with `(phase, done, total)`.
@@ -91,7 +97,7 @@ class LearningMethods(BaseTokenizer):
             >>> Tokenizer.train("hug pug", vocab_size=257).merges
             [(b'u', b'g')]
         """
-        from pybpe._training.learner import Learner
+        from pybpe._training.learners import learner_for
         from pybpe._training.recipes import recipe_for
 
         options = {
@@ -103,14 +109,16 @@ class LearningMethods(BaseTokenizer):
             "min_frequency": min_frequency,
             "max_token_length": max_token_length,
             "max_merges": max_merges,
+            "transition": transition,
             "end_of_word": end_of_word,
             "score": score,
             "character_coverage": character_coverage,
             "byte_fallback": byte_fallback,
             "token_filter": token_filter,
+            "counting_bytes": counting_bytes,
         }
         reading = {"field": field, "separator": separator, "input_format": input_format, "skip_bad": skip_bad}
-        learner = Learner(recipe_for(model, options), threads, progress)
+        learner = learner_for(recipe_for(model, options), threads, progress)
         return cls(learner.fit(texts, files, vocab_size, cluster, reading))
 
     def train_like(
@@ -131,6 +139,7 @@ class LearningMethods(BaseTokenizer):
         separator: str | None = None,
         input_format: str | None = None,
         skip_bad: bool = False,
+        counting_bytes: int | None = None,
         threads: int | None = None,
         cluster: Any = None,
         progress: Progress = None,
@@ -153,6 +162,7 @@ class LearningMethods(BaseTokenizer):
             separator: As in `train`.
             input_format: As in `train`.
             skip_bad: As in `train`.
+            counting_bytes: As in `train`.
             threads: As in `train`.
             cluster: As in `train`.
             progress: As in `train`.
@@ -166,7 +176,7 @@ class LearningMethods(BaseTokenizer):
             {'<|endoftext|>': 259}
         """
         from pybpe._training.borrowed import recipe_like
-        from pybpe._training.learner import Learner
+        from pybpe._training.learners import learner_for
 
         options = {
             "special_tokens": special_tokens,
@@ -177,9 +187,10 @@ class LearningMethods(BaseTokenizer):
             "score": score,
             "character_coverage": character_coverage,
             "token_filter": token_filter,
+            "counting_bytes": counting_bytes,
         }
         reading = {"field": field, "separator": separator, "input_format": input_format, "skip_bad": skip_bad}
-        learner = Learner(recipe_like(self, options), threads, progress)
+        learner = learner_for(recipe_like(self, options), threads, progress)
         size = self.vocab_size if vocab_size is None else vocab_size
         return type(self)(learner.fit(texts, files, size, cluster, reading))
 
@@ -201,6 +212,7 @@ class LearningMethods(BaseTokenizer):
         separator: str | None = None,
         input_format: str | None = None,
         skip_bad: bool = False,
+        counting_bytes: int | None = None,
         threads: int | None = None,
         cluster: Any = None,
         progress: Progress = None,
@@ -224,6 +236,7 @@ class LearningMethods(BaseTokenizer):
             separator: As in `train`.
             input_format: As in `train`.
             skip_bad: As in `train`.
+            counting_bytes: As in `train`.
             threads: As in `train`.
             cluster: As in `train`.
             progress: As in `train`.
@@ -239,7 +252,7 @@ class LearningMethods(BaseTokenizer):
         """
         from pybpe._adapt.editing import edited
         from pybpe._adapt.extending import extended_size, extension_recipe
-        from pybpe._training.learner import Learner
+        from pybpe._training.learners import learner_for
 
         options = {
             "special_tokens": special_tokens,
@@ -249,9 +262,10 @@ class LearningMethods(BaseTokenizer):
             "max_merges": max_merges,
             "character_coverage": character_coverage,
             "token_filter": token_filter,
+            "counting_bytes": counting_bytes,
         }
         reading = {"field": field, "separator": separator, "input_format": input_format, "skip_bad": skip_bad}
-        learner = Learner(extension_recipe(self, script, options), threads, progress)
+        learner = learner_for(extension_recipe(self, script, options), threads, progress)
         size = extended_size(learner.recipe, new_tokens)
         extended = BaseTokenizer(learner.fit(texts, files, size, cluster, reading))
         return type(self)(edited(extended.spec()), self.cache_bytes)

@@ -10,6 +10,7 @@ import pytest
 from distributed import Client
 
 from pybpe import Tokenizer, errors, tokenize_corpus
+from pybpe.training import Trainer
 
 from .files import contents, copies
 
@@ -75,12 +76,23 @@ def test_a_workers_bad_line_is_named_or_counted(tmp_path, cluster, tok, texts, j
     assert tokenize_corpus(tok, path, tmp_path / "out", cluster=cluster[0], skip_bad=True).skipped == 1
 
 
-@pytest.mark.parametrize("model", ["bpe", "wordpiece"])
+@pytest.mark.parametrize("model", ["bpe", "wordpiece", "superbpe"])
 def test_a_cluster_learns_the_same_vocabulary(tmp_path, cluster, texts, jsonl_file, model):
     (tmp_path / "long.txt").write_bytes("".join(texts).encode())
     options = {"files": {jsonl_file: 0.5, tmp_path / "long.txt": 3}, "vocab_size": 12_000, "model": model}
     options |= {"digits": 2, "special_tokens": {"<|endoftext|>": 0}}
     assert Tokenizer.train(cluster=cluster[0], **options).to_bytes() == Tokenizer.train(**options).to_bytes()
+
+
+def test_a_cluster_drops_the_same_words_in_every_run(cluster, jsonl_file):
+    first, second = (
+        Trainer(counting_bytes=200_000).count(files=jsonl_file, cluster=cluster[0]).word_counts()
+        for _ in range(2)
+    )
+    assert dict(first) == dict(second) and first.dropped > 0
+    assert sum(dict(first).values()) + first.dropped == sum(
+        dict(Trainer().count(files=jsonl_file).word_counts()).values()
+    )
 
 
 def test_a_worker_may_die_in_the_middle(tmp_path, cluster, tok, jsonl_file):
