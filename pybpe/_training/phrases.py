@@ -7,9 +7,14 @@ import re
 from pybpe._training.digits import number_pattern
 from pybpe.spec import Split, Step, StepFlag
 
-# A phrase runs over single spaces, up to a number, other white space or the end of its line. White space is
-# cut as cl100k cuts it. Nothing looks past a line's end, so a long text can be cut there for threads.
-_PHRASE = rb"|(?: ?[^\s\p{N}]++)++[\r\n]*|\s*[\r\n]+|[^\S\r\n]+(?!\S)|[^\S\r\n]+"
+# A phrase runs over single spaces, up to a number, other white space or the end of its line. It may take the
+# next line's indentation, less the space that belongs to the first word there. Nothing looks past the start
+# of a line that is not indented, so a long text can be cut there for threads.
+_INDENT = rb"(?:[^\S\r\n]+(?!\S))?"
+_PHRASE = (
+    rb"|(?: ?[^\s\p{N}]++)++(?:[\r\n]+" + _INDENT + rb"| (?=\p{N}))?"
+    rb"|\s*[\r\n]+" + _INDENT + rb"|[^\S\r\n]+(?!\S)|[^\S\r\n]+"
+)
 
 
 def phrase_splitters(digits: int) -> list[Step]:

@@ -138,7 +138,7 @@ def test_no_split_drops_text(texts, model, split):
 @pytest.mark.filterwarnings("ignore::pybpe.training.TrainingWarning")
 @pytest.mark.parametrize("model", MODELS)
 def test_a_special_token_is_never_learned(model):
-    options = {"split": "whitespace", "special_tokens": ["<x>"]}
+    options = {"split": r" ?\S+" if model == "superbpe" else "whitespace", "special_tokens": ["<x>"]}
     tok = Tokenizer.train("<x> <x> <x> <y> <y>", vocab_size=400, model=model, **options)
     id = tok.special_tokens["<x>"]
     assert tok.spec().tokens.count(b"<x>") == 1
