@@ -8,8 +8,11 @@ import click
 
 from pybpe._cli import options
 from pybpe._cli.messages import say
+from pybpe._corpus.summary import describe_reading
 from pybpe._shards.layouts import LAYOUTS, WIDTH_OF_DTYPE
+from pybpe._shards.manifest import Manifest, Validation
 from pybpe._shards.tokenize import DEFAULT_SHARD_TOKENS, tokenize_corpus
+from pybpe._support.urls import public_name
 from pybpe.tokenizer import Tokenizer
 
 
@@ -31,6 +34,9 @@ from pybpe.tokenizer import Tokenizer
 @click.option(
     "--template", "add_special_tokens", is_flag=True, help="Add the tokenizer's own tokens, as <s>."
 )
+@click.option(
+    "--validation", type=float, metavar="SHARE", help="Hold out this share of the documents, such as 0.001."
+)
 @click.option("--overwrite", is_flag=True, help="Replace an earlier job's shards.")
 @options.reading_options
 @options.threads_option
@@ -42,11 +48,22 @@ def command(
 ) -> None:
     """Encode FILES into shards that training code reads as they are. Run it again to resume."""
     manifest = tokenize_corpus(tokenizer, files, output, **settings)
-    counts = {"tokens": manifest.tokens, "documents": manifest.documents, "shards": len(manifest.shards)}
+    files_read = [
+        ("standard input" if file.path == "-" else file.path, file.format) for file in manifest.inputs
+    ]
+    say(describe_reading(files_read, manifest.options["field"], manifest.options["separator"]))
     if as_json:
         import json
 
-        click.echo(json.dumps({**counts, "skipped": manifest.skipped, "dtype": manifest.options["dtype"]}))
+        report = {**_counts(manifest), "skipped": manifest.skipped, "dtype": manifest.options["dtype"]}
+        held_out = {"validation": _counts(manifest.validation)} if manifest.validation else {}
+        click.echo(json.dumps(report | held_out))
     else:
-        say(f"{output}: " + ", ".join(options.counted(count, name) for name, count in counts.items()))
+        for prefix, split in manifest.splits().items():
+            counts = (options.counted(count, name) for name, count in _counts(split).items())
+            say(f"{public_name(output).rstrip('/')}/{prefix}: {', '.join(counts)}")
     options.report_skipped(manifest.skipped)
+
+
+def _counts(split: Manifest | Validation) -> dict[str, int]:
+    return {"tokens": split.tokens, "documents": split.documents, "shards": len(split.shards)}

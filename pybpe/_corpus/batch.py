@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
 
 from pybpe._core import encode_cut_texts
 from pybpe._corpus.scanning import unpack_texts
@@ -27,6 +29,14 @@ class PackedTexts(Sequence[bytes]):
     def __init__(self, bounds: memoryview, data: memoryview) -> None:
         self.bounds = bounds  # int64; text i is data[bounds[i]:bounds[i + 1]]
         self.data = data
+
+    @classmethod
+    def of(cls, texts: Sequence[Any]) -> PackedTexts:
+        """From the `bytes` that files give."""
+        if isinstance(texts, PackedTexts):
+            return texts
+        bounds = array("q", accumulate(map(len, texts), initial=0))
+        return cls(memoryview(bounds), memoryview(b"".join(texts)))
 
     @property
     def packed_chunks(self) -> list[tuple[memoryview, memoryview]]:

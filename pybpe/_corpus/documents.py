@@ -138,10 +138,10 @@ class Corpus:
 
     def finish(self) -> None:
         """Ends a pass over the files: sees that none has changed, and names those that were skipped."""
-        from pybpe._corpus.sources import check_unchanged
+        from pybpe._corpus.sources import map_sources
         from pybpe._corpus.summary import warn_of_left_out
 
-        check_unchanged(self.sources)
+        map_sources(lambda source: source.check_unchanged(), self.sources)
         warn_of_left_out({name: why for name, why in self.skips.files.items() if name not in self.left_out})
         self.left_out |= self.skips.files
 

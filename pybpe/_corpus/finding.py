@@ -11,7 +11,7 @@ from fnmatch import fnmatch
 from pathlib import PurePath
 
 from pybpe._corpus.formats import CODEC_OF_SUFFIX
-from pybpe._corpus.remote import file_system, list_files
+from pybpe._corpus.remote import list_files, local_path
 from pybpe._corpus.sources import STANDARD_INPUT, Source
 from pybpe._support.files import file_error
 from pybpe._support.urls import is_url, public_name
@@ -57,8 +57,7 @@ class Finder:
         return list(self._files.values())
 
     def add(self, argument: str) -> None:
-        is_local_url = argument[:7].lower() == "file://" and argument == public_name(argument)
-        path = file_system(argument)[1] if is_local_url else argument
+        path = local_path(argument)
         self._visited.clear()
         try:
             found = self._remote(path) if is_url(path) else self._local(path)

@@ -6,27 +6,40 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from typing import BinaryIO
 
-from pybpe._corpus.batch import BATCH_BYTES, FindSeam
+from pybpe._corpus.batch import FindSeam
 from pybpe._corpus.documents import Corpus
 from pybpe._corpus.formats import TABLE_FORMATS
-from pybpe._corpus.sources import Source
+from pybpe._corpus.sources import Source, map_sources
 from pybpe._corpus.text import Separator, late_seam
+from pybpe._support.files import naming
 from pybpe._support.urls import is_web
 
 SECTION_COUNT = 64  # aimed at, within these sizes
 MIN_SECTION_BYTES = 1 << 18
-MAX_SECTION_BYTES = 1 << 28
+MIN_REMOTE_SECTION_BYTES = 1 << 21  # each costs requests
+MAX_SECTION_BYTES = 1 << 26
 WINDOW_BYTES = 1 << 14  # of text, searched for a seam
-MAX_LINE_SEARCH = 16 * BATCH_BYTES
+# What the plan reads of a remote file, and each section of a Parquet footer, is downloaded twice.
+BYTES_A_SEARCHED_BYTE = 16
 
 
-def plan_sections(corpus: Corpus, find_seam: FindSeam) -> list[Corpus]:
-    """Groups small files and divides large ones. The number of threads or workers plays no part."""
-    target = min(max((corpus.size or 0) // SECTION_COUNT, MIN_SECTION_BYTES), MAX_SECTION_BYTES)
+def plan_sections(corpus: Corpus, find_seam: FindSeam | None) -> list[Corpus]:
+    """Groups small files and divides large ones. The number of threads or workers plays no part.
+
+    Without `find_seam`, each section starts with a document.
+    """
+    size = sum(source.size or 0 for source in corpus.sources)
+    is_remote = any(source.remote for source in corpus.sources)
+    smallest = MIN_REMOTE_SECTION_BYTES if is_remote else MIN_SECTION_BYTES
+    target = min(max(size // SECTION_COUNT, smallest), MAX_SECTION_BYTES)
+
+    def divide(source: Source) -> list[Source]:
+        return _stretches(corpus, source, target, find_seam)
+
     groups: list[list[Source]] = []
     room = 0
-    for source in corpus.sources:
-        for stretch in _stretches(corpus, source, target, find_seam):
+    for stretches in map_sources(divide, corpus.sources):
+        for stretch in stretches:
             if (stretch.size or 0) > room or not groups:
                 groups.append([])
                 room = target
@@ -35,21 +48,26 @@ def plan_sections(corpus: Corpus, find_seam: FindSeam) -> list[Corpus]:
     return [corpus.section(group) for group in groups]
 
 
-def _stretches(corpus: Corpus, source: Source, target: int, find_seam: FindSeam) -> list[Source]:
+def _stretches(corpus: Corpus, source: Source, target: int, find_seam: FindSeam | None) -> list[Source]:
     if source.size is None or source.size < 2 * target or source.codec:
         return [source]
     if source.format == "parquet":
         return list(_row_group_stretches(source, target))
     if is_web(source.path) or source.format in TABLE_FORMATS:  # a line end may lie in a quoted cell
         return [source]
+    if source.format != "jsonl" and find_seam is None:
+        return [source]
     if source.format == "text" and corpus.skip_bad:
         return [source]  # a seam could lie in a line that is to be dropped
     cuts = [0]
-    with source.open() as file:
+    with source.open() as file, naming(source.name):
         for offset in range(target, source.size - target + 1, target):
             if offset > cuts[-1]:
                 file.seek(offset)
-                step = _to_line_end(file) if source.format == "jsonl" else _to_seam(file, corpus, find_seam)
+                if find_seam and source.format != "jsonl":
+                    step = _to_seam(file, corpus, find_seam)
+                else:
+                    step = _to_line_end(file, target // BYTES_A_SEARCHED_BYTE if source.remote else target)
                 if step and offset + step < source.size:
                     cuts.append(offset + step)
     stretches = [source.stretch(start, stop, stop - start) for start, stop in pairwise([*cuts, source.size])]
@@ -58,8 +76,8 @@ def _stretches(corpus: Corpus, source: Source, target: int, find_seam: FindSeam)
     return stretches
 
 
-def _to_line_end(file: BinaryIO) -> int:
-    line = file.readline(MAX_LINE_SEARCH)
+def _to_line_end(file: BinaryIO, farthest: int) -> int:
+    line = file.readline(farthest)
     return len(line) if line.endswith(b"\n") else 0
 
 
@@ -77,7 +95,9 @@ def _to_seam(file: BinaryIO, corpus: Corpus, find_seam: FindSeam) -> int:
 def _row_group_stretches(source: Source, target: int) -> Iterator[Source]:
     from pybpe._corpus.parquet import measure_file
 
-    ends = list(accumulate(measure_file(source)[0]))
+    sizes, footer = measure_file(source)
+    target = max(target, BYTES_A_SEARCHED_BYTE * footer)
+    ends = list(accumulate(sizes))
     start = offset = 0
     for stop, end in enumerate(ends[:-1], 1):
         if end - offset >= target:

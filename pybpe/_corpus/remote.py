@@ -63,6 +63,12 @@ def file_system(url: str) -> tuple[Any, str]:
     return files, path
 
 
+def local_path(path: str) -> str:
+    """The path in a file:// URL. Anything else stays as it is."""
+    is_local_url = path[:7].lower() == "file://" and path == public_name(path)
+    return file_system(path)[1] if is_local_url else path
+
+
 def size_and_version(url: str) -> tuple[int | None, str]:
     """As they are now, whatever the file system remembers."""
     files, path = file_system(url)

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from io import BufferedReader
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 from pybpe._corpus.formats import format_and_codec
 from pybpe._corpus.remote import REQUESTS_AT_ONCE, RemoteFile, size_and_version
 from pybpe._support.files import naming
 from pybpe._support.urls import chain_of, is_url, is_web, public_name
 from pybpe.errors import DataError, Error, MissingFileError
+
+Result = TypeVar("Result")
 
 STANDARD_INPUT = "-"
 BUFFER_BYTES = 1 << 14
@@ -97,12 +99,11 @@ class Source:
             raise DataError(f"{self.name}: the file changed during the job; start again once it is final")
 
 
-def check_unchanged(sources: Sequence[Source]) -> None:
-    if sum(source.remote for source in sources) > 1:
-        from concurrent.futures import ThreadPoolExecutor
+def map_sources(work: Callable[[Source], Result], sources: Sequence[Source]) -> list[Result]:
+    """For work that makes a few small requests of each file. Remote files are asked side by side."""
+    if sum(source.remote for source in sources) < 2:
+        return list(map(work, sources))
+    from concurrent.futures import ThreadPoolExecutor
 
-        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
-            list(pool.map(Source.check_unchanged, sources))
-    else:
-        for source in sources:
-            source.check_unchanged()
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        return list(pool.map(work, sources))

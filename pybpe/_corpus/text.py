@@ -15,6 +15,7 @@ from pybpe.errors import LimitError
 # A stray NUL is text. Several close together are UTF-16, a tar header or a hole in the file.
 _BINARY = re.compile(rb"\0.?\0.?\0.?\0", re.DOTALL)
 SMALL_TEXT = 1 << 16
+MIN_FIRST_PART = 1 << 14  # of a document that is cut; these bytes decide whether it is held out
 SEAM_WINDOW = 1024  # ordinary text has a seam among this many bytes
 
 
@@ -66,8 +67,9 @@ def cut_documents(
                 ended[0] = _take(held, ended[0])
                 texts += filter(None, ended)
                 continued = False
-        # A small file stays whole.
-        seam = late_seam(tail, margin, find_seam) if find_seam and len(held) + len(tail) > SMALL_TEXT else 0
+        seam = 0
+        if find_seam and len(held) + len(tail) > SMALL_TEXT:  # a small file stays whole
+            seam = late_seam(tail, margin, find_seam, 0 if continued else MIN_FIRST_PART - len(held))
         if seam:
             texts.append(_take(held, tail[:seam]))
             continued, tail = True, tail[seam:]
@@ -92,11 +94,11 @@ def _take(held: bytearray, rest: bytes) -> bytes:
     return text
 
 
-def late_seam(text: bytes, margin: int, find_seam: FindSeam) -> int:
+def late_seam(text: bytes, margin: int, find_seam: FindSeam, earliest: int = 0) -> int:
     """A seam over `margin` bytes from both ends, near the end if there is one there; or 0."""
     end = len(text) - margin
     for start in (end - SEAM_WINDOW, 0):
-        seam = find_seam(text, min(max(start, margin + 1), len(text)))
+        seam = find_seam(text, min(max(start, margin + 1, earliest), len(text)))
         if seam < end:
             return seam
     return 0

@@ -7,13 +7,24 @@ from array import array
 from collections.abc import Iterator
 from itertools import chain
 from operator import sub
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from pybpe.errors import ArgumentError, LimitError
 
 WIDTH_OF_DTYPE = {"uint16": 2, "uint32": 4, "int32": 4}
 MAX_INT32 = 2**31 - 1
 INDEX_CHUNK = 1 << 16  # documents converted at a time
+
+
+class Packing(NamedTuple):
+    """How a document's ids become part of a shard."""
+
+    eos_id: int
+    eos_first: bool
+    width: int
+    # Where the tokenizer's template adds the end-of-text token too, these ids are left out.
+    drop_first: int
+    drop_last: int
 
 
 class Raw:
@@ -27,6 +38,7 @@ class Raw:
     max_shard_tokens = 2**62
     max_narrow_ids = 1 << 16
     wide_dtype = "uint32"
+    usual_batch_tokens = 0  # the format's loader needs more than this in each shard
 
     def __init__(self, dtype: str) -> None:
         self.dtype = dtype
@@ -34,6 +46,9 @@ class Raw:
 
     def header(self, tokens: int) -> bytes:
         return b""
+
+    def file_size(self, tokens: int) -> int:
+        return self.header_size + tokens * self.width
 
     def write_index(self, index: BinaryIO, starts: BinaryIO, documents: int, tokens: int) -> None:
         """`starts` holds a uint64 for each document that starts in the shard."""
@@ -51,6 +66,7 @@ class Llmc(Raw):
     header_size = 1024
     eos_first = True
     max_shard_tokens = MAX_INT32
+    usual_batch_tokens = 8 * 64 * 1024  # processes x B x T
 
     def header(self, tokens: int) -> bytes:
         magic, version = (20240520, 1) if self.width == 2 else (20240801, 7)

@@ -10,22 +10,21 @@ from pybpe._base import BaseTokenizer
 from pybpe._corpus.batch import Batch
 from pybpe._corpus.documents import Corpus
 from pybpe._corpus.threads import map_in_order
-from pybpe._shards.folder import Folder
-from pybpe._shards.layouts import Layout
+from pybpe._shards.layouts import Packing
 from pybpe._shards.manifest import Counts, Shard
 from pybpe._shards.packing import pack_documents
-from pybpe._shards.writer import ShardCutter
+from pybpe._shards.validation import TRAINING_SIDE, VALIDATION_SIDE, with_sides
+from pybpe._shards.writer import Output, Piece, ShardCutter
 
 
 class Job(NamedTuple):
     """What all tasks share."""
 
     tokenizer: BaseTokenizer
-    eos_id: int
     add_special_tokens: bool
-    layout: Layout
-    shard_tokens: int
-    folder: Folder
+    packing: Packing
+    validation: float | None
+    output: Output
 
 
 class Task(NamedTuple):
@@ -36,57 +35,83 @@ class Task(NamedTuple):
     position: int = 0  # of that section's first token, in the whole corpus
     shards: range = range(0)
     finished: frozenset[int] = frozenset()  # those of `shards` that are there already
+    training: bool = True  # whether it encodes the documents for training
+    validation: bool = False  # whether it reports the ids of the held-out ones
 
 
 class SectionDone(NamedTuple):
     number: int
     counts: Counts
+    left_out: dict[str, str]
 
 
-Report = SectionDone | Shard | int  # the int is stored bytes that were read
+# A Piece holds held-out ids, and an int is stored bytes that were read.
+Report = SectionDone | Shard | Piece | int
 
 
 class _Encoded(NamedTuple):
-    ids: bytes
-    starts: list[int]
+    training: Piece | None
+    validation: Piece | None
     size: int
 
 
-def run_task(job: Job, task: Task, threads: int, report: Callable[[Report], None]) -> None:
-    def read() -> Iterator[Batch | SectionDone]:
-        for number, section in enumerate(task.sections, task.first_section):
-            fresh = section.section(section.sources)  # a task may be run twice, and must count from 0
-            yield from fresh.batches_for(job.tokenizer)
-            yield SectionDone(number, Counts(skipped=fresh.skipped))
+def run_task(
+    job: Job, task: Task, threads: int, report: Callable[[Report], None], commit: Callable[[], None]
+) -> None:
+    """`commit` is called before any shard is published."""
 
-    def encode(item: Batch | SectionDone) -> _Encoded | SectionDone:
-        if isinstance(item, SectionDone):
-            return item
-        rows = item.encode(job.tokenizer, add_special_tokens=job.add_special_tokens)
-        ids, starts = pack_documents(rows, item.cuts, job.eos_id, job.layout.eos_first, job.layout.width)
-        return _Encoded(ids, starts, item.size)
+    def read() -> Iterator[tuple[Batch, bytes | None] | SectionDone]:
+        for number, planned in enumerate(task.sections, task.first_section):
+            section = planned.section(planned.sources)  # a task may be run twice, and must count from 0
+            yield from with_sides(section.batches_for(job.tokenizer), job.validation)
+            yield SectionDone(number, Counts(skipped=section.skipped), section.skips.files)
+
+    def encode(item: tuple[Batch, bytes | None] | SectionDone) -> _Encoded | SectionDone:
+        return item if isinstance(item, SectionDone) else _encode(job, task, *item)
 
     def wanted(number: int) -> bool:
         return number in task.shards and number not in task.finished
 
-    cutter = ShardCutter(job.folder, job.layout, job.shard_tokens, task.position, wanted, report)
+    cutter = ShardCutter(job.output, task.position, wanted, commit, report)
     tokens = documents = 0
     with closing(cutter), closing(map_in_order(encode, read(), threads)) as results:
         for result in results:
             if isinstance(result, SectionDone):
-                report(SectionDone(result.number, Counts(tokens, documents, result.counts.skipped)))
+                if task.training:
+                    report(result._replace(counts=Counts(tokens, documents, result.counts.skipped)))
                 tokens = documents = 0
                 continue
-            cutter.write(result.ids, result.starts)
-            tokens += len(result.ids) // job.layout.width
-            documents += len(result.starts)
+            if result.validation:
+                report(result.validation)
+            if result.training:
+                cutter.write(result.training)
+                tokens += len(result.training.ids) // job.packing.width
+                documents += len(result.training.starts)
             report(result.size)
             if task.shards and cutter.number >= task.shards.stop:
-                return
-        cutter.finish()
+                break
+        else:
+            cutter.end_shard()
+        cutter.wait()
 
 
-def run_on_worker(job: Job, task: Task) -> list[SectionDone | Shard]:
+def _encode(job: Job, task: Task, batch: Batch, sides: bytes | None) -> _Encoded:
+    if sides and not task.training:
+        batch.texts = [text if side else b"" for text, side in zip(batch.texts, sides, strict=True)]
+    rows = batch.encode(job.tokenizer, add_special_tokens=job.add_special_tokens)
+
+    def pack(side: int) -> Piece:
+        return Piece(*pack_documents(rows, batch.cuts, job.packing, sides, side))
+
+    return _Encoded(
+        pack(TRAINING_SIDE) if task.training else None,
+        pack(VALIDATION_SIDE) if task.validation and sides and VALIDATION_SIDE in sides else None,
+        batch.size,
+    )
+
+
+def run_on_worker(job: Job, task: Task) -> list[Report]:
+    """The job is committed before a worker is given any shard."""
     reports: list[Report] = []
-    run_task(job, task, 1, reports.append)
+    run_task(job, task, 1, reports.append, commit=lambda: None)
     return [report for report in reports if not isinstance(report, int)]

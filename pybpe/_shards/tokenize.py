@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-from bisect import bisect_right
+import warnings
 from hashlib import sha256
-from itertools import accumulate, takewhile
 from typing import TYPE_CHECKING, Any
 
 from pybpe._base import BaseTokenizer, a_tokenizer
@@ -14,21 +13,21 @@ from pybpe._corpus.documents import Corpus
 from pybpe._corpus.plan import plan_sections
 from pybpe._corpus.threads import thread_count
 from pybpe._shards.folder import Folder, new_checksum
-from pybpe._shards.layouts import choose_layout
-from pybpe._shards.ledger import Ledger
-from pybpe._shards.manifest import Input, Manifest
-from pybpe._shards.task import Job, Report, Task, run_on_worker, run_task
-from pybpe._support.progress import Bar
+from pybpe._shards.layouts import Layout, Packing, choose_layout
+from pybpe._shards.ledger import open_ledger
+from pybpe._shards.manifest import Input, Manifest, Validation, storable
+from pybpe._shards.running import run_here, run_on_cluster
+from pybpe._shards.task import Job
+from pybpe._shards.validation import checked_share
+from pybpe._shards.writer import Output
 from pybpe._support.urls import public_name
 from pybpe.errors import ArgumentError
+from pybpe.spec import FIRST_TEXT
 
 if TYPE_CHECKING:
     from pybpe._corpus.documents import Files
 
 DEFAULT_SHARD_TOKENS = 100_000_000
-CACHE_BYTES = 128 << 20  # for all threads together
-DEFAULT_CACHE_BYTES = 64 << 20  # of one thread
-EVERY_LATER_SHARD = 2**63 - 1
 
 
 def tokenize_corpus(
@@ -41,6 +40,7 @@ def tokenize_corpus(
     dtype: str | None = None,
     eos: str | bytes | int | None = None,
     add_special_tokens: bool = False,
+    validation: float | None = None,
     field: str | None = None,
     separator: str | None = None,
     input_format: str | None = None,
@@ -50,36 +50,72 @@ def tokenize_corpus(
     cluster: Any = None,
     progress: bool = False,
 ) -> Manifest:
-    """Encodes `files` into shards in the folder `out`, or resumes doing so, and returns the manifest.
+    """Encodes a corpus into shards for training. The same call resumes a job that was stopped.
 
-    `format` is "raw" (nanoGPT), "llmc" or "megatron". `eos`, a spelling or an id, parts documents.
-    `cluster` is a Dask scheduler's address or a client. `overwrite` replaces an earlier job's shards.
-    For `field`, `separator`, `input_format` and `skip_bad`, see `Corpus`.
+    Args:
+        tok: The tokenizer.
+        files: Files, folders, patterns or fsspec URLs; one, or several.
+        out: The folder for the shards, as a path or a URL.
+        format: "raw" for nanoGPT, "llmc" for llm.c or "megatron" for Megatron-LM.
+        shard_tokens: How many tokens go into a shard.
+        dtype: "uint16" or "uint32". By default it is uint16, if the ids fit.
+        eos: The token that separates documents, or its id. By default it is the tokenizer's own.
+        add_special_tokens: Also adds the tokens of the post-processor, such as `<s>`.
+        validation: The share of the documents to hold out, in the subfolder `validation`.
+        field: The field or column that holds the documents. By default it is "text".
+        separator: Splits text files into documents.
+        input_format: "text", "jsonl", "csv", "tsv", "plain-tsv", "parquet" or "bytes". By default
+            each file's name tells.
+        skip_bad: Leaves out and counts bad records, instead of stopping at the first.
+        overwrite: Replaces an earlier job's shards, once the first new shard is ready.
+        threads: How many threads to use. The shards do not depend on it.
+        cluster: The address of a Dask scheduler, or a client, to run the job on.
+        progress: Shows a progress bar.
+
+    Returns:
+        The manifest, which has the counts `tokens`, `documents` and `skipped`, and lists the
+        `inputs`, the files that were `left_out`, and the `shards`.
+
+    Raises:
+        ArgumentError: An option is wrong, or the folder holds the shards of a different job.
+        DataError: An input is damaged, is not text, or changed during the job.
+        FileError: A file cannot be read or written, or another job is writing to the folder.
+
+    Example:
+        `pybpe.tokenize_corpus(tok, "data/*.jsonl.gz", "shards", validation=0.001)`
     """
     layout = choose_layout(format, dtype, a_tokenizer(tok, "tok").vocab_size)
     shard_tokens = whole_number(shard_tokens, "shard_tokens", 1)
     if shard_tokens > layout.max_shard_tokens:
         raise ArgumentError(f"a shard may have {layout.max_shard_tokens:,} tokens, not {shard_tokens:,}")
     threads = thread_count(threads)
-    job = Job(tok, _eos_id(tok, eos), bool(add_special_tokens), layout, shard_tokens, Folder(out))
-    corpus = Corpus(
-        files=files, field=field, separator=separator, input_format=input_format, skip_bad=skip_bad
+    packing = _packing(tok, layout, _eos_id(tok, eos), bool(add_special_tokens))
+    folder = Folder(out)
+    job = Job(
+        tok,
+        bool(add_special_tokens),
+        packing,
+        checked_share(validation),
+        Output(folder, layout, shard_tokens),
     )
-    corpus.sources = [source for source in corpus.sources if not job.folder.holds_output(source.location)]
-    sections = plan_sections(corpus, tok._compiled.find_seam)
-    planned = _planned(job, corpus, sections)
-    ledger = Ledger(job.folder, planned, overwrite)
-    if not ledger.manifest.complete:
-        try:
+    reading: dict[str, Any] = {"field": field, "separator": separator, "input_format": input_format}
+    corpus = Corpus(files=files, skip_bad=skip_bad, is_output=folder.holds_output, **reading)
+    # A document's start decides whether it is held out, so then no section may begin inside one.
+    sections = plan_sections(corpus, None if job.validation else tok._compiled.find_seam)
+    with open_ledger(folder, _planned(job, corpus, sections), overwrite) as ledger:
+        if not ledger.manifest.complete:
+            job = job._replace(output=job.output._replace(replaceable=frozenset(ledger.manifest.stale)))
             if cluster is None:
-                _run_here(job, sections, ledger, threads, progress)
+                run_here(job, sections, ledger, threads, progress)
             else:
-                _run_on_cluster(job, corpus, sections, ledger, cluster, progress)
-        except BaseException:
-            ledger.save_after_failure()
-            raise
-        corpus.finish()
-        ledger.finish()
+                from pybpe._corpus.cluster import connect
+
+                with connect(cluster, corpus) as client:
+                    run_on_cluster(job, sections, ledger, client, progress)
+            corpus.skips.files = ledger.skipped_files
+            corpus.finish()
+            ledger.finish(layout)
+    _warn_of_small_shards(ledger.manifest, job.output)
     return ledger.manifest
 
 
@@ -97,97 +133,55 @@ def _eos_id(tok: BaseTokenizer, eos: str | bytes | int | None) -> int:
     return found
 
 
+def _packing(tok: BaseTokenizer, layout: Layout, eos_id: int, add_special_tokens: bool) -> Packing:
+    """A document gets one end-of-text token, even if the post-processor adds it too."""
+    template = [id for id, _ in tok.spec().single_template] if add_special_tokens else []
+    template = template or [FIRST_TEXT]
+    kept = [place for place, id in enumerate(template) if id != eos_id]
+    if eos_id in template[kept[0] : kept[-1]]:
+        raise ArgumentError(
+            f"the tokenizer puts {tok.id_to_token(eos_id)!r} inside each document, so it cannot also "
+            "separate them; name another token with --eos, or leave out --template"
+        )
+    return Packing(eos_id, layout.eos_first, layout.width, kept[0], len(template) - 1 - kept[-1])
+
+
 def _planned(job: Job, corpus: Corpus, sections: list[Corpus]) -> Manifest:
     division = [[(source.start, source.stop) for source in section.sources] for section in sections]
-    return Manifest(
+    manifest = Manifest(
         tokenizer=sha256(job.tokenizer.to_bytes()).hexdigest(),
         vocab_size=job.tokenizer.vocab_size,
         options={
-            "format": job.layout.name,
-            "dtype": job.layout.dtype,
-            "shard_tokens": job.shard_tokens,
-            "eos_id": job.eos_id,
+            "format": job.output.layout.name,
+            "dtype": job.output.layout.dtype,
+            "shard_tokens": job.output.shard_tokens,
+            "eos_id": job.packing.eos_id,
             "add_special_tokens": job.add_special_tokens,
+            "eos_in_template": bool(job.packing.drop_first or job.packing.drop_last) or None,
+            "validation": job.validation,
             "field": corpus.field,
             "separator": corpus.separator,
             "skip_bad": corpus.skip_bad,
         },
-        inputs=[Input(_printable(s.location), s.size, s.version, s.format) for s in corpus.sources],
+        inputs=[
+            Input(storable(public_name(s.location)), s.size, s.version, s.format) for s in corpus.sources
+        ],
         plan=new_checksum(repr(division).encode()).hexdigest(),
         sections=[None] * len(sections),
+        validation=Validation() if job.validation else None,
     )
+    manifest.leave_out(corpus.left_out)
+    return manifest
 
 
-def _printable(path: str) -> str:
-    """Without a URL's password and query, which may sign it: manifests travel with their shards."""
-    return public_name(path).encode(errors="backslashreplace").decode()
-
-
-def _positions(manifest: Manifest) -> list[int]:
-    """Where each section starts, in tokens, as far as sections have been counted."""
-    counted = takewhile(lambda counts: counts is not None, manifest.sections)
-    return [0, *accumulate(counts.tokens for counts in counted if counts)]
-
-
-def _run_here(job: Job, sections: list[Corpus], ledger: Ledger, threads: int, progress: bool) -> None:
-    """One task, from the first missing shard to the end."""
-    if threads * DEFAULT_CACHE_BYTES > CACHE_BYTES:
-        job = job._replace(
-            tokenizer=BaseTokenizer(job.tokenizer._compiled, cache_bytes=CACHE_BYTES // threads)
-        )
-    shard = ledger.tokens_written() // job.shard_tokens
-    positions = _positions(ledger.manifest)
-    first = bisect_right(positions, shard * job.shard_tokens) - 1
-    finished = frozenset(shard.number for shard in ledger.manifest.shards)
-    task = Task(sections[first:], first, positions[first], range(shard, EVERY_LATER_SHARD), finished)
-    with Bar("tokenizing", _size(sections), progress, done=_size(sections[:first]) or 0) as bar:
-
-        def report(news: Report) -> None:
-            if isinstance(news, int):
-                bar.advance(news)
-            else:
-                ledger.record(news)
-
-        run_task(job, task, threads, report)
-
-
-def _run_on_cluster(
-    job: Job, corpus: Corpus, sections: list[Corpus], ledger: Ledger, cluster: Any, progress: bool
-) -> None:
-    """Counts each section's tokens, which tells where each shard starts; then writes the shards."""
-    from pybpe._corpus.cluster import connect, map_on_cluster
-
-    def run(label: str, tasks: list[Task]) -> None:
-        with Bar(label, _size([task.sections[0] for task in tasks]), progress) as bar:
-            for task, reports in map_on_cluster(client, run_on_worker, job, tasks):
-                for report in reports:
-                    ledger.record(report)
-                bar.advance(task.sections[0].size or 0)
-
-    with connect(cluster, corpus) as client:
-        known = ledger.manifest.sections
-        run("counting", [Task([section], i) for i, section in enumerate(sections) if known[i] is None])
-        run("writing", _writing_tasks(job, sections, ledger.manifest))
-
-
-def _writing_tasks(job: Job, sections: list[Corpus], manifest: Manifest) -> list[Task]:
-    """A task for each section in which a missing shard starts. It reads on until its shards are full."""
-    positions = _positions(manifest)
-    documents = [counts.documents if counts else 0 for counts in manifest.sections]
-    finished = {shard.number for shard in manifest.shards}
-    tasks = []
-    for first in range(len(sections)):
-        shards = range(-(-positions[first] // job.shard_tokens), -(-positions[first + 1] // job.shard_tokens))
-        if not finished.issuperset(shards):
-            # The last shard may wait for a document to end, which the next one's start shows.
-            last = bisect_right(positions, shards.stop * job.shard_tokens)
-            while last < len(sections) and not documents[last]:
-                last += 1
-            done = frozenset(finished.intersection(shards))
-            tasks.append(Task(sections[first : last + 1], first, positions[first], shards, done))
-    return tasks
-
-
-def _size(sections: list[Corpus]) -> int | None:
-    sizes = [section.size for section in sections]
-    return None if None in sizes else sum(filter(None, sizes))
+def _warn_of_small_shards(manifest: Manifest, output: Output) -> None:
+    for prefix, split in manifest.splits().items():
+        if not split.shards:
+            warnings.warn("no document was held out; ask for a larger share for validation", stacklevel=3)
+        elif (last := split.shards[-1]).tokens <= output.layout.usual_batch_tokens:
+            name = output.folder.describe(prefix + next(iter(last.checksums)))
+            warnings.warn(
+                f"{name} has only {last.tokens:,} tokens, and llm.c aborts on a shard that has no more than "
+                "one batch (processes x B x T); use a smaller batch, or move this shard away",
+                stacklevel=3,
+            )

@@ -5,6 +5,8 @@ import pytest
 from asv_bench.benchmarks.data import documents, vocabulary
 from pybpe import Tokenizer
 
+from .files import json_lines, write
+
 
 @pytest.fixture(scope="session")
 def gpt2_file(tmp_path_factory):
@@ -30,3 +32,20 @@ def jsonl_file(tmp_path_factory, texts):
     path = tmp_path_factory.mktemp("corpus") / "corpus.jsonl"
     path.write_text("".join(json.dumps({"id": i, "text": text}) + "\n" for i, text in enumerate(texts)))
     return path
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """Needs no download. Its end-of-text token is 256."""
+    return Tokenizer.train(["ab"], vocab_size=257, special_tokens=["<|endoftext|>"])
+
+
+@pytest.fixture(scope="session")
+def notes():
+    return [f"Note {number}: " + "some words " * (number % 50) for number in range(3000)]
+
+
+@pytest.fixture(scope="session")
+def notes_file(tmp_path_factory, notes):
+    """Under a megabyte, in three sections of a plan."""
+    return write(tmp_path_factory.mktemp("notes") / "notes.jsonl", json_lines(notes))

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import json
 import lzma
 import sys
 from importlib import import_module
@@ -17,6 +18,14 @@ def write(path, data):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(data)
     return path
+
+
+def json_lines(texts):
+    return "".join(json.dumps({"text": text}) + "\n" for text in texts).encode()
+
+
+def documents_in(shards, tokenizer):
+    return [tokenizer.decode(ids) for ids in shards.documents()]
 
 
 def read(files, **options):

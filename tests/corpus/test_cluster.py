@@ -14,6 +14,8 @@ from pybpe.training import Trainer
 
 from .files import contents, copies
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*llm.c aborts")
+
 SHARD_TOKENS = 70_000
 PATIENCE = 60  # seconds
 
@@ -58,6 +60,15 @@ def test_a_cluster_writes_the_same_bytes(tmp_path, cluster, tok, texts, jsonl_fi
     tokenize_corpus(tok, files, tmp_path / "here", **options)
     tokenize_corpus(tok, files, tmp_path / "there", cluster=cluster[0], **options)
     assert contents(tmp_path / "there") == contents(tmp_path / "here")
+
+
+def test_a_cluster_holds_out_the_same_documents(tmp_path, cluster, tiny, notes_file):
+    options = {"shard_tokens": SHARD_TOKENS, "validation": 0.2}
+    tokenize_corpus(tiny, notes_file, tmp_path / "here", **options)
+    for _ in range(2):
+        tokenize_corpus(tiny, notes_file, tmp_path / "there", cluster=cluster[0], **options)
+        assert contents(tmp_path / "there") == contents(tmp_path / "here")
+        (tmp_path / "there/validation/shard-000001.bin").unlink()
 
 
 def test_a_cluster_mends_what_one_machine_wrote(tmp_path, cluster, tok, jsonl_file):

@@ -239,6 +239,7 @@ def test_blocks_may_end_anywhere(tmp_path_factory, tok, whole, separator, block_
             (stream, "BATCH_BYTES", block_size),
             (reading, "BATCH_BYTES", 0),
             (text, "SMALL_TEXT", 8),
+            (text, "MIN_FIRST_PART", 2),
             (text, "SEAM_WINDOW", 4),
         ]:
             patch.setattr(module, name, value)

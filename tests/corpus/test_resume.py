@@ -9,10 +9,12 @@ import sys
 import pytest
 
 from asv_bench.benchmarks.data import vocabulary
-from pybpe import Tokenizer, tokenize_corpus
+from pybpe import Shards, Tokenizer, tokenize_corpus
 from pybpe.spec import Split, Step, StepFlag
 
 from .files import contents
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*llm.c aborts")
 
 SHARD_TOKENS = 100_000
 
@@ -56,6 +58,20 @@ def test_a_job_that_is_killed_again_and_again_ends_with_the_same_bytes(
     assert contents(out) == whole
     assert len(written) == 2
     assert all(path.stat().st_mtime_ns == time for path, time in written.items())
+
+
+def test_an_overwrite_that_is_killed_leaves_one_job_or_the_other(tmp_path, tok, gpt2_file, notes_file):
+    job = {"shard_tokens": SHARD_TOKENS, "validation": 0.1}
+    tokenize_corpus(tok, notes_file, tmp_path / "whole", **job)
+    for renames in (0, 1, 3):
+        out = tmp_path / str(renames)
+        tokenize_corpus(tok, notes_file, out, shard_tokens=SHARD_TOKENS // 4, validation=0.5)
+        command = [sys.executable, "-c", KILLED_RUN, str(renames), *arguments(gpt2_file, notes_file, out)]
+        assert subprocess.run([*command, "--overwrite", "--validation", "0.1"]).returncode == -signal.SIGKILL
+        if renames == 0:
+            Shards(out).verify()
+        tokenize_corpus(tok, notes_file, out, overwrite=renames == 0, **job)
+        assert contents(out) == contents(tmp_path / "whole")
 
 
 def test_a_job_that_cannot_write_resumes(tmp_path, tok, gpt2_file, jsonl_file):

@@ -20,6 +20,8 @@ from pybpe._corpus.documents import Corpus
 
 from .files import contents, copies
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*llm.c aborts")
+
 EOS = 50256
 FORMATS = ["raw", "llmc", "megatron"]
 SHARD_TOKENS = 100_000
