@@ -9,8 +9,6 @@ from pybpe import Tokenizer, Trusted
 
 from .data import documents, vocabulary
 
-CHAT_TEMPLATE = "{% for m in messages %}<|im_start|>{{ m.role + '\\n' + m.content }}<|im_end|>\n{% endfor %}"
-
 
 def sample_lines() -> list[str]:
     return list(filter(None, "\n".join(documents("english", 1_000_000)).splitlines()))
@@ -52,10 +50,6 @@ class Serving:
         self.lines = sample_lines()
         self.batch = self.tokenizer.encode_batch(self.lines)
         self.ids = self.batch.ids.tolist()
-        self.messages = [{"role": "user", "content": line} for line in self.lines[:20]]
-
-    def time_encode_chat(self) -> None:
-        self.tokenizer.encode_chat(self.messages, chat_template=CHAT_TEMPLATE)
 
     def time_encode_parts(self) -> None:
         self.tokenizer.encode_parts([Trusted("<|im_start|>user\n"), self.lines[0], Trusted("<|im_end|>")])

@@ -1,6 +1,5 @@
 #include "added/added.h"
 
-#include "base/vector.h"
 #include "text/classes.h"
 
 bool pb_added_compile(Context *context, const pybpe_added_token *tokens, const TrieKey *keys,
@@ -25,9 +24,7 @@ bool pb_added_compile(Context *context, const pybpe_added_token *tokens, const T
     }
     for (unsigned byte = 0; byte < 256; byte++) {
         if (!is_first[byte]) continue;
-        if (added->first_byte_count < FEW_FIRST_BYTES)
-            memset(added->first_bytes[added->first_byte_count], (int)byte, sizeof(Vector));
-        added->first_byte_count++;
+        first_bytes_add(&added->first_bytes, (uint8_t)byte);
         for (unsigned before = 0; before < 256; before++) bits_add(added->touching[before], byte);
     }
     return added->count == 0 || pb_trie_build(context, &added->trie, keys, count);
@@ -43,30 +40,10 @@ bool pb_added_seam(const AddedTokens *added, uint32_t left, uint32_t right) {
            !bits_have(added->touching[before[size - 1]], after[0]);
 }
 
-/* The next place that has some token's first byte, or an earlier one. */
-static size_t next_first_byte(const AddedTokens *added, TextView text, size_t at) {
-    if (added->first_byte_count == 1) {
-        const uint8_t *found = memchr(text.bytes + at, added->first_bytes[0][0], text.size - at);
-        return found ? (size_t)(found - text.bytes) : text.size;
-    }
-    if (added->first_byte_count > FEW_FIRST_BYTES) return at;
-    for (; at + 2 * sizeof(Vector) <= text.size; at += 2 * sizeof(Vector)) {
-        Vector low = vector_load(text.bytes + at), in_low = {0};
-        Vector high = vector_load(text.bytes + at + sizeof low), in_high = {0};
-        for (size_t i = 0; i < added->first_byte_count; i++) {
-            in_low |= (Vector)(low == vector_load(added->first_bytes[i]));
-            in_high |= (Vector)(high == vector_load(added->first_bytes[i]));
-        }
-        uint64_t found = vector_mask(in_low) | vector_mask(in_high) << sizeof low;
-        if (found) return at + (size_t)__builtin_ctzll(found);
-    }
-    return at;
-}
-
 /* The next place whose bytes open some token, or the text's size. */
 static size_t next_opening(const AddedTokens *added, TextView text, size_t at) {
     for (;; at++) {
-        at = next_first_byte(added, text, at);
+        at = first_bytes_next(&added->first_bytes, text, at);
         if (at == text.size) return at;
         uint8_t second = at + 1 < text.size ? text.bytes[at + 1] : 0;
         if (added_has_opening(added, text.bytes[at], second)) return at;
@@ -81,13 +58,15 @@ static bool is_trusted(const AddedSearch *search, size_t start, size_t end) {
     const pybpe_span *spans = search->options->trusted;
     size_t low = 0, high = search->options->trusted_count;
     if (high == 0) return false;
-    uint64_t first = search->base + search->text.origins[start].start;
+    const Origin *origins = search->text.origins;
+    uint64_t first = search->base, last_end = search->base;
+    first += origins ? origins[start].start : pb_unit_at(search->units, search->text, start);
+    last_end += origins ? origins[end - 1].end : pb_unit_at(search->units, search->text, end);
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
         if (spans[middle].start <= first) low = middle;
         else high = middle;
     }
-    uint64_t last_end = search->base + search->text.origins[end - 1].end;
     if (spans[low].start > first) return false;
     for (; spans[low].end < last_end; low++) /* spans that touch count as one */
         if (low + 1 == search->options->trusted_count || spans[low + 1].start != spans[low].end)

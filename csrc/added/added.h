@@ -1,11 +1,13 @@
 /* Finding added tokens: the leftmost, and of those the longest. */
 #pragma once
 
+#include "added/first_bytes.h"
 #include "base/bits.h"
+#include "text/transcode.h"
 #include "text/trie.h"
 #include "text/view.h"
 
-enum { FEW_FIRST_BYTES = 8, LONGEST_REDUNDANT_RUN = 62 };
+enum { LONGEST_REDUNDANT_RUN = 62 };
 
 typedef uint64_t BytePairs[256][256 / 64]; /* a bit for each pair of bytes */
 
@@ -14,10 +16,9 @@ typedef struct {
     size_t count;
     bool all_special, strips;
     Trie trie;
-    uint8_t first_bytes[FEW_FIRST_BYTES][16]; /* each fills a vector */
-    size_t first_byte_count;                  /* may be more than it holds */
-    BytePairs openings;                       /* that start a token */
-    BytePairs touching;                       /* that lie in a token or across its edge */
+    FirstBytes first_bytes;
+    BytePairs openings; /* that start a token */
+    BytePairs touching; /* that lie in a token or across its edge */
     /* For each control character, a bit for each length of run that is a token, and that gets the
      * same id if it is left in the text (engine/redundant.h). */
     uint64_t redundant_runs[' '];
@@ -36,13 +37,14 @@ static inline bool added_has_opening(const AddedTokens *added, uint8_t first, ui
 /* Whether a cut between two characters leaves all matches, and their neighbours, as they are. */
 bool pb_added_seam(const AddedTokens *added, uint32_t left, uint32_t right);
 
-/* A search through one text. Set the first five and zero the rest. */
+/* A search through one text. Set the first six and zero the rest. */
 typedef struct {
     const AddedTokens *added;
     const uint64_t *markers; /* a bit for each id; see markers.h */
     TextView text;
     const pybpe_encode_options *options; /* say which special tokens count */
     size_t base;                         /* what the text's origins are relative to */
+    UnitCursor *units; /* stands in for origins, if the text is a whole window without them */
     size_t searched;
     uint32_t id;
     size_t start, end; /* of the latest match, with the white space that it strips */

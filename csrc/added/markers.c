@@ -79,6 +79,20 @@ static bool may_be_user_defined(const pybpe_spec *spec, uint32_t id) {
            (token.data[token.size - 1] == '>' || token.data[token.size - 1] == ']');
 }
 
+/* Whether a marker that the model could build may still be in trusted text when the model runs. */
+static bool find_builds_trusted(Context *context, const pybpe_spec *spec, const TrieKey *buildable,
+                                size_t count, Markers *markers) {
+    uint64_t *taken_out;
+    TRY(taken_out = pb_allocate_zeroed(context, spec->token_count / 64 + 1, sizeof(uint64_t)));
+    for (size_t i = 0; i < spec->added_count; i++)
+        if (!(spec->added[i].flags & (PYBPE_ADDED_NORMALIZED | PYBPE_ADDED_SINGLE_WORD)))
+            bits_add(taken_out, spec->added[i].id);
+    for (size_t i = 0; i < count; i++)
+        markers->builds_trusted |= !bits_have(taken_out, buildable[i].value);
+    pb_free(context, taken_out);
+    return true;
+}
+
 bool pb_markers_compile(Context *context, const pybpe_spec *spec, const bool *usable,
                         Markers *markers) {
     TRY(markers->ids = pb_allocate_zeroed(context, spec->token_count / 64 + 1, sizeof(uint64_t)));
@@ -89,18 +103,21 @@ bool pb_markers_compile(Context *context, const pybpe_spec *spec, const bool *us
             bits_add(markers->ids, added->id);
     }
     ARRAY(TrieKey) keys = {0};
-    bool succeeded = true;
+    bool succeeded = true, is_first[256] = {false};
     for (uint32_t id = 0; succeeded && id < spec->token_count; id++) {
         if (!usable[id]) continue;
         if (may_be_user_defined(spec, id) &&
             looks_like_marker(spec_token(spec, id), spec->token_flags[id]))
             bits_add(markers->ids, id);
         if (!bits_have(markers->ids, id) || spec_token(spec, id).size == 0) continue;
-        bits_add(markers->first_bytes, (uint8_t)spec_token(spec, id).data[0]);
+        uint8_t first = (uint8_t)spec_token(spec, id).data[0];
+        if (!is_first[first]) first_bytes_add(&markers->first_bytes, first);
+        is_first[first] = true;
         succeeded = PUSH(context, keys, (TrieKey){spec_token(spec, id), id, 0});
     }
     if (succeeded && keys.count)
-        succeeded = pb_trie_build(context, &markers->buildable, keys.items, keys.count);
+        succeeded = find_builds_trusted(context, spec, keys.items, keys.count, markers) &&
+                    pb_trie_build(context, &markers->buildable, keys.items, keys.count);
     RELEASE(context, keys);
     return succeeded;
 }
@@ -113,8 +130,9 @@ void pb_markers_free(Context *context, Markers *markers) {
 /* The end of the first character of the next forbidden marker in text[at .. end), or `end`. */
 static size_t next_break(const Markers *markers, const AddedSearch *search, size_t at, size_t end) {
     const uint8_t *bytes = search->text.bytes;
-    for (; at < end; at++) {
-        if (!bits_have(markers->first_bytes, bytes[at])) continue;
+    for (TextView text = {bytes, end, NULL}; at < end; at++) {
+        at = first_bytes_next(&markers->first_bytes, text, at);
+        if (at == end) break;
         TrieMatch match = trie_longest(&markers->buildable, 0, bytes + at, end - at);
         if (match.size > 0 && !pb_added_is_allowed(search, match.value, at, at + match.size))
             return at + utf8_read(bytes + at, end - at).size;
@@ -125,7 +143,9 @@ static size_t next_break(const Markers *markers, const AddedSearch *search, size
 bool pb_markers_break(Context *context, const Markers *markers, const pybpe_encode_options *options,
                       size_t base, Words *words, Spans *spans) {
     if (!markers->buildable.nodes) return true;
-    const AddedSearch search = {.text = words->text, .options = options, .base = base};
+    pybpe_encode_options rules = *options;
+    if (!markers->builds_trusted) rules.trusted_count = 0;
+    const AddedSearch search = {.text = words->text, .options = &rules, .base = base};
     /* Nearly every text has no such marker, which one pass over all its words shows. */
     if (next_break(markers, &search, 0, words->text.size) == words->text.size) return true;
     spans_clear(spans);

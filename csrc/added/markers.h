@@ -10,7 +10,10 @@ typedef struct {
     /* The markers that the model could build from plain text, as Unigram builds its user-defined
      * pieces. The trie's values are ids. */
     Trie buildable;
-    uint64_t first_bytes[256 / 64];
+    FirstBytes first_bytes;
+    /* Whether trusted text leaves some of those to the model. If not, all are added tokens, which
+     * are taken out of trusted text before it is normalized, so whatever is left is untrusted. */
+    bool builds_trusted;
 } Markers;
 
 /* `usable` says of each id whether the model may give it. */
@@ -19,6 +22,7 @@ bool pb_markers_compile(Context *context, const pybpe_spec *spec, const bool *us
 void pb_markers_free(Context *context, Markers *markers);
 
 /* Breaks a word wherever the model could build a marker that `options` do not allow. If there is
- * such a place, `words` then point at `spans`. Their origins are relative to `base`. */
+ * such a place, `words` then point at `spans`. Their origins are relative to `base`, and are
+ * needed only if `builds_trusted`. */
 bool pb_markers_break(Context *context, const Markers *markers, const pybpe_encode_options *options,
                       size_t base, Words *words, Spans *spans);

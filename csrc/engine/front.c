@@ -14,6 +14,7 @@ struct Front {
     const pybpe_encode_options *options;
     const Sink *sink;
     size_t base;
+    UnitCursor units;
 };
 
 /* The text of a window between added tokens. Each stage changes it in place. */
@@ -68,7 +69,8 @@ ALWAYS_INLINE bool take_out(Context *context, Front *front, const AddedTokens *a
                           .markers = front->tokenizer->markers.ids,
                           .text = *text,
                           .options = front->options,
-                          .base = front->base};
+                          .base = front->base,
+                          .units = &front->units};
     size_t done = 0;
     for (; pb_added_next(&search); done = search.end) {
         TRY(pass_on(context, front, segment, done, search.start, next));
@@ -107,8 +109,12 @@ bool pb_front_window(Context *context, Front *front, const pybpe_text *window, s
     front->options = options;
     front->sink = sink;
     front->base = base;
+    front->units = (UnitCursor){.text = window};
     Segment whole = {.cuts = window->cuts, .starts_text = !(window->cuts & PYBPE_CUT_BEFORE)};
-    bool with_origins = options->flags & PYBPE_WANT_OFFSETS || options->trusted_count ||
+    /* Only origins say whether text is trusted once it has been normalized or split. */
+    bool guards_late = tokenizer->normalized_added.count > 0 || tokenizer->markers.builds_trusted;
+    bool with_origins = options->flags & PYBPE_WANT_OFFSETS ||
+                        (options->trusted_count && guards_late) ||
                         (whole.starts_text && tokenizer->splitter.needs_first_origins);
     bool succeeded = pb_transcode(context, &tokenizer->transcoder, window, with_origins,
                                   &front->utf8, &whole.words.text) &&

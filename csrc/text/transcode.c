@@ -166,19 +166,53 @@ void pb_transcoder_start(Transcoder *transcoder, CpuLevel level) {
                     transcoder->shuffles[more][size++] = (uint8_t)(4 * i + byte);
 }
 
+static bool is_ascii_block(const uint8_t *bytes) {
+    uint64_t halves[BLOCK / sizeof(uint64_t)];
+    memcpy(halves, bytes, sizeof halves);
+    return ((halves[0] | halves[1]) & 0x8080808080808080) == 0;
+}
+
 static void write_origins(const pybpe_text *text, TextView utf8, Origin *origins) {
     if (utf8.size == text->length) {
         for (uint32_t at = 0; at < utf8.size; at++) origins[at] = (Origin){at, at + 1};
         return;
     }
     Origin origin = {0, 0};
-    for (size_t at = 0; at < utf8.size; at++) {
-        bool is_head = !utf8_is_continuation(utf8.bytes[at]);
-        origin.start = is_head ? origin.end : origin.start;
-        origin.end +=
-            UNLIKELY(utf8.bytes[at] >= 0xF0) ? pb_text_read(text, origin.end).size : is_head;
-        origins[at] = origin;
+    for (size_t at = 0; at < utf8.size;) {
+        size_t end = MIN(at + BLOCK, utf8.size);
+        if (end - at == BLOCK && is_ascii_block(utf8.bytes + at)) {
+            for (uint32_t i = 0; i < BLOCK; i++)
+                origins[at + i] = (Origin){origin.end + i, origin.end + i + 1};
+            origin.end += BLOCK;
+            at = end;
+        }
+        for (; at < end; at++) {
+            bool is_head = !utf8_is_continuation(utf8.bytes[at]);
+            origin.start = is_head ? origin.end : origin.start;
+            origin.end +=
+                UNLIKELY(utf8.bytes[at] >= 0xF0) ? pb_text_read(text, origin.end).size : is_head;
+            origins[at] = origin;
+        }
     }
+}
+
+size_t pb_unit_at(UnitCursor *cursor, TextView utf8, size_t byte) {
+    ASSERT(cursor->byte <= byte && byte <= utf8.size);
+    if (utf8.size == cursor->text->length) return byte;
+    enum { STRETCH = 128 }; /* so that a count fits in a byte */
+    for (size_t end; cursor->byte < byte; cursor->byte = end) {
+        end = MIN(cursor->byte + STRETCH, byte);
+        uint8_t heads = 0, highest = 0;
+        for (size_t at = cursor->byte; at < end; at++) {
+            heads += !utf8_is_continuation(utf8.bytes[at]);
+            highest = MAX(highest, utf8.bytes[at]);
+        }
+        if (highest < 0xF0) cursor->unit += heads;
+        else /* a character may have been a pair of surrogates */
+            for (; heads > 0; heads--)
+                cursor->unit += pb_text_read(cursor->text, cursor->unit).size;
+    }
+    return cursor->unit;
 }
 
 bool pb_transcode(Context *context, const Transcoder *transcoder, const pybpe_text *text,

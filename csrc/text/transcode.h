@@ -24,3 +24,13 @@ void pb_transcoder_start(Transcoder *transcoder, CpuLevel level);
 /* UTF-8 is used in place; anything else is written to `draft`. */
 bool pb_transcode(Context *context, const Transcoder *transcoder, const pybpe_text *text,
                   bool with_origins, Draft *draft, TextView *view);
+
+/* Finds where bytes of a text's UTF-8 came from, for a caller that needs too few to pay for
+ * origins. Set `text`, and zero the rest. */
+typedef struct {
+    const pybpe_text *text;
+    size_t byte, unit; /* the latest answer */
+} UnitCursor;
+
+/* The code unit at which utf8[byte] starts. `byte` must not be less than in the call before. */
+size_t pb_unit_at(UnitCursor *cursor, TextView utf8, size_t byte);

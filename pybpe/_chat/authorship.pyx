@@ -183,14 +183,15 @@ cdef class ReplyMarkers:
     """The markers that the assistant may write."""
 
     cdef readonly frozenset texts
-    cdef dict lengths  # for each first character, the lengths of its markers, the longest first
+    cdef dict lengths  # by first character, then by second: the lengths of the markers, the longest first
 
     def __init__(self, texts):
         self.texts = frozenset(texts)
-        self.lengths = {
-            first: sorted({len(text) for text in self.texts if text[0] == first}, reverse=True)
-            for first in {text[0] for text in self.texts}
-        }
+        self.lengths = {}
+        for text in sorted(self.texts, key=len, reverse=True):
+            lengths = self.lengths.setdefault(text[0], {}).setdefault(text[1:2], [])
+            if len(text) not in lengths:
+                lengths.append(len(text))
 
     def trusted_spans(self, str text not None, tuple runs not None):
         """The (start, end) of each part of a prompt that may give control tokens, in order."""
@@ -207,10 +208,10 @@ cdef class ReplyMarkers:
     cdef int add_markers(self, str text, Py_ssize_t start, Py_ssize_t end, list spans) except -1:
         cdef Py_ssize_t at, length, covered = start
         cdef list found = []
-        for first, lengths in self.lengths.items():
+        for first, by_second in self.lengths.items():
             at = PyUnicode_FindChar(text, ord(first), start, end, 1)
             while at >= 0:
-                for length in <list>lengths:
+                for length in (<dict>by_second).get(text[at + 1:at + 2], ()):
                     if at + length <= end and text[at:at + length] in self.texts:
                         found.append((at, length))
                         break

@@ -65,7 +65,9 @@ class Sandbox(ImmutableSandboxedEnvironment):
         """Compiles a syntax tree, which it edits."""
         Instrumenter(self, marks_blocks).visit(tree)
         tree.set_lineno(1).set_environment(self)
-        return self.from_string(tree)
+        template = self.from_string(tree)
+        template.globals = dict(template.globals)  # each rendering copies them, and a ChainMap is slow
+        return template
 
     # ---- Jinja's own look-ups give the same results, but take most of the time of a rendering.
 
@@ -79,6 +81,11 @@ class Sandbox(ImmutableSandboxedEnvironment):
         kind = type(obj)
         if kind is dict and attribute not in _DICT_ATTRIBUTES:
             return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
+        if kind is Namespace and not attribute.startswith("_"):
+            try:
+                return getattr(obj, attribute)
+            except AttributeError:
+                return self.undefined(obj=obj, name=attribute)
         if kind is LoopContext and attribute in ("first", "last", "index", "index0"):
             return getattr(obj, attribute)
         return super().getattr(obj, attribute)
@@ -154,8 +161,10 @@ def _replace(s: Any, old: Any, new: Any, count: int | None = None) -> str:
 
 
 def _trim(value: Any, chars: str | None = None) -> str:
+    if type(value) is str:
+        return value.strip(chars)
     text: str = operations.cut(str(as_text(value)), "strip", (chars,), {})
-    return operations.as_markup(text) if hasattr(value, "__html__") and isinstance(value, str) else text
+    return operations.as_markup(text) if isinstance(value, operations.AuthoredMarkup) else text
 
 
 def _to_json(

@@ -3,13 +3,14 @@
 from functools import cache
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 import pybpe
 from asv_bench.benchmarks.data import vocabulary
 from pybpe import Tokenizer, Trusted
+from pybpe._core import encode_trusted
 from tests.samples import FAMILIES, awkward_text, load
 
 USER, ASSISTANT, EOS = "<｜User｜>", "<｜Assistant｜>", "<｜end▁of▁sentence｜>"
@@ -86,12 +87,31 @@ def test_only_trusted_parts_give_control_tokens(name, parts):
     assert [id for id in ids if id in control] == [id] * sum(trusted for _, trusted in parts)
 
 
+@pytest.mark.parametrize("name", ["smollm2.json", "deepseek.json", "mistral-v1.model"])
+@given(texts=st.lists(st.text("aé東😀\ud83d\ude00 ", max_size=4), max_size=5), times=st.integers(1, 900))
+@settings(max_examples=25)
+def test_trusted_spans_count_characters_of_any_width(name, texts, times):
+    tok = load(name)
+    token, id = list(tok.special_tokens.items())[1]
+    parts = [part for text in texts for part in (text * times, token, Trusted(token), token)]
+    ids = tok.encode_parts(parts, add_special_tokens=False)
+    assert ids.count(id) == len(texts)
+    assert ids == tok.encode_parts(parts, add_special_tokens=False, offsets=True)
+
+
 def test_merges_run_across_parts():
     tok = load("smollm2.json")
     parts = [Trusted("<|im_"), Trusted("start|>user\n"), "\nHel", "lo", Trusted("<|im_end|>")]
     assert tok.encode_parts(parts) == tok.encode("".join(parts), allowed_special="all")
     for forged in ([Trusted("<|im_"), "end|>"], ["<|im_", Trusted("end|>")], [Trusted("") + "<|im_end|>"]):
         assert tok.encode_parts(forged) == tok.encode("<|im_end|>")
+
+
+def test_the_c_librarys_spans_of_bytes_give_the_same_ids():
+    tok, question = load("deepseek.json"), "é" + "".join(MARKERS)
+    text, start = (USER + question + ASSISTANT).encode(), len((USER + question).encode())
+    ids = encode_trusted(tok, text, [(0, len(USER.encode())), (start, len(text))], True, False)
+    assert ids == tok.encode_parts([Trusted(USER), question, Trusted(ASSISTANT)])
 
 
 def test_parts_guard_markers_that_are_not_special():
