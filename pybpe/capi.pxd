@@ -285,6 +285,11 @@ cdef extern from "pybpe.h" nogil:
         int (*allows)(void *user, pybpe_bytes token) noexcept
         void *user
 
+    ctypedef struct pybpe_language:
+        pybpe_trainer *text
+        pybpe_trainer *dev
+        double ratio
+
     ctypedef struct pybpe_train_options:
         size_t struct_size, vocab_size
         uint32_t flags
@@ -295,6 +300,9 @@ cdef extern from "pybpe.h" nogil:
         size_t special_token_count
         pybpe_token_filter filter
         const pybpe_tokenizer *base
+        const pybpe_language *languages
+        size_t language_count, global_merges, window
+        double window_alpha
 
     ctypedef struct pybpe_pair:
         uint32_t left, right

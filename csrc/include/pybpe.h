@@ -671,6 +671,16 @@ typedef struct pybpe_token_filter {
     void *user;
 } pybpe_token_filter;
 
+/* For parity-aware BPE. The trainers must count words as the one that is trained does. */
+typedef struct pybpe_language {
+    pybpe_trainer *text; /* its pairs are merged */
+    /* The worst-off language is the one whose `dev` text takes the most tokens or, with ratios,
+     * whose `text` is compressed least when divided by its ratio. With neither, `text` stands in
+     * for `dev`. All languages must give the same one of the two. */
+    pybpe_trainer *dev;
+    double ratio;
+} pybpe_language;
+
 typedef struct pybpe_train_options {
     size_t struct_size;
     /* All ids: the pipeline's, the alphabet, what is learned and the special tokens, in that
@@ -687,6 +697,15 @@ typedef struct pybpe_train_options {
     pybpe_token_filter filter;
     /* Is trained in place of the trainer's pipeline, which then only says how words are counted. */
     const pybpe_tokenizer *base;
+
+    /* With languages, each merge is the best pair of the one that is worst off, and ties go as in
+     * tokenizers' ParityBpeTrainer. The trainer's own words, which should be those of all of them,
+     * give the alphabet and the first `global_merges` merges. A language is passed over while it
+     * has had more than window_alpha / language_count of the last `window` turns. */
+    const pybpe_language *languages;
+    size_t language_count, global_merges;
+    size_t window;       /* 0 for none */
+    double window_alpha; /* by default 2 */
 } pybpe_train_options;
 
 /* Fails as pybpe_train does if that would refuse `options` on any corpus, and changes nothing. Call
@@ -704,7 +723,8 @@ PYBPE_API pybpe_status pybpe_train(pybpe_trainer *trainer, const pybpe_train_opt
                                    pybpe_tokenizer **tokenizer, pybpe_error *error);
 
 /* pybpe_train's loop for BPE and WordPiece, one merge at a time. The trainer, and what `options`
- * points to, must outlive it. After a step has failed, it can only be freed. */
+ * points to, must outlive it. After a step has failed, it can only be freed. With languages, it
+ * refuses pybpe_merger_top_pairs and pybpe_merger_split as PYBPE_UNSUPPORTED. */
 typedef struct pybpe_merger pybpe_merger;
 
 typedef struct pybpe_pair {

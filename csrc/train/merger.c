@@ -1,8 +1,7 @@
 /* The merge loop of BPE and WordPiece: take the best pair, name it, and rewrite the sequence. */
 #include "spec/spec.h"
 #include "train/letters.h"
-#include "train/ranking.h"
-#include "train/rewrite.h"
+#include "train/parity.h"
 #include "train/trainer.h"
 
 struct pybpe_merger {
@@ -10,9 +9,9 @@ struct pybpe_merger {
     pybpe_train_options options;
     size_t merges_left;
     Lexicon lexicon;
-    Sequence sequence;
-    PairIndex pairs;
-    Ranking ranking;
+    Corpus whole; /* the trainer's words; with languages, only while global merges are left */
+    size_t global_merges_left;
+    Parity parity;
     Rewriter rewriter;
     ByteArray string; /* of the pair that was last considered */
 };
@@ -33,23 +32,24 @@ static bool start(Context *context, pybpe_merger *merger, pybpe_trainer *trainer
     if (pipeline->model != PYBPE_MODEL_BPE && pipeline->model != PYBPE_MODEL_WORDPIECE)
         return pb_fail(context, PYBPE_UNSUPPORTED, "only BPE and WordPiece are trained by merging");
     TRY(pb_lexicon_start(context, &merger->lexicon, options) &&
-        pb_add_alphabet(context, &merger->lexicon, &words, options->character_coverage) &&
-        pb_sequence_fill(context, &merger->sequence, &merger->lexicon, &words,
-                         trainer->thread_count));
+        pb_add_alphabet(context, &merger->lexicon, &words, options->character_coverage));
     merger->merges_left = pipeline->flags & PYBPE_CHARACTERS_ONLY
                               ? 0
                               : MIN(room_left(&merger->lexicon), options->max_merges);
+    merger->global_merges_left = options->language_count ? options->global_merges : SIZE_MAX;
+    if (options->language_count)
+        TRY(pb_parity_start(context, &merger->parity, &merger->lexicon, options));
+    if (!merger->global_merges_left) return true;
+
+    Corpus *whole = &merger->whole;
+    TRY(pb_sequence_fill(context, &whole->sequence, &merger->lexicon, &words,
+                         trainer->thread_count));
     uint64_t floor =
         options->flags & PYBPE_BY_LIKELIHOOD
             ? 0
-            : merger->sequence.total / MAX(pb_merger_last_size(merger), 1) / FLOOR_DIVISOR;
-    merger->ranking = (Ranking){.flags = options->flags,
-                                .lexicon = &merger->lexicon,
-                                .sequence = &merger->sequence,
-                                .pairs = &merger->pairs};
-    return pb_index_fill(context, &merger->pairs, &merger->sequence, floor,
-                         options->min_frequency) &&
-           pb_ranking_start(context, &merger->ranking);
+            : whole->sequence.total / MAX(pb_merger_last_size(merger), 1) / FLOOR_DIVISOR;
+    uint32_t flags = options->language_count ? TIES_TO_LAST_PRINTED : options->flags;
+    return pb_corpus_rank(context, whole, &merger->lexicon, flags, floor, options->min_frequency);
 }
 
 pybpe_status pybpe_merger_new(pybpe_trainer *trainer, const pybpe_train_options *options,
@@ -67,9 +67,8 @@ pybpe_status pybpe_merger_new(pybpe_trainer *trainer, const pybpe_train_options 
 
 void pb_merger_stop(pybpe_merger *merger) {
     Context *context = &merger->context;
-    pb_sequence_free(context, &merger->sequence);
-    pb_index_free(context, &merger->pairs);
-    pb_ranking_free(context, &merger->ranking);
+    pb_corpus_free(context, &merger->whole);
+    pb_parity_free(context, &merger->parity);
     pb_rewriter_free(context, &merger->rewriter);
     RELEASE(context, merger->string);
 }
@@ -82,17 +81,17 @@ void pybpe_merger_free(pybpe_merger *merger) {
     pb_free(&context, merger);
 }
 
-static SymbolInfo joined(const pybpe_merger *merger, PairKey key) {
-    const SymbolInfo *symbols = merger->sequence.symbols.items;
+static SymbolInfo joined(const pybpe_merger *merger, const Corpus *corpus, PairKey key) {
+    const SymbolInfo *symbols = corpus->sequence.symbols.items;
     SymbolInfo left = symbols[left_of(key)], right = symbols[right_of(key)];
     return (SymbolInfo){(uint32_t)token_count(&merger->lexicon), left.span + right.span,
                         left.length + right.length};
 }
 
-static pybpe_pair public_pair(const pybpe_merger *merger, PairKey key) {
-    const SymbolInfo *symbols = merger->sequence.symbols.items;
+static pybpe_pair public_pair(const Corpus *corpus, PairKey key) {
+    const SymbolInfo *symbols = corpus->sequence.symbols.items;
     return (pybpe_pair){symbols[left_of(key)].id, symbols[right_of(key)].id,
-                        find_pair(&merger->pairs, key)->count};
+                        find_pair(&corpus->pairs, key)->count};
 }
 
 static bool build_pair_string(Context *context, pybpe_merger *merger, pybpe_pair pair) {
@@ -106,36 +105,59 @@ static bool build_pair_string(Context *context, pybpe_merger *merger, pybpe_pair
 }
 
 /* Takes the best pair that may become a token, and retires the better ones that may not. */
-static bool take_best(Context *context, pybpe_merger *merger, Candidate *best) {
+static bool take_best(Context *context, pybpe_merger *merger, Corpus *corpus, Candidate *best) {
     for (;;) {
         TRY(keep_going(context, WORK_PER_FILTER) &&
-            pb_ranking_take(context, &merger->ranking, best));
+            pb_ranking_take(context, &corpus->ranking, best));
         if (!best->key) return true;
-        if (joined(merger, best->key).length <= merger->options.max_token_length) {
-            TRY(build_pair_string(context, merger, public_pair(merger, best->key)));
+        if (joined(merger, corpus, best->key).length <= merger->options.max_token_length) {
+            TRY(build_pair_string(context, merger, public_pair(corpus, best->key)));
             if (pb_lexicon_admits(&merger->lexicon, bytes_of(merger->string))) return true;
         }
-        pb_index_retire(&merger->pairs, find_pair(&merger->pairs, best->key));
+        pb_index_retire(&corpus->pairs, find_pair(&corpus->pairs, best->key));
+    }
+}
+
+/* Takes the next pair to merge, and says which corpus chose it. Its key is 0 if there is none. */
+static bool take_next(Context *context, pybpe_merger *merger, Corpus **chooser, Candidate *best) {
+    *chooser = &merger->whole;
+    if (merger->global_merges_left) return take_best(context, merger, *chooser, best);
+    for (;;) {
+        Language *language;
+        TRY(pb_parity_take_turn(context, &merger->parity, &language));
+        *best = (Candidate){0};
+        if (!language) return true;
+        *chooser = &language->text;
+        TRY(take_best(context, merger, *chooser, best));
+        if (best->key && best->score >= merger->options.min_frequency) return true;
+        language->is_exhausted = true;
     }
 }
 
 static bool step(Context *context, pybpe_merger *merger, pybpe_pair *pair, uint32_t *merged) {
     *merged = PYBPE_NO_ID;
+    Corpus *chooser = NULL;
     Candidate best = {0};
-    if (merger->merges_left) TRY(take_best(context, merger, &best));
+    if (merger->merges_left) TRY(take_next(context, merger, &chooser, &best));
     if (!best.key) return true;
     merger->merges_left--;
-    *pair = public_pair(merger, best.key);
-    SymbolInfo symbol = joined(merger, best.key);
+    *pair = public_pair(chooser, best.key);
+    SymbolInfo symbol = joined(merger, chooser, best.key);
     *merged = symbol.id;
-    uint64_t replaced;
-    return pb_lexicon_add(context, &merger->lexicon, bytes_of(merger->string)) &&
-           PUSH(context, merger->lexicon.merges, (pybpe_merge){pair->left, pair->right}) &&
-           PUSH(context, merger->sequence.symbols, symbol) &&
-           pb_merge_pair(context, &merger->rewriter, &merger->sequence, &merger->pairs, best.key,
-                         &replaced) &&
-           pb_ranking_merged(context, &merger->ranking, best.key, replaced) &&
-           keep_going(context, WORK_BETWEEN_CHECKS); /* a caller may stop after any merge */
+    TRY(pb_lexicon_add(context, &merger->lexicon, bytes_of(merger->string)));
+    TRY(PUSH(context, merger->lexicon.merges, (pybpe_merge){pair->left, pair->right}));
+    TRY(pb_parity_merge(context, &merger->parity, &merger->rewriter, best.key, symbol));
+    if (merger->global_merges_left) {
+        TRY(pb_corpus_merge(context, &merger->whole, &merger->rewriter, best.key, symbol));
+        merger->global_merges_left--;
+        if (!merger->global_merges_left) pb_corpus_free(context, &merger->whole);
+    }
+    return keep_going(context, WORK_BETWEEN_CHECKS); /* a caller may stop after any merge */
+}
+
+static bool check_one_corpus(Context *context, const pybpe_merger *merger) {
+    return !merger->options.language_count ||
+           pb_fail(context, PYBPE_UNSUPPORTED, "each language has pairs and words of its own");
 }
 
 pybpe_status pybpe_merger_step(pybpe_merger *merger, pybpe_pair *pair, uint32_t *merged,
@@ -150,15 +172,15 @@ pybpe_status pybpe_merger_top_pairs(pybpe_merger *merger, pybpe_pair *pairs, siz
         return pb_report_null("merger, pairs and count", error);
     Context *context = &merger->context;
     ARRAY(Candidate) taken = {0};
-    bool ok = true;
+    bool ok = check_one_corpus(context, merger);
     for (Candidate best, last = {0}; ok && taken.count < capacity; last = best) {
-        ok = take_best(context, merger, &best);
+        ok = take_best(context, merger, &merger->whole, &best);
         if (!ok || !best.key) break;
         if (best.key != last.key) ok = PUSH(context, taken, best); /* the heap may hold it twice */
     }
     for (size_t i = 0; ok && i < taken.count; i++) {
-        pairs[i] = public_pair(merger, taken.items[i].key);
-        ok = pb_ranking_put(context, &merger->ranking, taken.items[i]);
+        pairs[i] = public_pair(&merger->whole, taken.items[i].key);
+        ok = pb_ranking_put(context, &merger->whole.ranking, taken.items[i]);
     }
     *count = ok ? taken.count : 0;
     RELEASE(context, taken);
@@ -168,7 +190,6 @@ pybpe_status pybpe_merger_top_pairs(pybpe_merger *merger, pybpe_pair *pairs, siz
 static bool split(Context *context, const Sequence *sequence, size_t word, uint32_t *ids,
                   size_t capacity, size_t *count) {
     const U32Array *starts = &sequence->word_starts;
-    *count = 0;
     if (word >= starts->count - 1)
         return pb_fail(context, PYBPE_INVALID_ARGUMENT, "there is no word %zu", word);
     for (size_t at = starts->items[word]; at + 1 < starts->items[word + 1]; ++*count) {
@@ -185,8 +206,10 @@ pybpe_status pybpe_merger_split(const pybpe_merger *merger, size_t word, uint32_
     if (!merger || !count || (capacity && !ids))
         return pb_report_null("merger, ids and count", error);
     Context context = merger->context;
-    return pb_report(&context, split(&context, &merger->sequence, word, ids, capacity, count),
-                     error);
+    *count = 0;
+    bool ok = check_one_corpus(&context, merger) &&
+              split(&context, &merger->whole.sequence, word, ids, capacity, count);
+    return pb_report(&context, ok, error);
 }
 
 pybpe_bytes pybpe_merger_token(const pybpe_merger *merger, uint32_t id) {

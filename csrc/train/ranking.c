@@ -1,11 +1,23 @@
 #include "train/ranking.h"
 
 #include "base/heap.h"
+#include "text/utf8.h"
+
+static int compare_printed(pybpe_bytes a, pybpe_bytes b) {
+    for (size_t at = 0; at < MIN(a.size, b.size); at++)
+        if (a.data[at] != b.data[at])
+            return (int)printable_of_byte((uint8_t)a.data[at]) -
+                   (int)printable_of_byte((uint8_t)b.data[at]);
+    return (a.size > b.size) - (a.size < b.size);
+}
 
 static int compare_symbols(const Ranking *ranking, uint32_t a, uint32_t b) {
+    const Lexicon *lexicon = ranking->lexicon;
     const SymbolInfo *symbols = ranking->sequence->symbols.items;
-    return compare_bytes(token_at(ranking->lexicon, symbols[a].id),
-                         token_at(ranking->lexicon, symbols[b].id));
+    pybpe_bytes first = token_at(lexicon, symbols[a].id), second = token_at(lexicon, symbols[b].id);
+    bool is_printed =
+        ranking->flags & IN_PRINTED_ORDER && lexicon->pipeline->flags & PYBPE_BYTE_LEVEL;
+    return is_printed ? compare_printed(first, second) : compare_bytes(first, second);
 }
 
 NEVER_INLINE bool sorts_later(const Ranking *ranking, PairKey a, PairKey b) {

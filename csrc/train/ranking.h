@@ -5,6 +5,9 @@
 
 #include "train/pair_index.h"
 
+/* As PYBPE_TIES_TO_LAST, but bytes sort as their letters in GPT-2's printable alphabet do. */
+enum { IN_PRINTED_ORDER = 1 << 30, TIES_TO_LAST_PRINTED = PYBPE_TIES_TO_LAST | IN_PRINTED_ORDER };
+
 typedef struct Ranking Ranking;
 
 typedef struct {
@@ -14,7 +17,7 @@ typedef struct {
 } Candidate;
 
 struct Ranking {
-    uint32_t flags; /* pybpe_train_flags */
+    uint32_t flags; /* pybpe_train_flags, or TIES_TO_LAST_PRINTED */
     const Lexicon *lexicon;
     const Sequence *sequence;
     PairIndex *pairs;

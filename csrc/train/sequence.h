@@ -29,7 +29,7 @@ typedef struct {
     U32Array word_starts;  /* and, last, where a further word would start */
     U32Array heavy_starts; /* of the few words whose count does not fit in a cell */
     U64Array heavy_counts;
-    uint64_t total; /* of all symbols in the corpus */
+    uint64_t total; /* of all symbols in the corpus, as it now stands */
 } Sequence;
 
 static inline uint32_t symbol_at(const Sequence *sequence, size_t position) {

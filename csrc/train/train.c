@@ -1,6 +1,7 @@
 /* The second phase of training: word counts to a tokenizer. */
 #include "spec/spec.h"
 #include "train/letters.h"
+#include "train/parity.h"
 #include "train/trainer.h"
 #include "train/unigram.h"
 
@@ -36,7 +37,7 @@ static bool read_options(Context *context, const pybpe_trainer *trainer,
     if (!options->max_merges) options->max_merges = SIZE_MAX;
     if (!options->min_frequency) options->min_frequency = 1;
     if (!options->character_coverage) options->character_coverage = 1;
-    return true;
+    return pb_parity_check(context, options);
 }
 
 pybpe_status pybpe_train_check(const pybpe_trainer *trainer, const pybpe_train_options *given,

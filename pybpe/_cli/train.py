@@ -15,14 +15,23 @@ from pybpe._cli.messages import say
 from pybpe._corpus.documents import Corpus, take_reading_options
 from pybpe._formats.saving import FORMATS, format_of
 from pybpe._support.files import naming
-from pybpe._training.recipes import MODELS, NORMALIZERS
+from pybpe._training.recipes import MODELS, NORMALIZERS, PARITY_OPTIONS
 from pybpe._training.roles import OBJECTIVES
 from pybpe.errors import ArgumentError, Error, FileError, UnsupportedError
 from pybpe.tokenizer import Tokenizer
 
 Number = TypeVar("Number", int, float)
 
-PIPELINE_OPTIONS = ("model", "split", "normalizer", "objective", "transition", "end_of_word", "byte_fallback")
+NOT_WITH_LIKE = {
+    "model",
+    "split",
+    "normalizer",
+    "objective",
+    "transition",
+    "end_of_word",
+    "byte_fallback",
+    *PARITY_OPTIONS,
+}
 
 
 def _split_pair(text: str, kind: type[Number], form: str) -> tuple[str, Number]:
@@ -101,6 +110,36 @@ def _pairs(kind: type[Number]) -> Callable[[click.Context, click.Parameter, tupl
 @click.option(
     "--transition", type=int, metavar="N", help="For superbpe: merges start to join words at N ids."
 )
+@click.option(
+    "--dev",
+    "dev_files",
+    multiple=True,
+    metavar="PATH",
+    help="For parity-bpe, where each of FILES is a language: one text in each of them, in the same order.",
+)
+@click.option(
+    "--ratio",
+    "ratios",
+    type=float,
+    multiple=True,
+    metavar="X",
+    help="In place of --dev: how well each language should be compressed, relative to the others.",
+)
+@click.option(
+    "--global-merges", type=int, metavar="N", help="For parity-bpe: start with N merges of plain BPE."
+)
+@click.option(
+    "--window",
+    type=int,
+    metavar="N",
+    help="For parity-bpe: limit each language's share of the last N merges.",
+)
+@click.option(
+    "--window-alpha",
+    type=float,
+    metavar="X",
+    help="That limit, as a multiple of an equal share.  [default: 2]",
+)
 @click.option("--end-of-word", metavar="SYMBOL", help="For char-bpe: end each word with this symbol.")
 @click.option(
     "--score", type=click.Choice(["frequency", "likelihood"]), help="For wordpiece: how to rank the pairs."
@@ -148,7 +187,7 @@ def command(
         raise click.UsageError("Give --vocab-size or --max-merges.", click.get_current_context())
     paths = options.or_stdin(tuple(dict.fromkeys([*files, *weights])) if weights else files)
     corpus = Corpus(files=paths, **take_reading_options(dict(given)))
-    options.refuse_to_replace(output, [source.path for source in corpus.sources])
+    options.refuse_to_replace(output, [*(source.path for source in corpus.sources), *given["dev_files"]])
     _check_output(output, format)
     settings = {name: value for name, value in given.items() if value not in (None, ())}
     settings["files"] = dict.fromkeys(paths, 1.0) | weights if weights else paths
@@ -156,9 +195,8 @@ def command(
         settings["special_tokens"] = dict.fromkeys(given["special_tokens"]) | special_ids
     if like is None:
         tokenizer = Tokenizer.train(**settings)
-    elif fixed := [name for name in PIPELINE_OPTIONS if name in settings]:
-        option = fixed[0].replace("_", "-")
-        raise click.UsageError(f"--like takes the place of --{option}.", click.get_current_context())
+    elif fixed := [option for option in command.params if option.name in NOT_WITH_LIKE & settings.keys()]:
+        raise click.UsageError(f"--like takes the place of {fixed[0].opts[0]}.", click.get_current_context())
     else:
         tokenizer = options.load_tokenizer(like).train_like(**settings)
     _save(tokenizer, output, format)

@@ -217,7 +217,25 @@ cdef list read_train_options(RawTrainer trainer, pybpe_train_options *plain, dic
     for index in range(len(texts)):
         specials[index] = read_bytes(texts[index], keep)
     plain.special_tokens, plain.special_token_count = specials, len(texts)
+    read_languages(plain, options, keep)
     return keep
+
+
+cdef int read_languages(pybpe_train_options *plain, dict options, list keep) except -1:
+    """Each is (text, dev or None, ratio). Only the caller may hold those trainers: they are not locked."""
+    cdef list given = list(options.get("languages", ()))
+    cdef pybpe_language *languages = <pybpe_language *>allocate_in(keep, len(given) * sizeof(pybpe_language))
+    cdef RawTrainer text, dev
+    keep.append(given)
+    for index, (text, dev, ratio) in enumerate(given):
+        languages[index] = pybpe_language(text.trainer, NULL, ratio)
+        if dev is not None:
+            languages[index].dev = dev.trainer
+    plain.languages, plain.language_count = languages, len(given)
+    plain.global_merges = optional_number(options, "global_merges", 0)
+    plain.window = optional_number(options, "window", 1)
+    plain.window_alpha = options.get("window_alpha") or 0
+    return 0
 
 
 cdef Py_ssize_t optional_number(dict options, str name, Py_ssize_t least) except -1:

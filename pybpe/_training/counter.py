@@ -89,6 +89,10 @@ class WordCounter:
             self.skipped += corpus.skipped
             before += (corpus.size or 0) if report else 0
 
+    def settle(self) -> None:
+        """Gives back the threads' caches, for a caller that has many counters."""
+        self.raw.words()
+
     def word_counts(self) -> WordCounts:
         return WordCounts(*self.raw.words(), self.unit, self.dropped)
 

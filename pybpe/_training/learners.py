@@ -15,4 +15,8 @@ def learner_for(recipe: Recipe, threads: int | None, progress: Progress) -> Lear
         from pybpe._training.superbpe import SuperLearner
 
         return SuperLearner(recipe, threads, progress)
+    if recipe.algorithm == "parity-bpe":
+        from pybpe._training.parity import ParityLearner
+
+        return ParityLearner(recipe, threads, progress)
     return Learner(recipe, threads, progress)

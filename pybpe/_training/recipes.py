@@ -51,7 +51,8 @@ NORMALIZERS = {
 
 _LEARNING = ("min_frequency", "max_token_length", "max_merges", "character_coverage", "token_filter")
 _PIPELINE = ("split", "digits", "normalizer", "special_tokens", "objective", "end_of_word", "byte_fallback")
-_OPTIONS = (*_PIPELINE, "score", "transition", "counting_bytes", *_LEARNING)
+PARITY_OPTIONS = ("dev_texts", "dev_files", "ratios", "global_merges", "window", "window_alpha")
+_OPTIONS = (*_PIPELINE, "score", "transition", "counting_bytes", *PARITY_OPTIONS, *_LEARNING)
 _UNKNOWN = TokenFlag.UNKNOWN | TokenFlag.HIDDEN
 _CONTROL = TokenFlag.SILENT | TokenFlag.HIDDEN
 
@@ -227,6 +228,12 @@ def _superbpe(recipe: Recipe) -> None:
     recipe.split_phrases(digits=1 if split in ("qwen2", "qwen3.5", "tekken") else 3)
 
 
+def _parity_bpe(recipe: Recipe) -> None:
+    _byte_bpe(recipe)
+    recipe.algorithm = "parity-bpe"
+    recipe.own = {name: recipe.options.pop(name) for name in PARITY_OPTIONS if name in recipe.options}
+
+
 def _word_bpe(recipe: Recipe, suffix: object) -> None:
     recipe.spec.suffix = spelling(suffix, "end_of_word").encode()
     recipe.spec.splitters = recipe.take_split("whitespace")
@@ -288,6 +295,7 @@ def _raw_text(recipe: Recipe, model: int, flags: int) -> None:
 MODELS: dict[str, Callable[[Recipe], None]] = {
     "bpe": _byte_bpe,
     "superbpe": _superbpe,
+    "parity-bpe": _parity_bpe,
     "char-bpe": _char_bpe,
     "subword-nmt": _subword_nmt,
     "wordpiece": _wordpiece,

@@ -6,7 +6,7 @@ from pybpe._base import BaseTokenizer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping
+    from collections.abc import Callable, Iterable, Mapping, Sequence
     from typing import Any
 
     from typing_extensions import Self
@@ -37,6 +37,12 @@ class LearningMethods(BaseTokenizer):
         max_token_length: int | None = None,
         max_merges: int | None = None,
         transition: int | None = None,
+        dev_texts: Sequence[Texts] | None = None,
+        dev_files: Sequence[WeightedFiles] | None = None,
+        ratios: Sequence[float] | None = None,
+        global_merges: int | None = None,
+        window: int | None = None,
+        window_alpha: float | None = None,
         end_of_word: str | None = None,
         score: str | None = None,
         character_coverage: float | None = None,
@@ -58,7 +64,7 @@ class LearningMethods(BaseTokenizer):
             files: Files, folders, patterns or URLs. In a `{path: weight}` mapping, each weight multiplies
                 the counts of that path's words.
             vocab_size: The number of ids, special tokens included. With `max_merges` it may be left out.
-            model: `"bpe"` (byte-level), `"superbpe"`, `"char-bpe"`, `"subword-nmt"`,
+            model: `"bpe"` (byte-level), `"superbpe"`, `"parity-bpe"`, `"char-bpe"`, `"subword-nmt"`,
                 `"wordpiece"`, `"unigram"` or `"char"`.
             split: The pre-tokenizer: a preset such as `"gpt2"`, `"whitespace"`, `"words"`, `"bert"`, a
                 regular expression, or `None` for none. The default depends on the model.
@@ -74,6 +80,13 @@ class LearningMethods(BaseTokenizer):
             max_merges: Stops after this many merges, even below `vocab_size`.
             transition: For `"superbpe"`, the number of ids at which merges start to join words. By default,
                 three quarters of the merges come before it.
+            dev_texts: For `"parity-bpe"`, where each entry of `texts` or `files` is a language: the same text
+                in each of them. The language whose version takes the most tokens gets the next merge.
+            dev_files: The same, as files.
+            ratios: In place of those, how well each language should be compressed, relative to the others.
+            global_merges: So many merges come first, and are chosen from all languages together.
+            window: A language is passed over while it has had too many of the last `window` merges.
+            window_alpha: Too many is more than this multiple of an equal share; by default 2.
             end_of_word: For `"char-bpe"`, ends each word with a symbol that is shown so.
             score: For `"wordpiece"`, merges by `"frequency"` or by `"likelihood"`.
             character_coverage: The share of the text that the alphabet must cover.
@@ -110,6 +123,12 @@ class LearningMethods(BaseTokenizer):
             "max_token_length": max_token_length,
             "max_merges": max_merges,
             "transition": transition,
+            "dev_texts": dev_texts,
+            "dev_files": dev_files,
+            "ratios": ratios,
+            "global_merges": global_merges,
+            "window": window,
+            "window_alpha": window_alpha,
             "end_of_word": end_of_word,
             "score": score,
             "character_coverage": character_coverage,

@@ -87,7 +87,7 @@ def test_a_workers_bad_line_is_named_or_counted(tmp_path, cluster, tok, texts, j
     assert tokenize_corpus(tok, path, tmp_path / "out", cluster=cluster[0], skip_bad=True).skipped == 1
 
 
-@pytest.mark.parametrize("model", ["bpe", "wordpiece", "superbpe"])
+@pytest.mark.parametrize("model", ["bpe", "wordpiece", "superbpe", "parity-bpe"])
 def test_a_cluster_learns_the_same_vocabulary(tmp_path, cluster, texts, jsonl_file, model):
     (tmp_path / "long.txt").write_bytes("".join(texts).encode())
     options = {"files": {jsonl_file: 0.5, tmp_path / "long.txt": 3}, "vocab_size": 12_000, "model": model}

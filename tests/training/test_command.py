@@ -22,6 +22,21 @@ def train(*arguments):
             {"files": {"a.txt": 0.1, "b.txt": 1}, "max_merges": 3},
         ),
         (
+            "a.txt b.txt --model parity-bpe --dev b.txt --dev a.txt --window 2 --max-merges 4",
+            {"files": ["a.txt", "b.txt"], "model": "parity-bpe", "dev_files": ["b.txt", "a.txt"]}
+            | {"window": 2, "max_merges": 4},
+        ),
+        (
+            "a.txt --model superbpe --transition 258 --objective causal --max-merges 5",
+            {
+                "files": "a.txt",
+                "model": "superbpe",
+                "transition": 258,
+                "objective": "causal",
+                "max_merges": 5,
+            },
+        ),
+        (
             "a.txt --vocab-size 260 --digits 1 --special <a> --special-id <=>=0",
             {"files": "a.txt", "vocab_size": 260, "digits": 1, "special_tokens": {"<a>": 259, "<=>": 0}},
         ),
@@ -36,6 +51,7 @@ def test_options_reach_the_trainer(write, arguments, options):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
+        ("a.txt --like gpt2 --ratio 1", "takes the place of --ratio"),
         ("a.txt", "--vocab-size or --max-merges"),
         ("--weight a.txt --max-merges 1", "not of the form PATH=WEIGHT"),
         ("--weight a.txt=1 --weight a.txt=2 --max-merges 1", "given twice"),

@@ -4,9 +4,9 @@ import pytest
 
 import pybpe
 from pybpe import Tokenizer
-from pybpe._training.recipes import MODELS
 
 pytestmark = pytest.mark.filterwarnings("ignore::pybpe.training.TrainingWarning")
+MODELS = ["bpe", "superbpe", "char-bpe", "subword-nmt", "wordpiece", "unigram", "char"]
 LINES = ["the ferry leaves the harbour at dawn", "invoice 2024 paid 100 euros"] * 20
 
 

@@ -14,9 +14,9 @@ import tokenizers
 import pybpe
 from asv_bench.benchmarks.data import documents, vocabulary
 from pybpe import Tokenizer
-from pybpe._training.recipes import MODELS
 from pybpe.training import Trainer, TrainingWarning, trace
 
+MODELS = ["bpe", "superbpe", "char-bpe", "subword-nmt", "wordpiece", "unigram", "char"]
 SENNRICH = {"low": 5, "lowest": 2, "newer": 6, "wider": 3}
 ODD_TEXT = "  two  spaces\ta tab\r\nﬁ ½ 猫 🐈 \x00 <s> <unk> <0x41> ▁▂ ▁ \0\x10\x01\x10▁\x10\x02"
 
