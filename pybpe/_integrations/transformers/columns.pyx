@@ -16,6 +16,12 @@ cdef extern from "Python.h":
     void PyObject_GC_UnTrack(void *container)
     PyObject **PySequence_Fast_ITEMS(object sequence)
 
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void *address)
+
+cdef enum:
+    IDS_AHEAD = 128
+
 cdef enum Source:
     FRAME, IDS, WORD_IDS, OFFSETS  # where the values for a text's tokens come from
 
@@ -199,19 +205,15 @@ cdef Py_ssize_t list_each(list values, Py_ssize_t at, tuple items) except -1:
 
 cdef Py_ssize_t list_ids(list values, Py_ssize_t at, const uint32_t *ids, Py_ssize_t count,
                          tuple numbers) except -1:
-    """In separate passes, so that no load waits for another and the misses of the CPU's cache overlap."""
-    cdef PyObject **items = PySequence_Fast_ITEMS(values) + at
+    """A long text misses the CPU's cache twice for each new id, in `numbers` and at the int itself."""
     cdef PyObject **shared = PySequence_Fast_ITEMS(numbers)
+    cdef size_t known = len(numbers)
     cdef Py_ssize_t index
-    cdef uint32_t highest = 0
     for index in range(count):
-        highest = max(highest, ids[index])
-    if highest >= len(numbers):
-        raise ValueError("the numbers do not reach these ids")
-    for index in range(count):
-        items[index] = shared[ids[index]]
-    for index in range(count):
-        Py_INCREF(<object>items[index])
+        if index + 2 * IDS_AHEAD < count:
+            prefetch(shared + min(ids[index + 2 * IDS_AHEAD], known - 1))
+            prefetch(shared[min(ids[index + IDS_AHEAD], known - 1)])
+        set_item(values, at + index, number_of(numbers, ids[index]))
     return at + count
 
 
