@@ -17,5 +17,13 @@ from pybpe._formats.saving import FORMATS
 @options.load_options
 @click.option("--special", multiple=True, metavar="TOKEN", help="Add this special token.")
 def command(source: str, target: str, format: str | None, special: tuple[str, ...], **loading: Any) -> None:
-    """Read the tokenizer SOURCE (a file, a folder or a name) and write it to TARGET."""
+    """Write the tokenizer SOURCE to TARGET, in another format.
+
+    SOURCE is a file, a model's folder, a hub id or a name such as cl100k_base.
+
+    \b
+    Examples:
+      pybpe convert tokenizer.json mine.pybpe
+      pybpe convert mine.pybpe my-model --format transformers
+    """
     options.load_tokenizer(source, special_tokens=special or None, **loading).save(target, format=format)

@@ -10,7 +10,8 @@ import click
 from pybpe._cli import options
 from pybpe._corpus.batch import Batch
 from pybpe._corpus.documents import Corpus
-from pybpe._corpus.threads import map_in_order, thread_count
+from pybpe._corpus.parallel import map_batches
+from pybpe._corpus.threads import thread_count
 from pybpe._support.printable import printable
 from pybpe._support.progress import Bar
 from pybpe._support.urls import public_name
@@ -37,27 +38,36 @@ def command(
     progress: bool,
     **reading: Any,
 ) -> None:
-    """Print the number of tokens in FILES or standard input; for several files, also in each."""
+    """Print the number of tokens in each of FILES, or in standard input.
+
+    FILES are files, folders, patterns or URLs.
+
+    \b
+    Examples:
+      pybpe count -t cl100k_base prompt.txt
+      pybpe count -t tokenizer.json 'data/**/*.jsonl.gz' --json
+    """
     corpus = Corpus(files=files, **reading)
     options.refuse_to_replace(output, [source.path for source in corpus.sources])
     tokens, documents = [0] * len(corpus.sources), [0] * len(corpus.sources)
     encoding: dict[str, Any] = {"allowed_special": allowed_special, "add_special_tokens": add_special_tokens}
 
-    def count(batch: Batch) -> tuple[Batch, list[int]]:
-        return batch, batch.count(tokenizer, **encoding)
+    def count(batch: Batch) -> tuple[list[tuple[int, int, int]], int]:
+        """For each file in the batch its index, tokens and documents; and the batch's size."""
+        counts, start, files = batch.count(tokenizer, **encoding), 0, []
+        for source, stop in batch.ends_of_sources:
+            files.append((source, sum(counts[start:stop]), stop - max(start, batch.cut_before)))
+            start = stop
+        return files, batch.size
 
+    results = map_batches(count, corpus, tokenizer, thread_count(threads), weigh=lambda _: 0)
     with options.open_output(output) as out:
-        with (
-            Bar("counting", corpus.size, progress) as bar,
-            closing(map_in_order(count, corpus.batches_for(tokenizer), thread_count(threads))) as results,
-        ):
-            for batch, counts in results:
-                start = 0
-                for source, stop in batch.ends_of_sources:
-                    tokens[source] += sum(counts[start:stop])
-                    documents[source] += stop - max(start, batch.cut_before)
-                    start = stop
-                bar.advance(batch.size)
+        with Bar("counting", corpus.size, progress) as bar, closing(results):
+            for counted, size in results:
+                for source, more_tokens, more_documents in counted:
+                    tokens[source] += more_tokens
+                    documents[source] += more_documents
+                bar.advance(size)
         paths = [public_name(source.path) for source in corpus.sources]
         report = _json(paths, tokens, documents, corpus.skipped) if as_json else _table(paths, tokens)
         out.write(f"{report}\n".encode())

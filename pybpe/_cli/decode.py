@@ -36,7 +36,13 @@ def command(
     skip_special: bool,
     progress: bool,
 ) -> None:
-    """Print the text of the ids in FILES or standard input. Each line is a document."""
+    """Print the text of the token ids in FILES or standard input. Each line of ids is a document.
+
+    \b
+    Examples:
+      echo 15496 995 | pybpe decode -t openai-community/gpt2
+      pybpe decode -t tokenizer.json ids.txt --json -o documents.jsonl
+    """
     corpus = Corpus(files=files, input_format="text")
     options.refuse_to_replace(output, [source.path for source in corpus.sources])
     if as_json and separator is not None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from contextlib import closing
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
 
 import click
 
@@ -11,9 +12,16 @@ from pybpe._cli import options
 from pybpe._cli.id_lines import IdPrinter
 from pybpe._corpus.batch import Batch
 from pybpe._corpus.documents import Corpus
+from pybpe._corpus.parallel import map_batches
 from pybpe._corpus.threads import map_in_order, thread_count
 from pybpe._support.progress import Bar
 from pybpe.tokenizer import Tokenizer
+
+
+class _Printed(NamedTuple):
+    lines: memoryview | bytes
+    cut_before: bool
+    size: int  # of the input
 
 
 @click.command(short_help="Turn text into token ids.")
@@ -52,7 +60,15 @@ def command(
     progress: bool,
     **reading: Any,
 ) -> None:
-    """Print the token ids of FILES or of standard input, one line for each document."""
+    """Print the token ids of FILES or of standard input, one line for each document.
+
+    A text file is one document. JSON Lines, CSV and Parquet have one in each record.
+
+    \b
+    Examples:
+      echo 'Hello, world!' | pybpe encode -t openai-community/gpt2
+      pybpe encode -t tokenizer.json reviews.csv --field review --json
+    """
     corpus = Corpus(files=files, **reading)
     options.refuse_to_replace(output, [source.path for source in corpus.sources])
     if show + as_json + segment > 1:
@@ -68,31 +84,36 @@ def command(
         return
     printer = IdPrinter(tokenizer.vocab_size, as_json)
 
-    def encode(numbered: tuple[int, Batch]) -> tuple[memoryview | bytes, Batch]:
-        number, batch = numbered
-        chance: dict[str, Any] = {"dropout": dropout, "seed": None if seed is None else seed + (number << 32)}
+    def encode(batch: Batch, seed: int | None = None) -> _Printed:
+        chance: dict[str, Any] = {"dropout": dropout, "seed": seed}
         if segment:
-            return _segmented(tokenizer, batch, **chance), batch
+            return _Printed(_segmented(tokenizer, batch, **chance), batch.cut_before, batch.size)
         chance.update(alpha=alpha, nbest_size=nbest_size)
         rows = batch.encode(
             tokenizer, allowed_special=allowed_special, add_special_tokens=add_special_tokens, **chance
         )
-        return printer.lines(rows, batch.cuts), batch
+        return _Printed(printer.lines(rows, batch.cuts), batch.cut_before, batch.size)
 
-    batches = enumerate(corpus.batches(_find_line_start) if segment else corpus.batches_for(tokenizer))
+    threads = thread_count(threads)
+    if seed is None:
+        cutter = _find_line_start if segment else tokenizer
+        results = map_batches(encode, corpus, cutter, threads, weigh=lambda printed: len(printed.lines))
+    else:  # each batch's seed comes from its number, so they are read one after another
+        batches = corpus.batches(_find_line_start) if segment else corpus.batches_for(tokenizer)
+        results = map_in_order(lambda pair: encode(*pair), zip(batches, count(seed, 1 << 32)), threads)
     with (
         options.open_output(output) as out,
         Bar("encoding", corpus.size, progress and not out.isatty()) as bar,
-        closing(map_in_order(encode, batches, thread_count(threads))) as results,
+        closing(results),
     ):
         line_has_ids = False
-        for lines, batch in results:
+        for lines, cut_before, size in results:
             # A part of a document, such as its first, may have given no ids to separate from.
-            stray_separator = batch.cut_before and not line_has_ids and bytes(lines[:1]) in (b" ", b",")
+            stray_separator = cut_before and not line_has_ids and bytes(lines[:1]) in (b" ", b",")
             out.write(lines[1:] if stray_separator and not segment else lines)
             if lines:
                 line_has_ids = bytes(lines[-1:]).isdigit()
-            bar.advance(batch.size)
+            bar.advance(size)
     options.report_reading(corpus)
 
 

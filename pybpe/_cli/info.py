@@ -27,7 +27,14 @@ def _plain_name(value: int, *groups: type) -> str:
 @options.load_options
 @options.json_option
 def command(source: str | None, tokenizer: str | None, as_json: bool, **loading: Any) -> None:
-    """Print the model, size, pipeline and special tokens of the tokenizer SOURCE."""
+    """Print the model, size, pipeline and special tokens of the tokenizer SOURCE.
+
+    SOURCE is a file, a model's folder, a hub id or a name such as cl100k_base.
+
+    \b
+    Example:
+      pybpe info openai-community/gpt2
+    """
     if bool(source) == bool(tokenizer):
         raise click.UsageError("Name one tokenizer.", click.get_current_context())
     facts = describe(options.load_tokenizer(source or tokenizer or "", **loading))

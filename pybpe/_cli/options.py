@@ -45,29 +45,53 @@ def unescape(_context: click.Context, _option: click.Parameter, text: str | None
 
 
 load_options = together(
-    click.option("--merges", metavar="FILE", help="The merges.txt of a vocab.json."),
-    click.option("--split", metavar="NAME|REGEX|none", help="For a file that holds no split pattern."),
-    click.option("--lowercase/--no-lowercase", default=None, help="Whether a bare vocab.txt is uncased."),
-    click.option("--encoding", metavar="NAME", help="Picks among encodings that share a rank file."),
+    click.option("--merges", metavar="FILE", help="The merges.txt that goes with a vocab.json."),
+    click.option(
+        "--split", metavar="NAME|REGEX|none", help="The pre-tokenizer, for a tokenizer file that has none."
+    ),
+    click.option(
+        "--lowercase/--no-lowercase", default=None, help="Whether a BERT vocab.txt is for lowercased text."
+    ),
+    click.option(
+        "--encoding", metavar="NAME", help="Which encoding a .tiktoken file is, if several share it."
+    ),
     click.option(
         "--gguf-file", metavar="FILE", help="Take the tokenizer from this GGUF file of a hub model."
     ),
 )
 reading_options = together(
-    click.option("--field", metavar="NAME", help="Of JSON Lines and Parquet records.  [default: text]"),
-    click.option("--separator", callback=unescape, help=r"Parts text files into documents, as '\n' does."),
-    click.option("--input-format", type=click.Choice(FORMATS), help="By default, the suffix tells."),
-    click.option("--skip-bad", is_flag=True, help="Leave out and count bad lines and rows."),
+    click.option(
+        "--field", metavar="NAME", help="The field or column that holds each document.  [default: text]"
+    ),
+    click.option(
+        "--separator",
+        callback=unescape,
+        metavar="TEXT",
+        help=r"Split text files into documents here; '\n' makes each line one.",
+    ),
+    click.option(
+        "--input-format",
+        type=click.Choice(FORMATS),
+        help="How to read the files. By default, each one's name tells.",
+    ),
+    click.option("--skip-bad", is_flag=True, help="Leave out and count bad records, instead of stopping."),
 )
 files_argument = click.argument("files", nargs=-1, callback=lambda _context, _option, files: or_stdin(files))
-output_option = click.option("-o", "--output", metavar="FILE", help="Write here, not to standard output.")
+output_option = click.option(
+    "-o", "--output", metavar="FILE", help="Write to this file instead of standard output."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 threads_option = click.option(
-    "--threads", type=click.IntRange(min=1), metavar="N", help="By default, one a core."
+    "--threads",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="How many threads to use.  [default: one a core]",
 )
 cluster_option = click.option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 progress_option = click.option(
-    "--progress/--no-progress", default=lambda: sys.stderr.isatty(), help="By default, shown on a terminal."
+    "--progress/--no-progress",
+    default=lambda: sys.stderr.isatty(),
+    help="Show a progress bar.  [default: on a terminal]",
 )
 encoding_options = together(
     click.option(
@@ -76,13 +100,13 @@ encoding_options = together(
         multiple=True,
         metavar="TOKEN|all",
         callback=lambda _context, _option, tokens: "all" if "all" in tokens else tokens,
-        help="Let this special token's spelling in the text give its id.",
+        help="Give this special token its id where it is written in the text.",
     ),
     click.option(
         "--template/--no-template",
         "add_special_tokens",
         default=True,
-        help="Add the tokenizer's own tokens, such as [CLS] and [SEP].  [default: add]",
+        help="Add the post-processor's tokens, such as [CLS] and [SEP].  [default: add]",
     ),
 )
 
@@ -113,7 +137,13 @@ def load_tokenizer(name: str, gguf_file: str | None = None, **options: Any) -> T
 def tokenizer_option(command: Command) -> Command:
     """Adds -t and the options for loading, and passes the command the `tokenizer` itself."""
 
-    @click.option("-t", "--tokenizer", required=True, metavar="PATH|NAME", help="A file, a folder or a name.")
+    @click.option(
+        "-t",
+        "--tokenizer",
+        required=True,
+        metavar="PATH|NAME",
+        help="A tokenizer's file or folder, a hub id, or a name such as cl100k_base.",
+    )
     @load_options
     @wraps(command)
     def with_tokenizer(tokenizer: str, **options: Any) -> None:
@@ -127,7 +157,14 @@ def tokenizer_option(command: Command) -> Command:
 def tokenizers_option(command: Command) -> Command:
     """As `tokenizer_option`, any number of times. Passes `tokenizers`, by their names."""
 
-    @click.option("-t", "--tokenizer", "names", multiple=True, metavar="PATH|NAME", help="May be repeated.")
+    @click.option(
+        "-t",
+        "--tokenizer",
+        "names",
+        multiple=True,
+        metavar="PATH|NAME",
+        help="A tokenizer's file, folder, hub id or name. May be repeated.",
+    )
     @load_options
     @wraps(command)
     def with_tokenizers(names: tuple[str, ...], **options: Any) -> None:

@@ -25,14 +25,39 @@ from pybpe.tokenizer import Tokenizer
     required=True,
     callback=options.named_output,
     metavar="FOLDER",
-    help="A path or an fsspec URL.",
+    help="The folder for the shards, as a path or a URL.",
 )
-@click.option("--format", type=click.Choice(list(LAYOUTS)), default="raw", show_default=True)
-@click.option("--shard-tokens", type=int, default=DEFAULT_SHARD_TOKENS, metavar="N", show_default=True)
-@click.option("--dtype", type=click.Choice(list(WIDTH_OF_DTYPE)), help="By default uint16, if the ids fit.")
-@click.option("--eos", metavar="TOKEN", callback=options.unescape, help="By default, the tokenizer's own.")
 @click.option(
-    "--template", "add_special_tokens", is_flag=True, help="Add the tokenizer's own tokens, as <s>."
+    "--format",
+    type=click.Choice(list(LAYOUTS)),
+    default="raw",
+    show_default=True,
+    help="The layout that nanoGPT, llm.c or Megatron-LM reads.",
+)
+@click.option(
+    "--shard-tokens",
+    type=int,
+    default=DEFAULT_SHARD_TOKENS,
+    metavar="N",
+    show_default=True,
+    help="How many tokens go into a shard.",
+)
+@click.option(
+    "--dtype",
+    type=click.Choice(list(WIDTH_OF_DTYPE)),
+    help="The type of an id.  [default: uint16, if the ids fit]",
+)
+@click.option(
+    "--eos",
+    metavar="TOKEN",
+    callback=options.unescape,
+    help="The token between documents.  [default: the tokenizer's own]",
+)
+@click.option(
+    "--template",
+    "add_special_tokens",
+    is_flag=True,
+    help="Also add the post-processor's tokens, such as <s>.",
 )
 @click.option(
     "--validation", type=float, metavar="SHARE", help="Hold out this share of the documents, such as 0.001."
@@ -46,7 +71,15 @@ from pybpe.tokenizer import Tokenizer
 def command(
     tokenizer: Tokenizer, files: tuple[str, ...], output: str, as_json: bool, **settings: Any
 ) -> None:
-    """Encode FILES into shards that training code reads as they are. Run it again to resume."""
+    """Encode FILES into shards: files of token ids that training code reads as they are.
+
+    FILES are files, folders, patterns or URLs. If the job is stopped, the same command resumes it.
+
+    \b
+    Examples:
+      pybpe tokenize-corpus -t openai-community/gpt2 data/ -o shards --validation 0.001
+      pybpe tokenize-corpus -t tokenizer.json s3://corpus/web/ -o shards --format megatron
+    """
     manifest = tokenize_corpus(tokenizer, files, output, **settings)
     files_read = [
         ("standard input" if file.path == "-" else file.path, file.format) for file in manifest.inputs

@@ -31,11 +31,8 @@ def jsonl_batches(
     spanning = bytearray(HEADROOM)  # and then the line that began in an earlier block
     at_start = stream.source.start == 0
     for block in _ending_a_line(blocks):
-        if at_start and _ONE_VALUE.match(block):  # skip_bad would keep a few of its lines, or none
-            raise DataError(
-                f"{stream.source.name}: this is one JSON value, not JSON Lines; put each record on a line, "
-                "as `jq -c '.[]'` does, or pass --input-format text"
-            )
+        if at_start:
+            _refuse_other_json(stream, block)
         at_start = False
         first_end, last_end = block.find(b"\n") + 1, block.rfind(b"\n") + 1
         spanning += memoryview(block)[: first_end or len(block)]
@@ -49,6 +46,17 @@ def jsonl_batches(
         pieces.append(memoryview(block)[first_end:last_end])
         spanning = bytearray(HEADROOM) + memoryview(block)[last_end:]
         yield Batch(parse(pieces), stream.progress())
+
+
+def _refuse_other_json(stream: Stream, start: bytes) -> None:
+    """Of these, skip_bad would keep a few lines or none."""
+    if _ONE_VALUE.match(start):
+        raise DataError(
+            f"{stream.source.name}: this is one JSON value, not JSON Lines; put each record on a line, "
+            "as `jq -c '.[]'` does, or pass --input-format text"
+        )
+    if b"\n" not in start[:-1] and b"}\r{" in start:
+        raise DataError(f"{stream.source.name}: its lines end with CR alone; save it with LF or CRLF")
 
 
 def _ending_a_line(blocks: Iterator[bytes]) -> Iterator[bytes]:

@@ -13,7 +13,7 @@ from pybpe._corpus.skipping import Skipped
 from pybpe._corpus.stream import Stream
 from pybpe.errors import DataError, LimitError
 
-DELIMITERS = {"csv": ",;\t|", "tsv": "\t", "plain-tsv": "\t"}  # much of Europe saves CSV with semicolons
+DELIMITERS = {"csv": ",;\t|", "tsv": "\t,;", "plain-tsv": "\t"}  # much of Europe saves CSV with semicolons
 HEADER_LINES = 20  # the header is among the first lines
 # Delimiters and quotes are ASCII, so as Latin-1 each byte passes through the parser as it is.
 AS_BYTES = "latin-1"

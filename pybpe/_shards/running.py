@@ -9,11 +9,12 @@ from typing import Any
 
 from pybpe._corpus.documents import Corpus
 from pybpe._corpus.sources import REQUEST_BYTES
+from pybpe._shards.cutter import ShardCutter
 from pybpe._shards.folder import VALIDATION
 from pybpe._shards.ledger import Ledger
 from pybpe._shards.manifest import Manifest, Shard
+from pybpe._shards.pieces import AnyPiece
 from pybpe._shards.task import Job, Report, SectionDone, Task, run_on_worker, run_task
-from pybpe._shards.writer import Piece, ShardCutter
 from pybpe._support.progress import Bar
 
 EVERY_LATER_SHARD = 2**63 - 1
@@ -39,7 +40,7 @@ class Recorder:
         self.close = self._cutter.close
 
     def record(self, report: Report) -> None:
-        if isinstance(report, Piece):
+        if isinstance(report, AnyPiece):
             self._cutter.write(report)
         elif isinstance(report, Shard):
             self._ledger.record_shard(report)
@@ -49,7 +50,6 @@ class Recorder:
     def end_validation(self) -> None:
         if self._validation and self.needs_validation:
             self._cutter.end_shard()
-            self._cutter.wait()
             self._validation.tokens = sum(shard.tokens for shard in self._validation.shards)
             self._validation.documents = sum(shard.documents for shard in self._validation.shards)
             self._validation.complete = True

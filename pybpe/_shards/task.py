@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
+from itertools import starmap
 from typing import NamedTuple
 
 from pybpe._base import BaseTokenizer
 from pybpe._corpus.batch import Batch
 from pybpe._corpus.documents import Corpus
-from pybpe._corpus.threads import map_in_order
+from pybpe._corpus.threads import map_lanes
+from pybpe._shards.cutter import ShardCutter
 from pybpe._shards.layouts import Packing
 from pybpe._shards.manifest import Counts, Shard
 from pybpe._shards.packing import pack_documents
+from pybpe._shards.pieces import AnyPiece, Piece, Shelf
 from pybpe._shards.validation import TRAINING_SIDE, VALIDATION_SIDE, with_sides
-from pybpe._shards.writer import Output, Piece, ShardCutter
+from pybpe._shards.writer import Output
 
 
 class Job(NamedTuple):
@@ -45,13 +49,13 @@ class SectionDone(NamedTuple):
     left_out: dict[str, str]
 
 
-# A Piece holds held-out ids, and an int is stored bytes that were read.
-Report = SectionDone | Shard | Piece | int
+# A piece holds held-out ids, and an int is stored bytes that were read.
+Report = SectionDone | Shard | AnyPiece | int
 
 
 class _Encoded(NamedTuple):
-    training: Piece | None
-    validation: Piece | None
+    training: AnyPiece | None
+    validation: AnyPiece | None
     size: int
 
 
@@ -60,11 +64,10 @@ def run_task(
 ) -> None:
     """`commit` is called before any shard is published."""
 
-    def read() -> Iterator[tuple[Batch, bytes | None] | SectionDone]:
-        for number, planned in enumerate(task.sections, task.first_section):
-            section = planned.section(planned.sources)  # a task may be run twice, and must count from 0
-            yield from with_sides(section.batches_for(job.tokenizer), job.validation)
-            yield SectionDone(number, Counts(skipped=section.skipped), section.skips.files)
+    def read(number: int, planned: Corpus) -> Iterator[tuple[Batch, bytes | None] | SectionDone]:
+        section = planned.section(planned.sources)  # a task may be run twice, and must count from 0
+        yield from with_sides(section.batches_for(job.tokenizer), job.validation)
+        yield SectionDone(number, Counts(skipped=section.skipped), section.skips.files)
 
     def encode(item: tuple[Batch, bytes | None] | SectionDone) -> _Encoded | SectionDone:
         return item if isinstance(item, SectionDone) else _encode(job, task, *item)
@@ -72,9 +75,11 @@ def run_task(
     def wanted(number: int) -> bool:
         return number in task.shards and number not in task.finished
 
-    cutter = ShardCutter(job.output, task.position, wanted, commit, report)
+    cutter = ShardCutter(job.output, task.position, wanted, commit, report, threads)
+    lanes = starmap(read, enumerate(task.sections, task.first_section))
+    results = map_lanes(encode, lanes, threads, _weigh, lambda: partial(_shelved, Shelf(job.output.folder)))
     tokens = documents = 0
-    with closing(cutter), closing(map_in_order(encode, read(), threads)) as results:
+    with closing(cutter), closing(results):
         for result in results:
             if isinstance(result, SectionDone):
                 if task.training:
@@ -85,8 +90,8 @@ def run_task(
                 report(result.validation)
             if result.training:
                 cutter.write(result.training)
-                tokens += len(result.training.ids) // job.packing.width
-                documents += len(result.training.starts)
+                tokens += result.training.size // job.packing.width
+                documents += result.training.documents
             report(result.size)
             if task.shards and cutter.number >= task.shards.stop:
                 break
@@ -108,6 +113,17 @@ def _encode(job: Job, task: Task, batch: Batch, sides: bytes | None) -> _Encoded
         pack(VALIDATION_SIDE) if task.validation and sides and VALIDATION_SIDE in sides else None,
         batch.size,
     )
+
+
+def _weigh(result: _Encoded | SectionDone) -> int:
+    return sum(piece.memory for piece in result[:2] if piece) if isinstance(result, _Encoded) else 0
+
+
+def _shelved(shelf: Shelf, result: _Encoded | SectionDone) -> _Encoded | SectionDone:
+    if isinstance(result, SectionDone):
+        return result
+    training, validation = (piece and shelf.put(piece.load()) for piece in result[:2])
+    return _Encoded(training, validation, result.size)
 
 
 def run_on_worker(job: Job, task: Task) -> list[Report]:

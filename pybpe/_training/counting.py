@@ -45,12 +45,15 @@ def count_corpus(
 
 def _batches(raw: RawTrainer, corpus: Corpus) -> Generator[Batch, None, None]:
     """Large files are read ahead. The caller's own iterables stay on the caller's thread."""
-    batches = corpus.batches(raw.find_seam)
     if raw.threads > 1 and corpus.texts is None and (corpus.size or 0) > READ_AHEAD_BYTES:
-        from pybpe._corpus.threads import map_in_order
+        from pybpe._corpus.parallel import map_batches
 
-        batches = map_in_order(lambda batch: batch, batches, max(raw.threads // THREADS_A_BATCH, 2))
-    yield from batches
+        readers = max(raw.threads // THREADS_A_BATCH, 2)
+        yield from map_batches(
+            lambda batch: batch, corpus, raw.find_seam, readers, lambda batch: batch.text_size
+        )
+    else:
+        yield from corpus.batches(raw.find_seam)
 
 
 def count_mapping(raw: RawTrainer, counts: Mapping[Any, Any], times: int) -> None:

@@ -71,3 +71,8 @@ def test_one_json_value_is_refused_under_skip_bad_too(tmp_path, indent):
     path = write(tmp_path / "a.json", json.dumps([{"text": "one"}, {"text": "two"}], indent=indent).encode())
     with pytest.raises(errors.DataError, match="one JSON value, not JSON Lines"):
         read(path, skip_bad=True)
+
+
+def test_lines_that_end_with_cr_are_refused_by_name(tmp_path):
+    with pytest.raises(errors.DataError, match="CR alone"):
+        read(write(tmp_path / "a.jsonl", b'{"text": "one"}\r{"text": "two"}\r'), skip_bad=True)
