@@ -10,7 +10,8 @@ typedef enum { CPU_PORTABLE, CPU_NEON, CPU_AVX2, CPU_AVX512 } CpuLevel;
 #ifdef __x86_64__
 #define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 #ifndef TARGET_AVX512
-#define TARGET_AVX512 __attribute__((target("avx512f,avx512bw,bmi,bmi2,popcnt")))
+#define TARGET_AVX512                                                                              \
+    __attribute__((target("avx512f,avx512bw,avx512vbmi,avx512vbmi2,bmi,bmi2,popcnt")))
 #endif
 #else
 #define TARGET_AVX2

@@ -26,7 +26,7 @@ static bool compile_stages(Context *context, pybpe_tokenizer *tokenizer, AddedKe
     pybpe_spec *spec = &tokenizer->owned.spec;
     CpuLevel level = pb_cpu_level();
     pb_transcoder_start(&tokenizer->transcoder, level);
-    TRY(pb_normalizer_compile(context, spec, &tokenizer->normalizer));
+    TRY(pb_normalizer_compile(context, spec, level, &tokenizer->normalizer));
     TRY(pb_splitter_compile(context, spec, level, &tokenizer->splitter));
     TRY(pb_model_compile(context, spec, level, &tokenizer->model));
     TRY(pb_markers_compile(context, spec, tokenizer->model.vocabulary.usable, &tokenizer->markers));

@@ -88,34 +88,45 @@ bool pb_bpe_encode(Context *context, const Model *model, ModelScratch *scratch, 
     return true;
 }
 
+/* Writes the symbols of a word whose characters are all in the table, and returns how many. For any
+ * other word, or one that is too long, it returns 0. */
+static size_t list_characters(const Model *model, const uint8_t *word, size_t size, uint32_t *ids) {
+    size_t count = 0;
+    for (size_t at = 0; at < size; count++) {
+        Character next = utf8_read(word + at, size - at);
+        if (count == LANE_SYMBOLS || next.code >= TABLED_CHARACTERS) return 0;
+        ids[count] = model->symbol_ids[next.code];
+        if (ids[count] == PYBPE_NO_ID) return 0;
+        at += next.size;
+    }
+    return count;
+}
+
 /* Leaves the lane's count at 0 if the word is not for a lane. */
 static bool load_lane(Context *context, const Model *model, ModelScratch *scratch,
                       const WordQuery *query, Lane *lane) {
+    const Bpe *bpe = &model->bpe;
     const uint8_t *bytes = query->bytes;
-    uint32_t size = query->size;
+    size_t size = query->size, count = 0;
     lane->count = 0;
     if (bpe_shortcut(model, bytes, size) != PYBPE_NO_ID) return true;
-    U32Array *ids = &scratch->symbols.ids;
-    if (model->bpe.plain_bytes && size <= LANE_SYMBOLS) {
-        uint8_t all_bits = 0;
-        for (size_t at = 0; at < size; at++) {
-            all_bits |= bytes[at];
-            lane->ids[at] = model->symbol_ids[bytes[at]];
+    if (bpe->plain_bytes && size <= LANE_SYMBOLS)
+        count = pb_fold(bpe->folding, model->symbol_ids, bytes, size, lane->ids);
+    else if (bpe->plain_characters) count = list_characters(model, bytes, size, lane->ids);
+    if (count == 0) {
+        U32Array *ids = &scratch->symbols.ids;
+        if (bpe->folding) {
+            TRY(RESET(context, *ids, size));
+            ids->count = pb_fold(bpe->folding, model->symbol_ids, bytes, size, ids->items);
+        } else {
+            TRY(pb_bpe_symbols(context, model, scratch, bytes, size, false));
         }
-        lane->count = size;
-        lane->bytes = bytes;
-        if (all_bits < 0x80 || !model->bpe.folding) return true;
+        if (ids->count == 0 || ids->count > LANE_SYMBOLS) return true;
+        count = ids->count;
+        copy_few(lane->ids, ids->items, count * sizeof *ids->items);
     }
-    if (model->bpe.folding) {
-        TRY(RESET(context, *ids, size));
-        ids->count = pb_fold(model->bpe.folding, model->symbol_ids, bytes, size, ids->items);
-    } else {
-        TRY(pb_bpe_symbols(context, model, scratch, bytes, size, false));
-    }
-    if (ids->count == 0 || ids->count > LANE_SYMBOLS) return true;
-    copy_few(lane->ids, ids->items, ids->count * sizeof *ids->items);
-    lane->count = (uint32_t)ids->count;
-    lane->bytes = model->bpe.plain_bytes && ids->count == size ? bytes : NULL;
+    lane->count = (uint32_t)count;
+    lane->bytes = bpe->plain_bytes && count == size ? bytes : NULL;
     return true;
 }
 

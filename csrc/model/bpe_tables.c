@@ -12,6 +12,7 @@ static void note_symbols(Model *model) {
     bool ends_words = spec->flags & PYBPE_END_OF_WORD_SYMBOL;
     bpe->has_affixes = spec->prefix.size > 0 || (spec->suffix.size > 0 && !ends_words);
     bpe->plain_bytes = has_all_bytes && !bpe->has_affixes && !ends_words;
+    bpe->plain_characters = !(spec->flags & PYBPE_BYTE_LEVEL) && !bpe->has_affixes && !ends_words;
     model->drops_nothing |= bpe->plain_bytes;
 }
 

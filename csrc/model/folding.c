@@ -56,7 +56,9 @@ void pb_folding_compile(const pybpe_spec *spec, const PairTable *table, const ui
 size_t pb_fold(const Folding *folding, const uint32_t *byte_ids, const uint8_t *word, size_t size,
                uint32_t *symbols) {
     size_t count = 0;
-    for (size_t at = 0, end; at < size; at = end) {
+    for (; count < size && (word[count] < 0x80 || !folding); count++)
+        symbols[count] = byte_ids[word[count]];
+    for (size_t at = count, end; at < size; at = end) {
         Character next = utf8_read(word + at, size - at);
         end = at + next.size;
         if (next.size > 1 && next.code < FOLDED_CHARACTERS) {

@@ -20,6 +20,7 @@ typedef struct {
 void pb_folding_compile(const pybpe_spec *spec, const PairTable *table, const uint32_t *byte_ids,
                         Folding *folding);
 
-/* Writes a word's first symbols, up to one a byte, and returns how many. */
+/* Writes a word's first symbols, up to one a byte, and returns how many. Without `folding`, they
+ * are just its bytes. */
 size_t pb_fold(const Folding *folding, const uint32_t *byte_ids, const uint8_t *word, size_t size,
                uint32_t *symbols);

@@ -30,13 +30,19 @@ ALWAYS_INLINE unsigned size_after(Surroundings around) {
     return 1 + ((uint8_t)(around >> 32) >= 0xC0) + ((uint8_t)(around >> 32) >= 0xE0);
 }
 
-ALWAYS_INLINE uint32_t filter_bit(Surroundings around, unsigned before, unsigned after) {
+ALWAYS_INLINE uint32_t hash_within(Surroundings around, unsigned before, unsigned after) {
     uint64_t kept = (UINT64_C(1) << (32 + 8 * after)) - (UINT64_C(1) << (32 - 8 * before));
     return (uint32_t)((around & kept) * GOLDEN_RATIO >> (64 - JOIN_FILTER_BITS));
 }
 
 /* Byte-level tokens can start and end inside a character. Such a place is known by less. */
-ALWAYS_INLINE uint32_t partial_bit(Surroundings around) { return filter_bit(around, 1, 2); }
+ALWAYS_INLINE uint32_t partial_bit(Surroundings around) { return hash_within(around, 1, 2); }
+
+/* Both bits of a place are read together, so they lie in one cache line. */
+ALWAYS_INLINE uint32_t filter_bit(Surroundings around, unsigned before, unsigned after) {
+    enum { LINE_BITS = 512 };
+    return partial_bit(around) ^ hash_within(around, before, after) % LINE_BITS;
+}
 
 /* The row of `by_bytes` for what comes after a place. SentencePiece's mark for a space starts most
  * words, and has a row of its own so that the filter need not be asked. */
@@ -46,7 +52,7 @@ ALWAYS_INLINE unsigned row_of(Surroundings around) {
 }
 
 Joins *pb_joins_new(Context *context) {
-    Joins *joins = pb_allocate_zeroed(context, 1, sizeof *joins);
+    Joins *joins = pb_allocate_table(context, 1, sizeof *joins, 0);
     if (joins) memset(joins->by_bytes[0x80], JOINED, 0x40 * sizeof *joins->by_bytes);
     return joins;
 }

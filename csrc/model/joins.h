@@ -16,7 +16,7 @@ typedef struct {
     uint64_t filter[(1 << JOIN_FILTER_BITS) / 64]; /* settles MAYBE_JOINED */
 } Joins;
 
-/* With only the bytes of a character joined. NULL on failure. */
+/* With only the bytes of a character joined. NULL on failure. pb_free_table frees it. */
 Joins *pb_joins_new(Context *context);
 
 /* Notes that the end of `left` is joined to the start of `right`. Either may be part of a

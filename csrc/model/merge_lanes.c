@@ -4,16 +4,15 @@
 
 enum {
     EDGE = LANE_SYMBOLS,
-    NARROW = 16 /* most words have no more symbols, and their lowest key is quicker to find */
+    FEW_PAIRS = 4, /* these are found sooner one by one */
+    NARROW = 16    /* most words have no more symbols, and their lowest key is quicker to find */
 };
 #define NO_KEY UINT32_MAX
 
-/* A lane's merge of this round, and the two pairs that it leaves to look up. */
+/* A lane's merge of this round. The two new pairs start at `before` and at `place`. */
 typedef struct {
     Lane *lane;
     uint32_t place, before;
-    uint64_t keys[2];
-    size_t homes[2];
 } LaneStep;
 
 ALWAYS_INLINE void set_pair(const PairTable *table, Lane *lane, uint32_t place, uint32_t merge) {
@@ -25,8 +24,17 @@ ALWAYS_INLINE uint32_t merge_at(const PairTable *table, const Lane *lane, uint32
     return table->ranks ? lane->merges[place] : lane->keys[place] >> LANE_PLACE_BITS;
 }
 
-ALWAYS_INLINE void prefetch_pair(const PairTable *table, uint32_t left, uint32_t right) {
-    __builtin_prefetch(&table->buckets[pair_home(table, pair_key(left, right))]);
+ALWAYS_INLINE void find_pairs(const PairTable *table, CpuLevel level, PairList *list,
+                              size_t count) {
+#ifdef __x86_64__
+    if (level == CPU_AVX512 && count > FEW_PAIRS) {
+        const PairTable copy = *table; /* so that the caller's stays out of reach of stores */
+        pb_pairs_find_avx512(&copy, list, count);
+        return;
+    }
+#endif
+    (void)level;
+    pairs_find(table, list, count);
 }
 
 ALWAYS_INLINE void link_symbols(const PairTable *table, Lane *lane, uint32_t width) {
@@ -41,15 +49,53 @@ ALWAYS_INLINE void link_symbols(const PairTable *table, Lane *lane, uint32_t wid
     lane->previous[0] = lane->next[last] = EDGE;
     lane->ids[EDGE] = NO_SYMBOL;
     const uint8_t *bytes = lane->bytes;
-    for (uint32_t place = 0; place < last; place++) {
-        if (bytes) set_pair(table, lane, place, pair_of_bytes(table, bytes + place));
-        else prefetch_pair(table, lane->ids[place], lane->ids[place + 1]);
-    }
+    for (uint32_t place = 0; bytes && place < last; place++)
+        set_pair(table, lane, place, pair_of_bytes(table, bytes + place));
 }
 
-ALWAYS_INLINE void find_first_pairs(const PairTable *table, Lane *lane) {
-    for (uint32_t place = 0, last = lane->count - 1; !lane->bytes && place < last; place++)
-        set_pair(table, lane, place, pair_find(table, lane->ids[place], lane->ids[place + 1]));
+/* Ranks the pairs of those lanes that have no bytes: as many lanes as fit the list. Returns how
+ * many steps that took. */
+ALWAYS_INLINE size_t rank_first_pairs(const PairTable *table, CpuLevel level, PairList *list,
+                                      const LaneStep *steps, size_t count, uint32_t width) {
+    Lane *listed[LANE_COUNT];
+    size_t taken = 0, lane_count = 0, pair_count = 0;
+    for (; taken < count && pair_count + width <= MOST_PAIRS; taken++) {
+        Lane *lane = steps[taken].lane;
+        size_t is_listed = !lane->bytes;
+        memcpy(list->lefts + pair_count, lane->ids, width * sizeof *lane->ids);
+        memcpy(list->rights + pair_count, lane->ids + 1, width * sizeof *lane->ids);
+        listed[lane_count] = lane;
+        lane_count += is_listed;
+        pair_count += (lane->count - 1) & -is_listed;
+    }
+    find_pairs(table, level, list, pair_count);
+    const uint32_t *merges = list->merges;
+    for (size_t i = 0; i < lane_count; i++) {
+        Lane *lane = listed[i];
+        uint32_t last = lane->count - 1;
+        if (table->ranks) {
+            for (uint32_t place = 0; place < last; place++)
+                set_pair(table, lane, place, merges[place]);
+        } else {
+#pragma GCC unroll 1
+            for (uint32_t place = 0; place < width; place++)
+                lane->keys[place] =
+                    merges[place] << LANE_PLACE_BITS | place | -(uint32_t)(place >= last);
+        }
+        merges += last;
+    }
+    return taken;
+}
+
+ALWAYS_INLINE void start_lanes(const PairTable *table, CpuLevel level, PairList *list,
+                               const LaneStep *steps, size_t count, uint32_t width) {
+    bool all_have_bytes = true;
+    for (size_t i = 0; i < count; i++) {
+        link_symbols(table, steps[i].lane, width);
+        all_have_bytes &= steps[i].lane->bytes != NULL;
+    }
+    for (size_t done = 0; !all_have_bytes && done < count;)
+        done += rank_first_pairs(table, level, list, steps + done, count - done, width);
 }
 
 /* Finds the next merge of each lane in steps[from .. to), and moves those that have one down to
@@ -68,23 +114,16 @@ ALWAYS_INLINE size_t choose_merges(const PairTable *table, LaneStep *steps, size
     return busy;
 }
 
-/* Nothing merges with the edge, so any bucket will do for it, and one that is at hand is best. */
-ALWAYS_INLINE void prefetch_new_pair(const PairTable *table, LaneStep *step, size_t side,
-                                     uint64_t key, uint32_t neighbour) {
-    size_t home = pair_home(table, key) & -(size_t)(neighbour != EDGE);
-    __builtin_prefetch(&table->buckets[home]);
-    step->keys[side] = key;
-    step->homes[side] = home;
-}
-
-ALWAYS_INLINE void join(const PairTable *table, LaneStep *step) {
+ALWAYS_INLINE void join(const PairTable *table, LaneStep *step, uint32_t lefts[2],
+                        uint32_t rights[2]) {
     Lane *lane = step->lane;
     uint32_t place = step->place, right = lane->next[place], after = lane->next[right];
     uint32_t id = pair_result(table, merge_at(table, lane, place)), before = lane->previous[place];
     ASSERT(right != EDGE && lane->previous[right] == place);
     ASSERT(merge_at(table, lane, place) == pair_find(table, lane->ids[place], lane->ids[right]));
-    prefetch_new_pair(table, step, 0, pair_key(lane->ids[before], id), before);
-    prefetch_new_pair(table, step, 1, pair_key(id, lane->ids[after]), after);
+    lefts[0] = lane->ids[before];
+    rights[0] = lefts[1] = id;
+    rights[1] = lane->ids[after];
     step->before = before;
     lane->ids[place] = id;
     lane->keys[right] = NO_KEY;
@@ -92,36 +131,36 @@ ALWAYS_INLINE void join(const PairTable *table, LaneStep *step) {
     lane->previous[after] = (uint8_t)place;
 }
 
-ALWAYS_INLINE void rank_new_pairs(const PairTable *table, const LaneStep *step) {
-    Lane *lane = step->lane;
-    set_pair(table, lane, step->before, pair_find_from(table, step->keys[0], step->homes[0]));
-    set_pair(table, lane, step->place, pair_find_from(table, step->keys[1], step->homes[1]));
-}
-
-ALWAYS_INLINE void merge_lanes(const PairTable *shared, Lane *lanes, size_t count) {
+ALWAYS_INLINE void merge_lanes(const PairTable *shared, CpuLevel level, Lane *lanes, size_t count) {
     const PairTable copy = *shared, *table = &copy; /* local, so that no store can alias it */
     LaneStep steps[LANE_COUNT];                     /* the narrow lanes first */
+    PairList list;
     ASSERT(count <= LANE_COUNT);
     size_t narrow = 0, wide = count;
     for (size_t i = 0; i < count; i++)
         steps[lanes[i].count <= NARROW ? narrow++ : --wide].lane = &lanes[i];
-    for (size_t i = 0; i < narrow; i++) link_symbols(table, steps[i].lane, NARROW);
-    for (size_t i = narrow; i < count; i++) link_symbols(table, steps[i].lane, LANE_SYMBOLS);
-    for (size_t i = 0; i < count; i++) find_first_pairs(table, steps[i].lane);
+    start_lanes(table, level, &list, steps, narrow, NARROW);
+    start_lanes(table, level, &list, steps + narrow, count - narrow, LANE_SYMBOLS);
     while (count > 0) {
         size_t busy = choose_merges(table, steps, 0, narrow, 0, NARROW);
         count = choose_merges(table, steps, narrow, count, busy, LANE_SYMBOLS);
         narrow = busy;
-        for (size_t i = 0; i < count; i++) join(table, &steps[i]);
-        for (size_t i = 0; i < count; i++) rank_new_pairs(table, &steps[i]);
+        for (size_t i = 0; i < count; i++)
+            join(table, &steps[i], &list.lefts[2 * i], &list.rights[2 * i]);
+        find_pairs(table, level, &list, 2 * count);
+        for (size_t i = 0; i < count; i++) {
+            set_pair(table, steps[i].lane, steps[i].before, list.merges[2 * i]);
+            set_pair(table, steps[i].lane, steps[i].place, list.merges[2 * i + 1]);
+        }
     }
 }
 
-TARGET_AVX2 static void merge_lanes_avx2(const PairTable *table, Lane *lanes, size_t count) {
-    merge_lanes(table, lanes, count);
+TARGET_AVX2 static void merge_lanes_avx2(const PairTable *table, CpuLevel level, Lane *lanes,
+                                         size_t count) {
+    merge_lanes(table, level, lanes, count);
 }
 
 void pb_merge_lanes(const PairTable *table, CpuLevel level, Lane *lanes, size_t count) {
-    if (level >= CPU_AVX2) merge_lanes_avx2(table, lanes, count);
-    else merge_lanes(table, lanes, count);
+    if (level >= CPU_AVX2) merge_lanes_avx2(table, level, lanes, count);
+    else merge_lanes(table, level, lanes, count);
 }

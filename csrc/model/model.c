@@ -39,9 +39,10 @@ void pb_model_free(Context *context, Model *model) {
     pb_vocabulary_free(context, &model->vocabulary);
     pb_trie_free(context, &model->trie);
     pb_free_table(context, model->bpe.pairs.buckets);
-    void *blocks[] = {model->joins,          model->bpe.pairs.merged,     model->bpe.pairs.ranks,
-                      model->symbol_ids,     model->bpe.pairs.byte_pairs, model->bpe.shortcuts,
-                      model->unigram.scores, model->bpe.derived_merges,   model->bpe.folding};
+    pb_free_table(context, model->joins);
+    void *blocks[] = {model->bpe.pairs.merged,     model->bpe.pairs.ranks, model->symbol_ids,
+                      model->bpe.pairs.byte_pairs, model->bpe.shortcuts,   model->unigram.scores,
+                      model->bpe.derived_merges,   model->bpe.folding};
     for (size_t i = 0; i < COUNT_OF(blocks); i++) pb_free(context, blocks[i]);
 }
 

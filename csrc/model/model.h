@@ -11,9 +11,10 @@ enum { TABLED_CHARACTERS = 0x10000, END_OF_WORD = 0xFF };
 
 typedef struct {
     PairTable pairs;
-    bool has_affixes; /* a symbol's token depends on its place in the word */
-    bool plain_bytes; /* each byte is one symbol, with a token */
-    Folding *folding; /* only with plain_bytes */
+    bool has_affixes;      /* a symbol's token depends on its place in the word */
+    bool plain_bytes;      /* each byte is one symbol, with a token */
+    bool plain_characters; /* each character is one symbol, wherever it stands */
+    Folding *folding;      /* only with plain_bytes */
     /* By id, NULL if there are none: tokens that merging does not reach, so that
      * PYBPE_IGNORE_MERGES makes a difference to them. */
     bool *shortcuts;

@@ -2,6 +2,7 @@
  * depends on the answer, so that many can be under way at once. */
 #pragma once
 
+#include "base/cpu.h"
 #include "base/hash.h"
 
 /* An entry is 21 bits for each id and 22 for the merge's index. */
@@ -58,6 +59,33 @@ ALWAYS_INLINE uint32_t pair_find(const PairTable *table, uint32_t left, uint32_t
     uint64_t key = pair_key(left, right);
     return pair_find_from(table, key, pair_home(table, key));
 }
+
+/* Many pairs to look up together. Any of these arrays may be read or written PAIRS_AT_ONCE items
+ * past the last pair. */
+enum { MOST_PAIRS = 256, PAIRS_AT_ONCE = 8, PAIR_LIST_SIZE = MOST_PAIRS + PAIRS_AT_ONCE };
+
+typedef struct {
+    uint32_t lefts[PAIR_LIST_SIZE], rights[PAIR_LIST_SIZE];
+    uint32_t homes[PAIR_LIST_SIZE];
+    uint32_t merges[PAIR_LIST_SIZE]; /* the answers */
+} PairList;
+
+/* All buckets are asked for before the first is read. Nothing merges with NO_SYMBOL, so any bucket
+ * will do for it, and one that is at hand is best. */
+ALWAYS_INLINE void pairs_find(const PairTable *table, PairList *list, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        size_t is_pair = MAX(list->lefts[i], list->rights[i]) != NO_SYMBOL;
+        size_t home = pair_home(table, pair_key(list->lefts[i], list->rights[i])) & -is_pair;
+        __builtin_prefetch(&table->buckets[home]);
+        list->homes[i] = (uint32_t)home;
+    }
+    for (size_t i = 0; i < count; i++)
+        list->merges[i] =
+            pair_find_from(table, pair_key(list->lefts[i], list->rights[i]), list->homes[i]);
+}
+
+/* The same, in a quarter of the instructions. */
+void pb_pairs_find_avx512(const PairTable *table, PairList *list, size_t count);
 
 ALWAYS_INLINE uint32_t pair_of_bytes(const PairTable *table, const uint8_t *bytes) {
     return table->byte_pairs[bytes[0] | bytes[1] << 8];

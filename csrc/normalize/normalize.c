@@ -28,8 +28,9 @@ static bool compile_step(Context *context, const pybpe_spec *spec, const pybpe_s
     return !step->method->compile || step->method->compile(context, spec, step);
 }
 
-bool pb_normalizer_compile(Context *context, const pybpe_spec *spec, Normalizer *normalizer) {
-    *normalizer = (Normalizer){0};
+bool pb_normalizer_compile(Context *context, const pybpe_spec *spec, CpuLevel level,
+                           Normalizer *normalizer) {
+    *normalizer = (Normalizer){.level = level};
     TRY(normalizer->steps = pb_allocate(context, spec->normalizer_count, sizeof(NormalizeStep)));
     for (size_t i = 0; i < spec->normalizer_count; i++) {
         normalizer->count++;
@@ -63,7 +64,7 @@ void pb_normalize_scratch_free(Context *context, NormalizeScratch *scratch) {
 
 bool pb_normalize(Context *context, const Normalizer *normalizer, NormalizeScratch *scratch,
                   TextView *text, unsigned cuts) {
-    Rewrite rewrite = {context, scratch, *text, cuts, .draft = scratch->drafts};
+    Rewrite rewrite = {context, scratch, *text, cuts, normalizer->level, .draft = scratch->drafts};
     draft_clear(rewrite.draft);
     for (size_t i = 0; i < normalizer->count && rewrite.text.size; i++)
         TRY(normalizer->steps[i].method->apply(&normalizer->steps[i], &rewrite) &&

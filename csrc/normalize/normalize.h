@@ -1,6 +1,7 @@
 /* The normalizers of a spec, applied in order. */
 #pragma once
 
+#include "base/cpu.h"
 #include "text/pattern.h"
 #include "text/view.h"
 
@@ -9,6 +10,7 @@ typedef struct NormalizeStep NormalizeStep;
 typedef struct {
     NormalizeStep *steps;
     size_t count;
+    CpuLevel level;
 } Normalizer;
 
 /* A character on its way to one of Unicode's normal forms. */
@@ -25,7 +27,8 @@ typedef struct {
 } NormalizeScratch;
 
 /* The spec must outlive the normalizer. */
-bool pb_normalizer_compile(Context *context, const pybpe_spec *spec, Normalizer *normalizer);
+bool pb_normalizer_compile(Context *context, const pybpe_spec *spec, CpuLevel level,
+                           Normalizer *normalizer);
 void pb_normalizer_free(Context *context, Normalizer *normalizer);
 void pb_normalize_scratch_free(Context *context, NormalizeScratch *scratch);
 

@@ -39,6 +39,16 @@ static bool replace_byte_in_blocks(Rewrite *rewrite, uint8_t byte, pybpe_bytes r
 
 bool pb_replace_byte(Rewrite *rewrite, uint8_t byte, pybpe_bytes replacement) {
     TextView text = rewrite->text;
+#ifdef __x86_64__
+    if (rewrite->level == CPU_AVX512 && !text.origins && replacement.size > 0 &&
+        replacement.size <= sizeof(uint32_t) && memchr(text.bytes, byte, text.size)) {
+        uint8_t *out =
+            rewrite_open(rewrite, 0, text.size, text.size * replacement.size + SIEVE_BLOCK);
+        TRY(out);
+        rewrite->draft->bytes.count += pb_replace_byte_avx512(text, byte, replacement, out);
+        return pb_rewrite_commit(rewrite);
+    }
+#endif
     if (!text.origins && replacement.size <= SHORT_REPLACEMENT)
         return replace_byte_in_blocks(rewrite, byte, replacement);
     for (size_t at = 0; at < text.size; at++)

@@ -10,6 +10,7 @@ typedef struct {
     NormalizeScratch *scratch;
     TextView text;
     unsigned cuts;
+    CpuLevel level;
     Draft *draft;  /* takes the edits */
     Draft *holder; /* has the text's bytes, or NULL while they are the caller's */
     size_t done;   /* the draft stands for text[0 .. done) */
@@ -19,7 +20,7 @@ typedef struct {
 enum { SHORT_COPY = 32 };
 
 static inline SieveSearch rewrite_search(const Rewrite *rewrite, const Sieve *sieve) {
-    return (SieveSearch){.sieve = sieve, .text = rewrite->text.bytes, .size = rewrite->text.size};
+    return (SieveSearch){sieve, rewrite->text.bytes, rewrite->text.size, .level = rewrite->level};
 }
 
 ALWAYS_INLINE Character character_at(TextView text, size_t at) {

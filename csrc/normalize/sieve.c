@@ -16,9 +16,13 @@ static void add_ascii(Sieve *sieve, uint8_t byte) {
 }
 
 void pb_sieve_add(Sieve *sieve, const uint8_t *bytes) {
-    if (bytes[0] <= DELETE) add_ascii(sieve, bytes[0]);
-    else if (bytes[0] < FIRST_LEAD_OF_THREE) sieve->wide[bytes[0] % 64][bytes[1] % 64] = UINT64_MAX;
-    else sieve->wide[bytes[0] % 64][bytes[1] % 64] |= (uint64_t)1 << bytes[2] % 64;
+    if (bytes[0] <= DELETE) {
+        add_ascii(sieve, bytes[0]);
+        return;
+    }
+    sieve->leads[bytes[0] % 64] = true;
+    sieve->wide[bytes[0] % 64][bytes[1] % 64] |=
+        bytes[0] < FIRST_LEAD_OF_THREE ? UINT64_MAX : (uint64_t)1 << bytes[2] % 64;
 }
 
 void pb_sieve_add_forms(Sieve *sieve, unsigned flags) {
@@ -40,14 +44,10 @@ void pb_sieve_add_forms(Sieve *sieve, unsigned flags) {
     }
 }
 
-ALWAYS_INLINE uint64_t has_wide(const Sieve *sieve, const uint8_t *bytes) {
-    return sieve->wide[bytes[0] % 64][bytes[1] % 64] >> bytes[2] % 64 & 1;
-}
-
 bool pb_sieve_has(const Sieve *sieve, uint32_t code) {
     uint8_t bytes[4] = {0};
     utf8_write(bytes, code);
-    return code <= DELETE ? sieve->ascii[code] : has_wide(sieve, bytes);
+    return code <= DELETE ? sieve->ascii[code] : sieve_has_wide(sieve, bytes);
 }
 
 /* Tabs and line feeds are common and seldom members, so they are not let in with other controls. As
@@ -76,7 +76,7 @@ ALWAYS_INLINE uint64_t find_members(const Sieve *sieve, const uint8_t *block, ui
     }
     for (; leads; leads &= leads - 1) {
         int at = __builtin_ctzll(leads);
-        members |= has_wide(sieve, block + at) << at;
+        members |= sieve_has_wide(sieve, block + at) << at;
     }
     for (suspects &= ~wide; suspects; suspects &= suspects - 1) {
         int at = __builtin_ctzll(suspects);
@@ -86,6 +86,9 @@ ALWAYS_INLINE uint64_t find_members(const Sieve *sieve, const uint8_t *block, ui
 }
 
 bool pb_sieve_refill(SieveSearch *search, size_t start) {
+#ifdef __x86_64__
+    if (search->level == CPU_AVX512) return pb_sieve_refill_avx512(search, start);
+#endif
     const Sieve *sieve = search->sieve;
     for (size_t base = start; base < search->size; base += SIEVE_BLOCK) {
         const uint8_t *block = search->text + base;
@@ -94,15 +97,9 @@ bool pb_sieve_refill(SieveSearch *search, size_t start) {
         if (left < sizeof padded) block = copy_padded(padded, sizeof padded, block, left);
         uint64_t suspects = find_suspects(sieve, block) & block_within(left);
         uint64_t members = suspects ? find_members(sieve, block, suspects) : 0;
-        if (sieve->repeated_spaces) {
-            uint64_t spaces = block_find(block, ' ');
-            members |= spaces & (spaces << 1 | (base > 0 && search->text[base - 1] == ' '));
-        }
-        if (members) {
-            search->members = members;
-            search->block_end = base + SIEVE_BLOCK;
-            return true;
-        }
+        if (sieve->repeated_spaces)
+            members |= sieve_repeated_spaces(search, base, block_find(block, ' '));
+        if (members) return sieve_stop(search, base, members);
     }
     return false;
 }

@@ -1,6 +1,7 @@
 /* Finds the few characters that a step may change, 64 bytes at a time. */
 #pragma once
 
+#include "base/cpu.h"
 #include "base/vector.h"
 #include "text/utf8.h"
 
@@ -24,6 +25,7 @@ static inline uint64_t block_within(size_t size) {
 typedef struct {
     uint64_t wide[64][64];
     bool ascii[128];
+    bool leads[64];                          /* whether its row of `wide` has any member */
     uint8_t controls_end;                    /* no control from here to U+001F is a member */
     uint8_t printable_start, printable_size; /* every member that prints is in this range */
     bool repeated_spaces;                    /* a search also stops at a space after a space */
@@ -37,17 +39,35 @@ bool pb_sieve_has(const Sieve *sieve, uint32_t code);
 
 bool pb_is_utf8(const uint8_t *text, size_t size);
 
-/* Set the first three and zero the rest. */
+/* Set the first four and zero the rest. */
 typedef struct {
     const Sieve *sieve;
     const uint8_t *text;
     size_t size;
+    CpuLevel level;
     size_t block_end;
     uint64_t members;
 } SieveSearch;
 
+ALWAYS_INLINE uint64_t sieve_has_wide(const Sieve *sieve, const uint8_t *bytes) {
+    return sieve->wide[bytes[0] % 64][bytes[1] % 64] >> bytes[2] % 64 & 1;
+}
+
+/* Of the spaces in the block at `base`, those that follow another. */
+ALWAYS_INLINE uint64_t sieve_repeated_spaces(const SieveSearch *search, size_t base,
+                                             uint64_t spaces) {
+    return spaces & (spaces << 1 | (base > 0 && search->text[base - 1] == ' '));
+}
+
+ALWAYS_INLINE bool sieve_stop(SieveSearch *search, size_t base, uint64_t members) {
+    search->members = members;
+    search->block_end = base + SIEVE_BLOCK;
+    return true;
+}
+
 /* Moves on to the next block that has members, from `start` on. */
 bool pb_sieve_refill(SieveSearch *search, size_t start);
+bool pb_sieve_refill_avx512(SieveSearch *search, size_t start);
 
 /* Moves `at` on to the next member that this search has not yet given, if there is one. Bytes that
  * are not UTF-8 may pass for one. */

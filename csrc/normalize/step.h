@@ -51,3 +51,5 @@ bool pb_put_in_form(Rewrite *rewrite, const Sieve *sieve, unsigned form);
 bool pb_fold_ascii(Rewrite *rewrite, bool to_lower, bool to_spaces);
 /* Goes on from any edits that were made at the text's start. */
 bool pb_replace_byte(Rewrite *rewrite, uint8_t byte, pybpe_bytes replacement);
+/* For a replacement of one to four bytes. Returns the size, past which it may write a block. */
+size_t pb_replace_byte_avx512(TextView text, uint8_t byte, pybpe_bytes replacement, uint8_t *out);

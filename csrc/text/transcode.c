@@ -4,7 +4,8 @@
 #include <immintrin.h>
 #endif
 
-enum { BLOCK = 16, HIGH_SURROGATE = 0xD800, LOW_SURROGATE = 0xDC00, SURROGATE_RANGE = 0x400 };
+enum { BLOCK = 16, SLACK = 4 * WIDE_BLOCK };
+enum { HIGH_SURROGATE = 0xD800, LOW_SURROGATE = 0xDC00, SURROGATE_RANGE = 0x400 };
 
 static size_t unit_size(const pybpe_text *text) {
     return text->encoding == PYBPE_UTF32 ? 4 : text->encoding == PYBPE_UTF16 ? 2 : 1;
@@ -110,6 +111,21 @@ ALWAYS_INLINE bool narrow_block(const void *restrict units, size_t width, size_t
     return (all & ~(each_unit * 0x7F)) == 0;
 }
 
+/* Moves `*at` on to `end`, or past it if a surrogate pair lies across. */
+ALWAYS_INLINE size_t write_singly(const pybpe_text *text, size_t width, size_t *at, size_t end,
+                                  uint8_t *out) {
+    const void *units = text->data;
+    size_t size = 0;
+    while (*at < end) {
+        uint32_t unit = unit_at(units, width, *at);
+        Character next =
+            LIKELY(unit < HIGH_SURROGATE) ? (Character){unit, 1} : pb_text_read(text, *at);
+        *at += next.size;
+        size += utf8_write(out + size, next.code);
+    }
+    return size;
+}
+
 ALWAYS_INLINE size_t write_units(const Transcoder *transcoder, Packer *pack, const pybpe_text *text,
                                  size_t width, uint8_t *start) {
     const void *units = text->data;
@@ -124,13 +140,7 @@ ALWAYS_INLINE size_t write_units(const Transcoder *transcoder, Packer *pack, con
             out += size;
             continue;
         }
-        for (size_t end = MIN(at + BLOCK, length); at < end;) {
-            uint32_t unit = unit_at(units, width, at);
-            Character next =
-                LIKELY(unit < HIGH_SURROGATE) ? (Character){unit, 1} : pb_text_read(text, at);
-            at += next.size;
-            out += utf8_write(out, next.code);
-        }
+        out += write_singly(text, width, &at, MIN(at + BLOCK, length), out);
     }
     return (size_t)(out - start);
 }
@@ -152,14 +162,25 @@ TARGET_AVX2 static size_t write_avx2(const Transcoder *transcoder, const pybpe_t
                                      uint8_t *out) {
     return write_utf8(transcoder, pack_in_fours, text, out);
 }
+
+static size_t write_avx512(const Transcoder *transcoder, const pybpe_text *text, uint8_t *out) {
+    (void)transcoder;
+    size_t size = 0;
+    for (size_t at = 0; at < text->length;) {
+        size += pb_write_plain_avx512(text, &at, out + size);
+        size += write_singly(text, unit_size(text), &at, MIN(at + BLOCK, text->length), out + size);
+    }
+    return size;
+}
 #endif
 
 void pb_transcoder_start(Transcoder *transcoder, CpuLevel level) {
     *transcoder = (Transcoder){.write = write_portably};
 #ifdef __x86_64__
-    if (level >= CPU_AVX2) transcoder->write = write_avx2;
+    if (level == CPU_AVX2) transcoder->write = write_avx2;
+    if (level == CPU_AVX512) transcoder->write = write_avx512;
 #endif
-    for (unsigned more = 0; level >= CPU_AVX2 && more < 256; more++)
+    for (unsigned more = 0; level == CPU_AVX2 && more < 256; more++)
         for (unsigned i = 0, size = 0; i < 4; i++)
             for (unsigned byte = 0; byte < 3; byte++)
                 if (byte == 0 || more >> (2 * i + byte - 1) & 1)
@@ -219,10 +240,10 @@ bool pb_transcode(Context *context, const Transcoder *transcoder, const pybpe_te
                   bool with_origins, Draft *draft, TextView *view) {
     *view = (TextView){text->data, text->length, NULL};
     if (text->encoding != PYBPE_UTF8) {
-        TRY(RESET(context, draft->bytes, text->length * MIN(unit_size(text) + 1, 4) + BLOCK));
+        TRY(RESET(context, draft->bytes, text->length * MIN(unit_size(text) + 1, 4) + SLACK));
         view->bytes = draft->bytes.items;
         view->size = transcoder->write(transcoder, text, draft->bytes.items);
-        ASSERT(view->size + BLOCK <= draft->bytes.count);
+        ASSERT(view->size + SLACK <= draft->bytes.count);
     }
     if (with_origins) {
         TRY(RESET(context, draft->origins, view->size));

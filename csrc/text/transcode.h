@@ -34,3 +34,8 @@ typedef struct {
 
 /* The code unit at which utf8[byte] starts. `byte` must not be less than in the call before. */
 size_t pb_unit_at(UnitCursor *cursor, TextView utf8, size_t byte);
+
+/* For transcode.c. Writes the units from `*at` on, until a block of WIDE_BLOCK has a surrogate or a
+ * character from U+10000 on. Returns the size, past which it may write 4 * WIDE_BLOCK bytes. */
+enum { WIDE_BLOCK = 32 };
+size_t pb_write_plain_avx512(const pybpe_text *text, size_t *at, uint8_t *out);
