@@ -6,10 +6,10 @@ import re
 import pytest
 
 from asv_bench.benchmarks.data import CORPORA, documents
+from asv_bench.benchmarks.split_variants import VARIANTS
 from pybpe import Error, Tokenizer
 from pybpe.spec import Model, Spec, Split, Step, StepFlag, TokenFlag
 from pybpe.spec._patterns import preset as split_preset
-from tests.split_variants import VARIANTS
 
 PRESETS = ["gpt2", "cl100k", "llama3", "qwen2", "qwen3.5", "o200k", "tekken", "deepseek"]
 LEVELS = ["portable", "neon", "avx2", "avx512"]

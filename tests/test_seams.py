@@ -8,10 +8,10 @@ import pytest
 from sentencepiece import SentencePieceProcessor
 
 from asv_bench.benchmarks.data import CORPORA, documents, vocabulary
+from asv_bench.benchmarks.split_variants import VARIANTS
 from pybpe import Error, Tokenizer
 from pybpe._core import CUT_AFTER, CUT_BEFORE, encode_cut_texts
 from pybpe.spec import Normalize, Split, Step, StepFlag
-from tests.split_variants import VARIANTS
 from tests.test_patterns import TIKTOKEN, TOKENIZERS, random_pattern, random_texts
 from tests.test_scanners import PARTS, hard_texts
 from tests.text_tools import byte_tokenizer, normalized, words
