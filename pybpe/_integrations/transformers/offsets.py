@@ -6,13 +6,14 @@ character, so a text without those characters is safe.
 
 from __future__ import annotations
 
+import functools
 import unicodedata
 from typing import Any
 
 from pybpe._base import BaseTokenizer
 from pybpe._integrations.transformers import Declined
 from pybpe._integrations.transformers.scanning import CharacterSet
-from pybpe.spec import Model, Normalize, Spec, SpecFlag, StepFlag, TokenFlag
+from pybpe.spec import Model, Normalize, Spec, SpecFlag, Split, StepFlag, TokenFlag
 
 _ABSORBING = {Normalize.NFC, Normalize.NFD, Normalize.NFKC, Normalize.NFKD, Normalize.STRIP_ACCENTS}
 
@@ -34,11 +35,28 @@ def doubtful_characters(tokenizer: BaseTokenizer, spec: Spec, normalizer: Any) -
 
     def is_doubtful(character: str) -> bool:
         normalized = normalizer.normalize_str(character) if normalizer is not None else character
-        if has_map and (character == "\r" or not normalizer.normalize_str(f"a{character}a")[1:-1]):
+        if has_map and (character == "\r" or _is_removed(normalizer, character)):
             return True
         return (absorbs and _may_combine(character)) or not dropped_bytes.isdisjoint(normalized.encode())
 
     return CharacterSet(is_doubtful)
+
+
+def doubtful_starts(spec: Spec, normalizer: Any) -> CharacterSet | None:
+    """The first characters with which even the ids differ, if there are any.
+
+    A Metaspace that marks only the first word goes by its offset, which tokenizers gets wrong after a
+    character that a character map removes.
+    """
+    has_map = any(step.kind == Normalize.PRECOMPILED for step in spec.normalizers)
+    goes_by_offset = any(
+        step.kind == Split.METASPACE and step.flags & StepFlag.FIRST_ONLY for step in spec.splitters
+    )
+    return CharacterSet(functools.partial(_is_removed, normalizer)) if has_map and goes_by_offset else None
+
+
+def _is_removed(normalizer: Any, character: str) -> bool:
+    return normalizer.normalize_str(f"a{character}a") == normalizer.normalize_str("aa")
 
 
 def _dropped_bytes(tokenizer: BaseTokenizer, spec: Spec) -> set[int]:
