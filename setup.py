@@ -66,7 +66,8 @@ def core_extension() -> Extension:
         depends=core_files(".h"),
         include_dirs=["csrc", "csrc/include", "pybpe/include"],
         define_macros=[(name, "1") for name in macros],
-        extra_compile_args=["-std=c11", "-fvisibility=hidden", *tuning],
+        # Fusing a multiplication with an addition, as Clang does on Arm, would change trained scores.
+        extra_compile_args=["-std=c11", "-ffp-contract=off", "-fvisibility=hidden", *tuning],
         extra_link_args=[*tuning, *private_pcre2],
     )
 
@@ -77,6 +78,7 @@ def small_extensions() -> list[Extension]:
         Extension(
             ".".join(path.with_suffix("").parts),
             sources=[path.as_posix()],
+            depends=[header.as_posix() for header in Path("pybpe/include").glob("*.h")],
             include_dirs=["pybpe/include"],
             extra_compile_args=["-O3"],
         )
@@ -104,10 +106,8 @@ def pcre2_file(name: str) -> Path:
 def compile_pcre2(compiler: CCompiler, folder: Path) -> list[str]:
     """The objects of PCRE2, made as its NON-AUTOTOOLS-BUILD describes."""
     source = pcre2_file("config.h.generic").parent
-    shutil.copytree(source, folder / "src", dirs_exist_ok=True)
-    shutil.copytree(
-        source.parent / "deps/sljit/sljit_src", folder / "deps/sljit/sljit_src", dirs_exist_ok=True
-    )
+    for name in ["src", "deps/sljit/sljit_src"]:
+        shutil.copytree(source.parent / name, folder / name, dirs_exist_ok=True)
     for template in ["config.h.generic", "pcre2.h.generic", "pcre2_chartables.c.dist"]:
         shutil.copy(source / template, folder / "src" / Path(template).stem)
     unused = {"convert", "dfa_match", "dftables", "fuzzsupport", "jit_test", "serialize", "substitute"}
@@ -165,6 +165,9 @@ class BuildExtensions(build_ext):
     def build_extensions(self) -> None:
         if WINDOWS:
             self.compiler = zig_compiler(self.compiler)
+            for extension in self.extensions:  # or the linker would leave import libraries in the wheel
+                import_library = Path(self.build_temp, f"{extension.name}.lib")
+                extension.extra_link_args += ["-Xlinker", "--out-implib", "-Xlinker", str(import_library)]
         self.check_compiler()
         tell_user(NOTICE)
         translations = cythonize(self.extensions, build_dir="build", compiler_directives=DIRECTIVES)

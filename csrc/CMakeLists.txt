@@ -48,10 +48,16 @@ function(pybpe_compile target)
   target_sources(${target} PRIVATE ${sources})
   target_include_directories(${target} PRIVATE .)
   target_compile_options(${target} PRIVATE -Wall -Wextra $<$<C_COMPILER_ID:Clang,AppleClang>:-Wcomma>)
+  # Fusing a multiplication with an addition, as Clang does on Arm, would change trained scores.
+  target_compile_options(${target} PRIVATE -ffp-contract=off)
   set_target_properties(${target} PROPERTIES
     C_STANDARD 11 C_EXTENSIONS OFF C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
   if(MINGW) # a printf that knows %zu
     target_compile_definitions(${target} PRIVATE __USE_MINGW_ANSI_STDIO=1)
+  endif()
+  # On Windows, GCC spills AVX registers as if the stack were aligned for them, which it is not.
+  if(MINGW AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    target_compile_options(${target} PRIVATE -Wa,-muse-unaligned-vector-move)
   endif()
   if(with_pcre2)
     target_compile_definitions(${target} PRIVATE PYBPE_WITH_PCRE2=1)

@@ -2,6 +2,8 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 enum { BLOCK = 16, SLACK = 4 * WIDE_BLOCK };
@@ -74,6 +76,26 @@ TARGET_AVX2 ALWAYS_INLINE size_t pack_in_fours(const Transcoder *transcoder, con
         __m128i shuffle = _mm_loadu_si128((const void *)transcoder->shuffles[more & 0xFF]);
         _mm_storeu_si128((void *)(out + size), _mm_shuffle_epi8(four, shuffle));
         size += 4 + (size_t)__builtin_popcount(more & 0xFF);
+    }
+    return size;
+}
+#elif defined(__aarch64__)
+/* The same shuffles. NEON cannot gather a bit from each lane, so it shifts and adds them: a size of
+ * 1, 2 or 3 stands for the bits 00, 01 or 11, and two pairwise sums join four characters. */
+ALWAYS_INLINE size_t pack_in_fours(const Transcoder *transcoder, const Utf8Block *block,
+                                   uint8_t *out) {
+    const uint8x16_t bits_of_size = {0, 0, 1, 3};
+    const int8x16_t places = {0, 2, 4, 6, 0, 2, 4, 6, 0, 2, 4, 6, 0, 2, 4, 6};
+    uint8x16_t sizes =
+        vmovn_high_u16(vmovn_u16(vld1q_u16(block->sizes)), vld1q_u16(block->sizes + 8));
+    uint8x16_t pairs = vpaddq_u8(vshlq_u8(vqtbl1q_u8(bits_of_size, sizes), places), sizes);
+    /* One byte for each four characters: first their bits, then their sizes. */
+    uint64_t sums = vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(pairs, pairs)), 0);
+    size_t size = 0;
+    for (size_t i = 0; i < BLOCK; i += 4, sums >>= 8) {
+        uint8x16_t four = vld1q_u8((const uint8_t *)block->bytes + i * sizeof block->bytes[0]);
+        vst1q_u8(out + size, vqtbl1q_u8(four, vld1q_u8(transcoder->shuffles[sums & 0xFF])));
+        size += sums >> 32 & 0xFF;
     }
     return size;
 }
@@ -157,12 +179,14 @@ static size_t write_portably(const Transcoder *transcoder, const pybpe_text *tex
     return write_utf8(transcoder, pack_singly, text, out);
 }
 
-#ifdef __x86_64__
-TARGET_AVX2 static size_t write_avx2(const Transcoder *transcoder, const pybpe_text *text,
-                                     uint8_t *out) {
+#if defined(__x86_64__) || defined(__aarch64__)
+TARGET_AVX2 static size_t write_with_shuffles(const Transcoder *transcoder, const pybpe_text *text,
+                                              uint8_t *out) {
     return write_utf8(transcoder, pack_in_fours, text, out);
 }
+#endif
 
+#ifdef __x86_64__
 static size_t write_avx512(const Transcoder *transcoder, const pybpe_text *text, uint8_t *out) {
     (void)transcoder;
     size_t size = 0;
@@ -176,11 +200,14 @@ static size_t write_avx512(const Transcoder *transcoder, const pybpe_text *text,
 
 void pb_transcoder_start(Transcoder *transcoder, CpuLevel level) {
     *transcoder = (Transcoder){.write = write_portably};
+    bool shuffles = level == CPU_AVX2 || level == CPU_NEON;
+#if defined(__x86_64__) || defined(__aarch64__)
+    if (shuffles) transcoder->write = write_with_shuffles;
+#endif
 #ifdef __x86_64__
-    if (level == CPU_AVX2) transcoder->write = write_avx2;
     if (level == CPU_AVX512) transcoder->write = write_avx512;
 #endif
-    for (unsigned more = 0; level == CPU_AVX2 && more < 256; more++)
+    for (unsigned more = 0; shuffles && more < 256; more++)
         for (unsigned i = 0, size = 0; i < 4; i++)
             for (unsigned byte = 0; byte < 3; byte++)
                 if (byte == 0 || more >> (2 * i + byte - 1) & 1)

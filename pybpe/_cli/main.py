@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import signal
 import sys
@@ -16,6 +17,7 @@ from pybpe.errors import Error
 
 COMMANDS = ["train", "encode", "decode", "count", "convert", "info", "tokenize-corpus", "analyze", "explore"]
 SIGNAL_STATUS = 128  # as a shell reports a process that a signal ended
+SIGPIPE = 13  # on every system that has it
 
 
 class LazyGroup(click.Group):
@@ -51,8 +53,17 @@ class LazyGroup(click.Group):
         try:
             super().invoke(ctx)
             sys.stdout.flush()
-        except BrokenPipeError:  # as in `pybpe encode | head`, where nothing is wrong
-            os._exit(SIGNAL_STATUS + signal.SIGPIPE)
+        except OSError as error:
+            if is_broken_pipe(error):  # as in `pybpe encode | head`, where nothing is wrong
+                os._exit(SIGNAL_STATUS + SIGPIPE)
+            raise
+
+
+def is_broken_pipe(error: OSError) -> bool:
+    # Windows calls it an invalid argument. A file's error, unlike a stream's, has been given its name.
+    if sys.platform == "win32" and error.errno == errno.EINVAL:
+        return not isinstance(error, Error) and error.filename is None
+    return isinstance(error, BrokenPipeError)
 
 
 @click.group(
@@ -72,10 +83,21 @@ def fail(message: object, status: int) -> NoReturn:
     sys.exit(status)
 
 
-def main() -> None:
+def prepare_streams() -> None:
     # Python gives None for a closed stream. Messages may be dropped, but writing a result must fail.
     sys.stdout = sys.stdout or os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
     sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
+    if sys.platform == "win32":
+        for stream in (sys.stdout, sys.stderr):  # a pipe or a file would get the system's code page
+            stream.reconfigure(encoding="utf-8", errors=stream.errors, newline="\n")
+        if sys.stdout.isatty():
+            from colorama import just_fix_windows_console
+
+            just_fix_windows_console()  # or it would print the codes for colours
+
+
+def main() -> None:
+    prepare_streams()
     warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(SIGNAL_STATUS + number))  # to remove drafts
     try:

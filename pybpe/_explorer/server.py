@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from http import HTTPStatus
@@ -39,7 +40,7 @@ class Explorer(ThreadingTCPServer):
     """Listens at `url` from the start; `serve_forever` answers."""
 
     daemon_threads = True
-    allow_reuse_address = True
+    allow_reuse_address = os.name == "posix"  # on Windows it would let two servers share a port
 
     def __init__(
         self,

@@ -63,4 +63,5 @@ def _refuse(reason: str, **options: object) -> None:
 def _is_path(name: str) -> bool:
     """Whether a name is a file's, so that a mistyped one is not looked for on the hub."""
     no_hub_id = name.startswith((".", "/", "~")) or name.endswith("/") or name.count("/") > 1
+    no_hub_id |= "\\" in name or bool(os.path.splitdrive(name)[0])
     return os.path.exists(name) or no_hub_id or name.lower().endswith(_FILE_SUFFIXES)

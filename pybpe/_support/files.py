@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+import time
 
 from pybpe.errors import (
     ArgumentError,
@@ -26,6 +27,10 @@ if TYPE_CHECKING:
 BOM = "\ufeff".encode()
 MAX_FILE_BYTES = 1 << 29  # over ten times the largest published tokenizer
 
+# Windows' codes for a file that is open, locked or mapped. The first also means that it is read-only.
+_IN_USE = (5, 32, 33, 1224)
+_SECONDS_TO_WAIT_FOR_A_READER = 2
+
 
 def path_text(path: AnyPath) -> str:
     try:
@@ -43,9 +48,26 @@ def cache_folder(chosen: str | None = None) -> str:
     return chosen or os.environ.get("PYBPE_CACHE_DIR") or os.path.join(user_cache, "pybpe")
 
 
+def _is_in_use(error: OSError) -> bool:
+    return getattr(error, "winerror", None) in _IN_USE
+
+
+def replace_file(source: str, target: str) -> None:
+    """As `os.replace`. Windows refuses while anyone reads either file, as a virus scanner briefly does."""
+    deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_A_READER
+    while True:
+        try:
+            return os.replace(source, target)
+        except OSError as error:
+            if not _is_in_use(error) or time.monotonic() > deadline:
+                raise
+        time.sleep(0.02)
+
+
 def file_error(path: str, error: OSError) -> FileError:
     kind = MissingFileError if isinstance(error, FileNotFoundError) else FileError
-    named = kind(f"{path}: {error.strerror or error}")
+    hint = "; is it read-only, or does a program have it open?" if _is_in_use(error) else ""
+    named = kind(f"{path}: {error.strerror or error}{hint}")
     named.errno = error.errno
     return named
 
@@ -132,9 +154,10 @@ class Draft:
 
     def publish(self) -> None:
         self.file.close()
-        if os.path.exists(self.target):
+        # Windows' only mode is read-only, and such a draft could be neither published nor removed.
+        if os.name == "posix" and os.path.exists(self.target):
             os.chmod(self.path, stat.S_IMODE(os.stat(self.target).st_mode))
-        os.replace(self.path, self.target)
+        replace_file(self.path, self.target)
 
 
 class write_whole:

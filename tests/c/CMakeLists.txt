@@ -36,6 +36,10 @@ foreach(test allocation arguments bound encoding files hashing interruption trai
 endforeach()
 target_include_directories(hashing PRIVATE ${core})
 
+add_executable(transcoding transcoding.c)
+target_link_libraries(transcoding PRIVATE support)
+target_include_directories(transcoding PRIVATE ${core})
+
 if(SANITIZE_MEMORY)
   foreach(target decode encode load train)
     add_executable(fuzz_${target} fuzz/${target}.c)

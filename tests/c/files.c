@@ -2,8 +2,11 @@
 #define _POSIX_C_SOURCE 200809L
 #include <dirent.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
+#ifndef _WIN32
+#include <sys/resource.h>
+#endif
 
 #include "support.h"
 
@@ -23,7 +26,12 @@ static void check_round_trip(const char *name) {
     OK(pybpe_save(tokenizer, path, &error));
     OK(pybpe_load(path, NULL, &again, &error));
     pybpe_bytes first = saved_bytes(tokenizer), second = saved_bytes(again);
-    CHECK(same_bytes(first, second) && remove(path) == 0);
+    CHECK(same_bytes(first, second));
+#ifdef _WIN32
+    CHECK(_wremove(L"Grüße 中.PYBPE") == 0);
+#else
+    CHECK(remove(path) == 0);
+#endif
     release(first), release(second);
     pybpe_tokenizer_free(tokenizer), pybpe_tokenizer_free(again);
 }
@@ -83,10 +91,24 @@ static void check_bad_paths(void) {
     CHECK(mkdir("folder", 0700) == 0);
     FAILS(pybpe_load("folder", NULL, &loaded, &error), PYBPE_IO_ERROR, "a folder");
     FAILS(pybpe_save(tokenizer, "folder", &error), PYBPE_IO_ERROR, "folder");
-    CHECK(remove("folder") == 0 && files_here() == 0);
+    CHECK(rmdir("folder") == 0 && files_here() == 0);
     pybpe_tokenizer_free(tokenizer);
 }
 
+#ifdef _WIN32
+/* Windows does not replace a file that a program has open. */
+static void check_saving_over_a_file(void) {
+    pybpe_tokenizer *old = load_fixture("wordpiece"), *new = load_fixture("byte-bpe"), *loaded;
+    OK(pybpe_save(old, "kept.pybpe", &error));
+    FILE *reader = fopen("kept.pybpe", "rb");
+    FAILS(pybpe_save(new, "kept.pybpe", &error), PYBPE_IO_ERROR, "cannot replace");
+    CHECK(reader && fclose(reader) == 0);
+    OK(pybpe_load("kept.pybpe", NULL, &loaded, &error));
+    CHECK(pybpe_tokenizer_spec(loaded)->model == PYBPE_MODEL_WORDPIECE && files_here() == 1);
+    OK(pybpe_save(new, "kept.pybpe", &error));
+    pybpe_tokenizer_free(old), pybpe_tokenizer_free(new), pybpe_tokenizer_free(loaded);
+}
+#else
 /* A limit on this process's file size stands in for a full disk. */
 static void check_saving_over_a_file(void) {
     pybpe_tokenizer *old = load_fixture("wordpiece"), *new = load_fixture("byte-bpe"), *loaded;
@@ -106,6 +128,7 @@ static void check_saving_over_a_file(void) {
     CHECK(stat("kept.pybpe", &status) == 0 && (status.st_mode & 0777) == 0600);
     pybpe_tokenizer_free(old), pybpe_tokenizer_free(new), pybpe_tokenizer_free(loaded);
 }
+#endif
 
 int main(void) {
     for (size_t i = 0; i < FIXTURE_COUNT; i++) check_round_trip(FIXTURES[i]);

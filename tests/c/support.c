@@ -77,9 +77,7 @@ void repair_header(char *file, size_t size) {
     memcpy(file + SIZE_AT, fields, sizeof fields);
 }
 
-void choose_cpu_level(const char *level) {
-    CHECK((level ? setenv("PYBPE_CPU", level, 1) : unsetenv("PYBPE_CPU")) == 0);
-}
+void choose_cpu_level(const char *level) { CHECK(setenv("PYBPE_CPU", level ? level : "", 1) == 0); }
 
 pybpe_bytes random_text(uint64_t seed, size_t size, bool stray_bytes) {
     static const char *const PARTS[] = {

@@ -7,6 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef _WIN32
+#include <direct.h>
+#define mkdir(path, mode) _mkdir(path)
+#define setenv(name, value, overwrite) _putenv_s(name, value)
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
 
 /* Any test may pass this to a call. A failed check prints it, and the `subject` at hand. */

@@ -1,5 +1,6 @@
 """What a fresh installation must be able to do. Run it with that installation's Python."""
 
+import json
 import pickle
 import subprocess
 import sys
@@ -17,7 +18,20 @@ from pybpe.errors import MissingExtraError
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SAMPLE = FIXTURES / "sample.txt"
 TEXT = SAMPLE.read_bytes().decode()
-EXTRAS = {"distributed", "jinja2", "matplotlib", "pyarrow"}
+EXTRAS = {"distributed", "jinja2", "matplotlib", "pyarrow", "tokenizers", "transformers"}
+
+# Runs the command, and is killed just before its fourth shard appears.
+KILLED_RUN = """
+import os, sys
+from pybpe._cli.main import main
+
+def kill(event, arguments):
+    if event == "os.rename" and str(arguments[1]).endswith("shard-000003.bin"):
+        os.kill(os.getpid(), 9)
+
+sys.addaudithook(kill)
+main()
+"""
 
 
 def command(*arguments, input=None):
@@ -51,6 +65,38 @@ def check_command_line(folder):
     command("explore", "-t", path, "-o", folder / "page.html")
 
 
+def check_line_ends(folder):
+    """Windows' text streams would change line ends, stop at Ctrl-Z and use the console's code page."""
+    text = "one\r\ntwo\n\r\nGrüße\r世界 😀\x1a the end\r\n".encode()
+    ids = command("encode", "-t", folder / "mine.pybpe", input=text)
+    assert command("decode", "-t", folder / "mine.pybpe", input=ids) == text
+
+
+def check_shards(folder):
+    tokenizer = pybpe.Tokenizer.train(TEXT, vocab_size=300, special_tokens=["<|endoftext|>"])
+    tokenizer.save(folder / "словарь.pybpe")
+    texts = [f"{number}\r\n{TEXT}" for number in range(100)]
+    (folder / "語料").mkdir()
+    lines = [json.dumps({"text": text}) + "\n" for text in texts]
+    (folder / "語料" / "textes é.jsonl").write_text("".join(lines))
+    job = ["tokenize-corpus", folder / "語料", "-t", folder / "словарь.pybpe", "--eos", "<|endoftext|>"]
+    job += ["--shard-tokens", "5000", "--threads", "2", "-o"]
+    whole, resumed = folder / "ολόκληρο", folder / "продолжено"
+    command(*job, whole)
+
+    assert subprocess.run([sys.executable, "-c", KILLED_RUN, *job, resumed]).returncode in (9, -9)
+    assert 0 < len(list(resumed.glob("shard-*.bin"))) < len(list(whole.glob("shard-*.bin")))
+    command(*job, resumed)
+    assert contents(resumed) == contents(whole)
+
+    stored = [document.tolist() for document in pybpe.Shards(resumed).documents()]
+    assert stored == tokenizer.encode_batch(texts).tolist()
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
 def check_package():
     package = Path(pybpe.__file__).parent
     assert "site-packages" in package.parts
@@ -67,7 +113,9 @@ def check_package():
 
 if __name__ == "__main__":
     check_fixtures()
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(prefix="Grüße 世界 ") as scratch:
         check_command_line(Path(scratch))
+        check_line_ends(Path(scratch))
+        check_shards(Path(scratch))
     check_package()
     print("{}.{}".format(*sys.version_info))

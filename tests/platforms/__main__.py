@@ -1,0 +1,55 @@
+"""Builds a wheel for each platform that is named into dist/, and runs what can be run here."""
+
+import argparse
+import shlex
+import shutil
+import time
+
+from tests.platforms.inspecting import check_dependencies, check_wheel
+from tests.platforms.running import check_results, installed
+from tests.platforms.targets import ROOT, TARGETS
+from tests.platforms.wheels import build_wheel
+
+NAMES = ["windows", "macos", "aarch64", "manylinux", "musl"]
+START = time.monotonic()
+
+
+def announce(target, step):
+    print(f"-- {target.name}: {step} (at {time.monotonic() - START:.0f} s)", flush=True)
+
+
+def check(target, pytest_arguments):
+    announce(target, "building the wheel")
+    wheel = build_wheel(target)
+    announce(target, f"inspecting {wheel.name} and its dependencies")
+    check_wheel(target, wheel)
+    check_dependencies(target)
+    (ROOT / "dist").mkdir(exist_ok=True)
+    shutil.copy(wheel, ROOT / "dist")
+    if target.system == "macos":
+        announce(target, "linked only; nothing here can run it")
+        return
+    announce(target, "installing")
+    with installed(target, wheel) as python:
+        announce(target, "the main job")
+        python("tests/embedding/main_job.py")
+        announce(target, "comparing with the native build")
+        check_results(python)
+        announce(target, "the tests that need no reference library")
+        python("-m", "pytest", "--quiet", "-p", "tests.platforms.skip_missing", *pytest_arguments, show=True)
+    announce(target, "done")
+
+
+def main():
+    parser = argparse.ArgumentParser(".ci/platforms", description=__doc__)
+    parser.add_argument("names", nargs="+", choices=NAMES)
+    parser.add_argument(
+        "--pytest", type=shlex.split, default="--offline", help="arguments for pytest (default: %(default)s)"
+    )
+    arguments = parser.parse_args()
+    for target in TARGETS:
+        if target.name.partition("-")[0] in arguments.names:
+            check(target, arguments.pytest)
+
+
+main()

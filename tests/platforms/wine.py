@@ -1,0 +1,37 @@
+"""Running Windows programs."""
+
+import shlex
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.platforms.commands import run, write_script
+
+SETTINGS = {
+    "LC_ALL": "C.UTF-8",
+    "WINEDEBUG": "-all",
+    # Wine's C runtime lacks functions that NumPy calls, so Microsoft's comes first. Python brings it.
+    # The others are left out so that Wine offers no downloads, and opens no debugger after a crash.
+    "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree=;mshtml=;winedbg.exe=",
+}
+
+
+@contextmanager
+def running_wine():
+    """Gives a program that runs its arguments in a new Windows 10 with code page 1252, and its drive C.
+
+    Work on that drive. Elsewhere a path such as /dev/fd/3 would name a file of this machine.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        settings = SETTINGS | {"WINEPREFIX": folder}
+        exports = " ".join(f"{name}={shlex.quote(value)}" for name, value in settings.items())
+        wine = write_script(Path(folder, "wine"), f'{exports} exec wine "$@"')
+        # Wine's services start first and stay, or they would hold each command's pipes open.
+        detached = ["sh", "-c", 'exec "$@" </dev/null >/dev/null 2>&1', "sh"]
+        run(*detached, "wineserver", "--persistent", **settings)
+        try:
+            run(*detached, wine, "winecfg", "-v", "win10")
+            yield wine, Path(folder, "drive_c")
+        finally:
+            run("wineserver", "--kill", **settings)
+            run("wineserver", "--wait", **settings)
