@@ -13,7 +13,7 @@ template started or ended in the output.
 """
 
 cimport cython
-from cpython.unicode cimport PyUnicode_FindChar, PyUnicode_GET_LENGTH, PyUnicode_Substring
+from cpython.unicode cimport PyUnicode_FindChar, PyUnicode_GET_LENGTH, PyUnicode_ReadChar, PyUnicode_Substring
 
 
 @cython.final
@@ -48,6 +48,17 @@ cdef class Authored(str):
 
     def __iter__(self):
         return (substring(self, at, at + 1) for at in range(len(self)))
+
+
+@cython.final
+@cython.internal
+cdef class Sum(str):
+    """An empty string that stands for its operands, which saves copying them. Only `flatten` may get one."""
+
+    cdef tuple operands
+
+    def __str__(self):
+        return self
 
 
 cpdef tuple runs_of(text):
@@ -89,6 +100,25 @@ cpdef object substring(text, Py_ssize_t start, Py_ssize_t end):
     return with_runs(piece, tuple(runs)) if runs else piece
 
 
+def strip(text, chars=None, bint left=True, bint right=True):
+    """As `str.strip`, at one end or both."""
+    cdef Py_ssize_t start = 0, end, length = len(text)
+    if not isinstance(text, str) or not (chars is None or isinstance(chars, str)):
+        raise TypeError("strip takes a str, and a str or None")
+    end = length
+    while left and start < end and is_stripped(PyUnicode_ReadChar(text, start), chars):
+        start += 1
+    while right and start < end and is_stripped(PyUnicode_ReadChar(text, end - 1), chars):
+        end -= 1
+    return text if end - start == length else substring(text, start, end)
+
+
+cdef inline bint is_stripped(Py_UCS4 character, chars) except -1:
+    if chars is None:
+        return character.isspace()
+    return PyUnicode_FindChar(chars, character, 0, PyUnicode_GET_LENGTH(chars), 1) >= 0
+
+
 cpdef object as_text(value):
     """`str(value)`. A number is the template's own, since it may count markers, as in <image_1>."""
     if isinstance(value, str):
@@ -99,11 +129,22 @@ cpdef object as_text(value):
 cpdef tuple flatten(parts):
     """The joined text of `parts` as a plain str, and its runs."""
     cdef list texts = [], runs = []
+    cdef tuple own
     cdef Py_ssize_t start, end, length = 0, open_start = 0, open_end = 0
     open_author = None  # of the latest run, which is not in `runs` yet because the next one may lengthen it
+    cdef list operands = []
     for part in parts:
+        if type(part) is Sum:
+            operands.extend((<Sum>part).operands)
+        else:
+            operands.append(part)
+    for part in operands:
         text = as_text(part)
-        for start, end, author in runs_of(text):
+        own = runs_of(text)
+        if length == 0 and open_author is None and len(own) > 1:  # some templates append to one long string
+            runs.extend(own[:-1])
+            own = own[-1:]
+        for start, end, author in own:
             if author is not open_author or length + start != open_end:
                 if open_author is not None:
                     runs.append((open_start, open_end, open_author))
@@ -123,11 +164,26 @@ cpdef object concatenate(parts):
 
 def add_all(add, *operands):
     """`a + b + ...`, in one step if all are ordinary strings, and otherwise by `add`."""
+    return concatenate(operands) if are_ordinary(operands) else add_in_turn(add, operands)
+
+
+def output_sum(add, *operands):
+    """As `as_text(add_all(...))`, for a sum that goes straight to the output."""
+    if not are_ordinary(operands):
+        return as_text(add_in_turn(add, operands))
+    cdef Sum total = Sum()
+    total.operands = operands
+    return total
+
+
+cdef bint are_ordinary(tuple operands) noexcept:
     for operand in operands:
         if type(operand) is not str and type(operand) is not Authored:
-            break
-    else:
-        return concatenate(operands)
+            return False
+    return True
+
+
+cdef object add_in_turn(add, tuple operands):
     total = operands[0]
     for operand in operands[1:]:
         total = add(total, operand) if isinstance(operand, str) else total + operand
@@ -193,6 +249,13 @@ cdef class ReplyMarkers:
             if len(text) not in lengths:
                 lengths.append(len(text))
 
+    def occur_in(self, str text not None):
+        if not self.lengths:
+            return False
+        cdef list spans = []
+        self.add_markers(text, 0, len(text), spans)
+        return bool(spans)
+
     def trusted_spans(self, str text not None, tuple runs not None):
         """The (start, end) of each part of a prompt that may give control tokens, in order."""
         cdef list spans = []
@@ -216,7 +279,8 @@ cdef class ReplyMarkers:
                         found.append((at, length))
                         break
                 at = PyUnicode_FindChar(text, ord(first), at + 1, end, 1)
-        found.sort()
+        if len(found) > 1:
+            found.sort()
         for at, length in found:
             if at >= covered:
                 covered = at + length

@@ -12,7 +12,7 @@ from pybpe._base import BaseTokenizer
 from pybpe._chat.authorship import TEMPLATE, ReplyMarkers, runs_of, substring, with_runs
 from pybpe._chat.markers import ControlTokens
 from pybpe._chat.masks import Span, TurnFormat, empty_mask_error, generation_spans
-from pybpe._chat.messages import find_open_end, mark_open_end, plain, read_messages
+from pybpe._chat.messages import NO_MARKERS, find_open_end, mark_open_end, plain, read_messages
 from pybpe._chat.template import ChatTemplate, Prompt
 from pybpe._chat.tools import read_tools
 from pybpe._core import TokenBatch, Tokens, encode_trusted, join_rows, mark_spans
@@ -84,7 +84,10 @@ class _Compiled:
         key = repr(
             {**variables, "tools": bool(variables["tools"]), "documents": bool(variables["documents"])}
         )
-        found = self._formats.get(key) or _remember(self._formats, key, TurnFormat(self.template, variables))
+        found = self._formats.get(key)
+        if found is None:
+            found = TurnFormat(self.template, variables, self._tokens.right_stripping)
+            _remember(self._formats, key, found)
         return found.spans(prompt)
 
 
@@ -169,12 +172,15 @@ class Chat:
             + (f"; {hint}" if hint else "")
         )
 
-    def render(self, messages: Iterable[Any], for_mask: bool = False) -> Prompt:
+    def render(
+        self, messages: Iterable[Any], for_mask: bool = False, markers: ReplyMarkers = NO_MARKERS
+    ) -> Prompt:
         template = self._compiled.template
-        copies = read_messages(messages, numbered=for_mask)
-        for index, message in enumerate(copies):
-            if "role" not in message and "role" in template.source:
-                raise ArgumentError(f'messages[{index}] has no "role"; its keys are {list(message)}')
+        copies = read_messages(messages, for_mask, markers)
+        nameless = [message for message in copies if "role" not in message]
+        if nameless and "role" in template.source:
+            index = copies.index(nameless[0])
+            raise ArgumentError(f'messages[{index}] has no "role"; its keys are {list(nameless[0])}')
         if not self._continued:
             return template.render(copies, self._variables, bookmarks=for_mask)
         continued = mark_open_end(copies, self._continued)
@@ -186,8 +192,9 @@ class Chat:
         assistant_mask, max_length, truncation_side, offsets = options
         if assistant_mask and self._continued:
             raise ArgumentError("assistant_mask needs finished turns, so it cannot continue the last message")
-        prompt = self.render(messages, assistant_mask)
-        trusted = self._compiled.rules[0].trusted_spans(prompt.text, prompt.runs)
+        markers = self._compiled.rules[0]
+        prompt = self.render(messages, assistant_mask, markers)
+        trusted = markers.trusted_spans(prompt.text, prompt.runs)
         tokenizer = self._compiled.guarded(self._tokenizer)
         tokens = encode_trusted(
             tokenizer, prompt.text, trusted, False, offsets or assistant_mask, max_length, truncation_side

@@ -58,11 +58,13 @@ class Instrumenter(NodeTransformer):
         return self._constant(written_by(node.value, TEMPLATE)) if isinstance(node.value, str) else node
 
     def visit_Output(self, node: nodes.Output) -> nodes.Node:
-        children = map(self.visit, node.nodes)
-        node.nodes = [
-            child if isinstance(child, nodes.EnvironmentAttribute) else _filter("_as_text", child)
-            for child in children
-        ]
+        node.nodes = [_as_output(self.visit(child)) for child in node.nodes]
+        return node
+
+    def visit_Getitem(self, node: nodes.Getitem) -> nodes.Node:
+        if not isinstance(node.arg, nodes.Const):
+            return self.generic_visit(node)
+        node.node = self.visit(node.node)  # a key is never written, and is found sooner as a plain str
         return node
 
     def visit_Concat(self, node: nodes.Concat) -> nodes.Node:
@@ -115,6 +117,13 @@ def check_attribute_name(name: object) -> None:
 def _filter(name: str, value: nodes.Expr, *args: nodes.Expr) -> nodes.Expr:
     """Filters are the one kind of call that the sandbox does not slow down."""
     return nodes.Filter(value, name, list(args), [], None, None)
+
+
+def _as_output(value: nodes.Expr) -> nodes.Expr:
+    if isinstance(value, nodes.Filter) and value.name == "_add":
+        value.name = "_output_sum"
+        return value
+    return value if isinstance(value, nodes.EnvironmentAttribute) else _filter("_as_text", value)
 
 
 def _accumulators(loop: nodes.For) -> list[tuple[str, str] | None]:

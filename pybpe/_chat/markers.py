@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from pybpe._base import BaseTokenizer
 from pybpe._chat.authorship import TEMPLATE, ReplyMarkers, written_by
+from pybpe.spec import AddedFlag
 
 if TYPE_CHECKING:
     from pybpe._chat.template import ChatTemplate, Prompt
@@ -25,11 +26,12 @@ _TURN_NAME = re.compile(
     re.IGNORECASE,
 )
 _REPLY_NAME = re.compile(
-    r"think|thought|reason|reflect|scratch|answer|solution|channel"
-    r"|(?:tool|function).?(?:call|sep)|call.?id|python.?tag|dsml"
-    r"|(?<![a-z])(?:args?|action|invoke|param|parameter)(?![a-z])",
+    r"think|thought|reason|(?:tool|function).?(?:call|sep)|call.?id|python.?tag|dsml"
+    r"|(?<![a-z])(?:args?|invoke|param|parameter)(?![a-z])",
     re.IGNORECASE,
 )
+# These usually lie inside a reply, but a template could as well frame its turns with them.
+_LIKELY_REPLY_NAME = re.compile(r"reflect|scratch|answer|solution|channel|(?<![a-z])action", re.IGNORECASE)
 TOOL_RESULT_MARKER = re.compile(rf"[<\[][^\s<>]*{_TOOL_RESULT}", re.IGNORECASE)
 _PUNCTUATED = re.compile(r"[^\w\s▁]")  # words and runs of white space are text, never markers
 
@@ -59,28 +61,41 @@ class ControlTokens:
         self.other_added = [
             text for text in added.values() if text not in self.all and text[1:] and _PUNCTUATED.search(text)
         ]
+        self.right_stripping = tuple(
+            text for text, _, flags in tokenizer._compiled.added if flags & AddedFlag.RSTRIP
+        )
         self.named = {name: written_by(text, TEMPLATE) for name, text in tokenizer.named_tokens.items()}
 
     def rules_for(self, template: ChatTemplate) -> tuple[ReplyMarkers, frozenset[str]]:
         """The markers that the assistant may write, and the other added tokens that need a guard."""
         named = set(self.named.values())
-        allowed = {text for text in self.all - named if is_reply_name(text)}
-        doubtful = [text for text in self.markers - named - allowed if not _TURN_NAME.search(text)]
-        if not doubtful and not self.other_added:
+        candidates = {text for text in self.all - named if not _TURN_NAME.search(text)}
+        allowed = set(filter(_REPLY_NAME.search, candidates))
+        likely = set(filter(_LIKELY_REPLY_NAME.search, candidates - allowed))
+        doubtful = (candidates & self.markers) - allowed - likely
+        if not (likely or doubtful or self.other_added):
             return ReplyMarkers(allowed), frozenset()
 
         variables: dict[str, Any] = {**self.named, "documents": None}
         turns = [template.sample(kinds, variables, False) for kinds in _PLAIN_SAMPLES]
         replies = [template.sample("user", variables, True), template.sample("user call", variables, False)]
+        if not any(turns):  # nothing is known, so whatever the template holds may frame a turn
+            allowed.update(text for text in likely | doubtful if text not in template.source)
+            return ReplyMarkers(allowed), frozenset(
+                text for text in self.other_added if text in template.source
+            )
+
+        # What comes before the first message may be prose, whose words frame nothing.
+        turn_frames = "".join(map(_after_first_message, turns))
+        reply_frames = "".join(map(_after_first_message, replies))
         turn_text = "".join(prompt.text for prompt in turns if prompt)
-        reply_text = "".join(map(_after_first_message, replies)) if turn_text else ""
+        allowed.update(text for text in likely if text not in turn_frames)
         allowed.update(
             text
             for text in doubtful
-            if text not in turn_text and (text in reply_text or text not in template.source)
+            if text not in turn_text and (text in reply_frames or text not in template.source)
         )
-        # What comes before the first message may be prose, whose words stay ordinary tokens.
-        frames = "".join(map(_after_first_message, turns + replies)) if turn_text else template.source
+        frames = turn_frames + reply_frames
         return ReplyMarkers(allowed), frozenset(text for text in self.other_added if text in frames)
 
 

@@ -30,6 +30,7 @@ _UNIT = re.compile(rf"{_MARKER}|\w+|.", re.DOTALL)  # texts are compared in thes
 _NEXT_MARKER = re.compile(rf"\s*(?:{_MARKER})")
 _LAST_MARKER = re.compile(rf"(?:{_MARKER})\s*$")
 _SPEAKER = re.compile(r"assistant|chatbot", re.IGNORECASE)
+_LONGEST_HEADER = 200
 _TOOL_ROLES = ("tool", "function", "ipython", "observation")
 
 
@@ -47,7 +48,9 @@ def generation_spans(prompt: Prompt) -> list[Span]:
 class TurnFormat:
     """How a template frames the assistant's turns, given the values of its variables."""
 
-    def __init__(self, template: ChatTemplate, variables: dict[str, Any]) -> None:
+    def __init__(
+        self, template: ChatTemplate, variables: dict[str, Any], right_stripping: tuple[str, ...]
+    ) -> None:
         talk = template.sample("user assistant user assistant", variables, False)
         talk = talk or template.sample("system user assistant user assistant", variables, False)
         if talk is None:
@@ -77,7 +80,8 @@ class TurnFormat:
         self._separator = closing.removeprefix(last_closing) if last_closing.strip() else ""
         if self._separator == closing:
             self._separator = ""
-        self._eos = variables.get("eos_token")
+        self._eos = str(variables.get("eos_token") or "")
+        self._right_stripping = right_stripping  # the tokens that take in the white space after them
 
     def spans(self, prompt: Prompt) -> list[Span]:
         layout, spans = Layout(prompt), []
@@ -93,6 +97,7 @@ class TurnFormat:
                     if start == turn.start:
                         opening = layout.text[start : quotes[0][0] if quotes else end]
                         start += self._header_length(opening, after_tool, index)
+                        start = self._past_stripped_space(layout.text, start, end)
                     reply_end = max(start, quotes[-1][1]) if quotes else start
                     literals = layout.literals_in(start, end)
                     if any(TOOL_RESULT_MARKER.search(layout.text, *literal) for literal in literals):
@@ -115,10 +120,17 @@ class TurnFormat:
             raise _unsure(f"it gives messages[{index}] another header than its generation prompt has")
         return length  # the turn goes on without a header, as after a tool's result
 
+    def _past_stripped_space(self, text: str, start: int, end: int) -> int:
+        """Phi-3's <|assistant|> takes in the white space that opens a reply, but must not be marked."""
+        if text[max(start - _LONGEST_HEADER, 0) : start].rstrip().endswith(self._right_stripping):
+            return end - len(text[start:end].lstrip())
+        return start
+
     def _end_of_turn(self, layout: Layout, reply_end: int, end: int, is_interrupted: bool, index: int) -> int:
         closing = layout.text[reply_end:end]
-        if self._eos and self._eos in closing:
-            return reply_end + closing.index(self._eos) + len(self._eos)
+        for literal in layout.literals_in(reply_end, end) if self._eos and self._eos in closing else ():
+            if (at := layout.text.find(self._eos, *literal)) >= 0:
+                return at + len(self._eos)
         for extra in (self._prompt.strip(), self._separator.strip()):
             if extra and closing.rstrip().endswith(extra):
                 closing = closing[: closing.rindex(extra)]

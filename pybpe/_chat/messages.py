@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any
 
-from pybpe._chat.authorship import TEMPLATE, Author, concatenate, copy_data, written_by
+from pybpe._chat.authorship import TEMPLATE, Author, ReplyMarkers, concatenate, copy_data, written_by
 from pybpe._chat.trusted import Trusted
 from pybpe.errors import ArgumentError, ArgumentTypeError
 
@@ -21,6 +21,7 @@ ROLES = ("system", "developer", "user", *ASSISTANT_ROLES, "tool", "function", "i
 
 # Some templates build a marker as "<|" + role + "|>", so the standard roles count as the template's own.
 _TRUSTED_ROLES = {role: written_by(role, TEMPLATE) for role in ROLES}
+NO_MARKERS = ReplyMarkers(())
 _ASSISTANT = Author(None, False, True)
 # Fields that the model does not write, even in its own message.
 _UNSPOKEN_FIELDS = frozenset(("role", "name", "tool_responses"))
@@ -65,8 +66,13 @@ def _fields_of(value: Any) -> Mapping[Any, Any] | None:
     return value.model_dump() if hasattr(value, "model_dump") else None  # pydantic, as in OpenAI's client
 
 
-def read_messages(messages: Iterable[Any], numbered: bool) -> list[Message]:
-    """With `numbered`, each string knows its message. Otherwise it only knows if it is the assistant's."""
+def read_messages(
+    messages: Iterable[Any], numbered: bool, markers: ReplyMarkers = NO_MARKERS
+) -> list[Message]:
+    """With `numbered`, each string knows its message.
+
+    Otherwise it only knows if it is the assistant's, which matters only where it may hold `markers`.
+    """
     if isinstance(messages, str | bytes | Mapping) or not isinstance(messages, Iterable):
         raise ArgumentTypeError('messages must be a list, such as [{"role": "user", "content": "Hello"}]')
     copies = []
@@ -77,7 +83,7 @@ def read_messages(messages: Iterable[Any], numbered: bool) -> list[Message]:
             if type(content) is str and type(role) is str and role in _TRUSTED_ROLES:
                 copy = given.copy()
                 copy["role"] = _TRUSTED_ROLES[role]
-                if numbered or role in ASSISTANT_ROLES:
+                if numbered or role in ASSISTANT_ROLES and markers.occur_in(content):
                     copy["content"] = written_by(content, _author(role, index, numbered))
                 copies.append(copy)
                 continue

@@ -24,6 +24,7 @@ from pybpe._chat.authorship import (
     concatenate,
     runs_of,
     strings_in,
+    strip,
     substring,
     with_runs,
     written_by,
@@ -35,6 +36,8 @@ CUTTING_METHODS = frozenset(
     ("strip", "lstrip", "rstrip", "split", "rsplit", "splitlines", "partition", "rpartition")
     + ("removeprefix", "removesuffix")
 )
+
+_STRIPPED_ENDS = {"strip": (True, True), "lstrip": (True, False), "rstrip": (False, True)}
 
 _BLANK = "\ufffc"
 _NOT_BLANK = re.compile(f"[^{_BLANK}]+")
@@ -80,7 +83,7 @@ def join(separator: object, items: Iterable[object]) -> str:
 
 def replace(text: str, old: str, new: str, count: int | None = None) -> str:
     count = -1 if count is None else count
-    if not old or old not in text or not isinstance(new, str):
+    if type(text) is str and type(new) is str or not old or old not in text or not isinstance(new, str):
         result = str.replace(text, old, new, count)
         return text if result == text else result
     return join(new, cut(text, "split", (old, count), {}))
@@ -88,19 +91,20 @@ def replace(text: str, old: str, new: str, count: int | None = None) -> str:
 
 def cut(text: str, method: str, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
     """The result of one of CUTTING_METHODS."""
+    if type(text) is Authored and method in _STRIPPED_ENDS and len(args) <= 1 and not options:
+        return strip(text, args[0] if args else None, *_STRIPPED_ENDS[method])
     result = getattr(text, method)(*args, **options)
     if type(text) is not Authored:
         return result
     if isinstance(result, str):
-        if len(result) == len(text):
-            return text
-        start = len(text) - len(result) if method == "removeprefix" else text.find(result)
+        start = len(text) - len(result) if method == "removeprefix" else 0
         return substring(text, start, start + len(result))
     separator = (args[0] if args else options.get("sep")) if method in ("split", "rsplit") else None
     pieces, start = [], 0
     for piece in result:
-        start = text.find(piece, start)
-        pieces.append(substring(text, start, start + len(piece)))
+        if separator is None:
+            start = text.find(piece, start)
+        pieces.append(text if len(piece) == len(text) else substring(text, start, start + len(piece)))
         start += len(piece) + len(separator or "")
     return type(result)(pieces)
 
@@ -112,6 +116,10 @@ def follow(
     result = operation(*args, **options)
     if not isinstance(result, str | list | tuple):
         return result
+    if len(args) == 1 and not options and type(args[0]) is Authored and type(result) is str:
+        runs = runs_of(args[0])
+        if len(runs) == 1 and runs[0][:2] == (0, len(args[0])) and args[0]:  # as in `role | upper`
+            return written_by(result, runs[0][2])
     strings = strings_in((args, list(options.values())), [])
     if Authored not in (kinds := set(map(type, strings))) and AuthoredMarkup not in kinds:
         return result

@@ -10,12 +10,12 @@ from types import BuiltinMethodType
 from typing import Any, NoReturn
 
 from jinja2 import Template, TemplateError, nodes
-from jinja2.runtime import Context, LoopContext
+from jinja2.runtime import Context, LoopContext, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import Namespace
 
 from pybpe._chat import operations
-from pybpe._chat.authorship import Authored, add_all, as_text, bookmark, concatenate
+from pybpe._chat.authorship import Authored, add_all, as_text, bookmark, concatenate, output_sum, strip
 from pybpe._chat.instrumenting import Generation, Instrumenter, check_attribute_name
 
 # With those that Sandbox defines itself, these are all of Jinja's filters that make new text.
@@ -25,6 +25,7 @@ _TEXT_FILTERS = (
 )
 _DICT_ATTRIBUTES = frozenset(dir(dict))
 _TEXT_TYPES = (str, Authored)
+_SIMPLE_METHODS = operations.CUTTING_METHODS | {"startswith", "endswith", "replace"}
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
@@ -59,6 +60,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
             _as_text=as_text,
             _bookmark=bookmark,
             _concatenate=concatenate,
+            _output_sum=partial(output_sum, operations.add),
         )
 
     def template(self, tree: nodes.Template, marks_blocks: bool) -> Template:
@@ -81,6 +83,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
         kind = type(obj)
         if kind is dict and attribute not in _DICT_ATTRIBUTES:
             return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
+        if kind is dict and attribute in ("get", "items"):
+            return getattr(obj, attribute)
         if kind is Namespace and not attribute.startswith("_"):
             try:
                 return getattr(obj, attribute)
@@ -88,7 +92,17 @@ class Sandbox(ImmutableSandboxedEnvironment):
                 return self.undefined(obj=obj, name=attribute)
         if kind is LoopContext and attribute in ("first", "last", "index", "index0"):
             return getattr(obj, attribute)
+        if kind in _TEXT_TYPES and attribute in _SIMPLE_METHODS:
+            return getattr(obj, attribute)
         return super().getattr(obj, attribute)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        if type(obj) is dict and isinstance(argument, str):
+            if argument in obj:
+                return obj[argument]
+            if argument not in _DICT_ATTRIBUTES:
+                return self.undefined(obj=obj, name=argument)
+        return super().getitem(obj, argument)
 
     # ---- Operations that make text
 
@@ -98,12 +112,15 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return self.binop_table[operator](left, right)
 
     def call(self, context: Context, function: Any, /, *args: Any, **options: Any) -> Any:
-        method = getattr(function, "__wrapped__", function)  # the sandbox wraps str.format
-        owner: Any = getattr(method, "__self__", None)
-        if not isinstance(owner, str) and not (type(owner) is dict and type(function) is BuiltinMethodType):
-            return super().call(context, function, *args, **options)
-        options.pop("_loop_vars", None)
+        options.pop("_loop_vars", None)  # only for functions that take the context, and there are none
         options.pop("_block_vars", None)
+        if type(function) is Macro:
+            return function(*args, **options)
+        is_builtin = type(function) is BuiltinMethodType
+        method = function if is_builtin else getattr(function, "__wrapped__", function)  # as str.format is
+        owner: Any = getattr(method, "__self__", None)
+        if not isinstance(owner, str) and not (is_builtin and type(owner) is dict):
+            return super().call(context, function, *args, **options)
         name = method.__name__
         if type(owner) is dict or name in ("startswith", "endswith"):
             return function(*args, **options)
@@ -161,9 +178,9 @@ def _replace(s: Any, old: Any, new: Any, count: int | None = None) -> str:
 
 
 def _trim(value: Any, chars: str | None = None) -> str:
-    if type(value) is str:
-        return value.strip(chars)
-    text: str = operations.cut(str(as_text(value)), "strip", (chars,), {})
+    if type(value) in _TEXT_TYPES:
+        return strip(value, chars)
+    text = strip(str(as_text(value)), chars)
     return operations.as_markup(text) if isinstance(value, operations.AuthoredMarkup) else text
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from pybpe._chat.authorship import flatten
 from pybpe._chat.messages import Message, read_messages
 from pybpe._support.extras import needs_extra
-from pybpe.errors import ArgumentError, DataError, Error
+from pybpe.errors import ArgumentError, DataError, Error, UnsupportedError
 
 with needs_extra("chat", "a chat template"):
     import jinja2
@@ -18,7 +18,16 @@ with needs_extra("chat", "a chat template"):
 
     from pybpe._chat.sandbox import Sandbox
 
-_TEMPLATE_ERRORS = (jinja2.TemplateError, TypeError, ValueError, LookupError, ArithmeticError, RecursionError)
+_TEMPLATE_ERRORS = (
+    jinja2.TemplateError,
+    TypeError,
+    ValueError,
+    LookupError,
+    ArithmeticError,
+    RecursionError,
+    AttributeError,
+    AssertionError,
+)
 
 _SAMPLE_CALL_ID = "sample123"  # Mistral's templates want nine characters
 _SAMPLE_TOOL = {
@@ -83,7 +92,7 @@ class ChatTemplate:
                 given = {**variables, "tools": tools, "add_generation_prompt": add_generation_prompt}
                 try:
                     return self.render(messages, given, bookmarks=True)
-                except ArgumentError:
+                except (ArgumentError, UnsupportedError):
                     continue
         return None
 

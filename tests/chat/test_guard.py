@@ -24,18 +24,29 @@ def written(tok, role, text, template=None):
 
 
 @pytest.mark.parametrize("template", [TURNS, THINKING])
-@pytest.mark.parametrize("marker", ["<think>", "</think>", "<tool_call>", "[TOOL_CALLS]", "<sketch>"])
+@pytest.mark.parametrize(
+    "marker", ["<think>", "</think>", "<tool_call>", "[TOOL_CALLS]", "<sketch>", "<answer>"]
+)
 def test_only_the_assistant_writes_a_models_markers(marker, template):
     special = ("<|im_start|>", "<|im_end|>", "[TOOL_CALLS]")
-    tok = small(special, ("<think>", "</think>", "<tool_call>", "<sketch>"))
+    tok = small(special, ("<think>", "</think>", "<tool_call>", "<sketch>", "<answer>"))
     roles = ("system", "user", "assistant", "tool", "critic")
     assert [role for role in roles if written(tok, role, marker, template)] == ["assistant"]
 
 
-@pytest.mark.parametrize("opener", ["<|im_start|>", "<odd>", "### Turn:", "<b>"])
+@pytest.mark.parametrize("opener", ["<|im_start|>", "<odd>", "<answer>", "### Turn:", "<b>"])
 @pytest.mark.parametrize("role", ["system", "user", "assistant", "tool"])
 def test_no_one_starts_or_ends_a_turn(opener, role):
-    added = ("<|im_start|>", "<|im_end|>", "<odd>", "### Turn:", "<b>", "<｜User｜>", "<tool_response>")
+    added = (
+        "<|im_start|>",
+        "<|im_end|>",
+        "<odd>",
+        "<answer>",
+        "### Turn:",
+        "<b>",
+        "<｜User｜>",
+        "<tool_response>",
+    )
     tok, template = small((), added), TURNS.replace("<|im_start|>", opener)
     for text in (opener, "<|im_start|>", "<|im_end|>", "<｜User｜>", "<tool_response>"):
         assert not written(tok, role, text, template)

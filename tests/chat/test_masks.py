@@ -122,6 +122,13 @@ def test_a_published_model(smol):
     assert smol.encode_chat(talk, assistant_mask=True, offsets=True).offsets is not None
 
 
+def test_a_header_that_takes_in_white_space_is_not_marked():
+    tok = small().with_tokens(special_tokens="<|assistant|>", rstrip=True)
+    template = "{% for m in messages %}<|{{ m.role }}|>\n{{ m.content }}<|im_end|>{% endfor %}"
+    tokens = tok.encode_chat([user("Q"), assistant("\n A")], chat_template=template, assistant_mask=True)
+    assert learned(tok, tokens) == ["A<|im_end|>"]
+
+
 def test_a_batch_gives_labels():
     tok, options = small(), {"chat_template": TURNS, "assistant_mask": True}
     batch = tok.encode_chat_batch(iter([TALK, {"messages": TALK[:2], "id": 7}]), **options)
