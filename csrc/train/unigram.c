@@ -6,26 +6,46 @@
 #include "train/unigram_lattice.h"
 
 /* More seeds than this fit the corpus better and other text worse. */
-enum { SEEDS_PER_PIECE = 5, EXTRA_SEEDS = 10000 };
+enum { SEEDS_PER_PIECE = 4, LEAST_SEEDS = 10000 };
+
+/* In text with no words, such as DNA, short pieces explain the text as well as long ones do, so
+ * likelihood alone would settle on many short tokens. The discount makes EM prefer few. */
+static const double DISCOUNT = 0.25;
+
+/* A round that changes no probability by more than this is the last. It is nearly always the first.
+ */
+static const float SETTLED = 0.01f;
+enum { MOST_SETTLING_ROUNDS = 16 };
 
 /* The last rounds decide the close cases, so they drop fewer at a time. */
 static size_t seeds_after_pruning(size_t count, size_t wanted) {
     return MAX(wanted, count > 2 * wanted ? count * 3 / 4 : count * 7 / 8);
 }
 
+/* Refits with no discount, so that the scores are the pieces' probabilities. */
+static bool settle(Context *context, Lattice *lattice) {
+    for (size_t round = 0; round < MOST_SETTLING_ROUNDS; round++) {
+        TRY(pb_refit_pieces(context, lattice, 1));
+        if (lattice->largest_change <= SETTLED) break;
+    }
+    return true;
+}
+
 static bool fit_and_prune(Context *context, Lattice *lattice, size_t wanted) {
     const pybpe_progress *progress = &lattice->settings->progress;
-    size_t count = lattice->piece_count - lattice->first_seed, rounds = 2, round = 0;
+    size_t count = lattice->piece_count - lattice->first_seed, rounds = 2;
     for (size_t left = count; left > wanted; left = seeds_after_pruning(left, wanted)) rounds++;
-    for (;;) {
-        TRY(pb_refit_pieces(context, lattice));
-        progress->report(progress->user, ++round, rounds);
-        if (round == rounds) return true;
+    for (size_t round = 1; round < rounds; round++) {
+        TRY(pb_refit_pieces(context, lattice, DISCOUNT));
+        progress->report(progress->user, round, rounds);
         /* The first probabilities are a rough guess, and take two rounds to settle. */
         if (round == 1) continue;
         count = seeds_after_pruning(count, wanted);
         TRY(pb_prune_pieces(context, lattice, count));
     }
+    TRY(settle(context, lattice));
+    progress->report(progress->user, rounds, rounds);
+    return true;
 }
 
 typedef struct {
@@ -77,9 +97,10 @@ bool pb_learn_unigram(Context *context, const UnigramSettings *given, Pieces *pi
     settings.thread_count = MIN(settings.thread_count, MAX_THREADS);
     Lattice lattice = {.settings = &settings, .first_seed = settings.alphabet->count + 1};
     size_t wanted = MIN(settings.piece_count, PYBPE_MAX_TOKENS) - settings.alphabet->count;
-    bool done = pb_cut_runs(context, &settings, &lattice.runs) &&
-                pb_plant_seeds(context, &lattice, wanted, wanted * SEEDS_PER_PIECE + EXTRA_SEEDS) &&
-                fit_and_prune(context, &lattice, wanted) && write_pieces(context, &lattice, pieces);
+    bool done =
+        pb_cut_runs(context, &settings, &lattice.runs) &&
+        pb_plant_seeds(context, &lattice, wanted, MAX(wanted * SEEDS_PER_PIECE, LEAST_SEEDS)) &&
+        fit_and_prune(context, &lattice, wanted) && write_pieces(context, &lattice, pieces);
     RELEASE(context, lattice.runs.symbols);
     RELEASE(context, lattice.runs.starts);
     RELEASE(context, lattice.runs.counts);

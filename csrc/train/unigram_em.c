@@ -1,5 +1,7 @@
 /* Expectation maximization: how often each piece is used, over all ways to cut the text, and the
  * probabilities that follow. Uses add up as integers, so the order of the sums does not matter. */
+#include <math.h>
+
 #include "base/parallel.h"
 #include "train/unigram_lattice.h"
 
@@ -27,6 +29,7 @@ typedef struct {
 
 typedef struct {
     const Lattice *lattice;
+    double discount;
     double unit; /* what one use counts as */
     EmScratch *scratches[MAX_THREADS];
 } Expectation;
@@ -39,8 +42,8 @@ static void rescale(double *rest, size_t count) {
 }
 
 /* Lists a run's edges from its end to its start, and returns how many there are. */
-static size_t weigh_edges(const Lattice *lattice, const uint32_t *longest, size_t length,
-                          EmScratch *scratch) {
+static size_t weigh_edges(const Lattice *lattice, double discount, const uint32_t *longest,
+                          size_t length, EmScratch *scratch) {
     const Piece *pieces = lattice->pieces;
     WeightedEdge *edge = scratch->edges;
     scratch->rest[length] = 1;
@@ -48,7 +51,7 @@ static size_t weigh_edges(const Lattice *lattice, const uint32_t *longest, size_
         double total = LEAST_CHANCE;
         for (uint32_t piece = longest[start]; piece != NO_PIECE; piece = pieces[piece].shorter) {
             size_t end = start + pieces[piece].length;
-            double weight = pieces[piece].probability * scratch->rest[end];
+            double weight = pieces[piece].probability * discount * scratch->rest[end];
             *edge++ = (WeightedEdge){weight, piece, (uint16_t)start, (uint16_t)end};
             total += weight;
         }
@@ -101,7 +104,8 @@ static bool count_uses(Context *context, void *user, size_t thread, size_t task)
     size_t end = first_run_from(runs, (task + 1) * POSITIONS_PER_TASK);
     for (size_t run = first_run_from(runs, task * POSITIONS_PER_TASK); run < end; run++) {
         size_t start = runs->starts.items[run], length = runs->starts.items[run + 1] - start - 1;
-        size_t edge_count = weigh_edges(lattice, lattice->longest + start, length, scratch);
+        size_t edge_count =
+            weigh_edges(lattice, expectation->discount, lattice->longest + start, length, scratch);
         follow_edges(scratch, edge_count, length, runs->counts.items[run] * expectation->unit);
     }
     return true;
@@ -119,14 +123,20 @@ static bool maximize(Context *context, const Expectation *expectation, Lattice *
         lattice->uses[piece] = MAX((float)((double)units / expectation->unit), least);
         total += lattice->uses[piece];
     }
-    for (size_t piece = 1; piece < lattice->piece_count; piece++)
-        lattice->pieces[piece].probability = (float)(lattice->uses[piece] / total);
+    lattice->largest_change = 0;
+    for (size_t piece = 1; piece < lattice->piece_count; piece++) {
+        float probability = (float)(lattice->uses[piece] / total);
+        float change = fabsf(probability - lattice->pieces[piece].probability);
+        lattice->largest_change = MAX(lattice->largest_change, change);
+        lattice->pieces[piece].probability = probability;
+    }
     return true;
 }
 
-bool pb_refit_pieces(Context *context, Lattice *lattice) {
+bool pb_refit_pieces(Context *context, Lattice *lattice, double discount) {
     /* No piece has more uses than the corpus has characters. */
     Expectation expectation = {.lattice = lattice,
+                               .discount = discount,
                                .unit = 0x1p62 / (lattice->runs.character_count + 1)};
     Job job = {.task_count = lattice->runs.symbols.count / POSITIONS_PER_TASK + 1,
                .thread_count = lattice->settings->thread_count,

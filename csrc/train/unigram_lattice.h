@@ -41,9 +41,10 @@ typedef struct {
     uint32_t *longest; /* for each position */
     size_t first_seed; /* earlier pieces are letters, which are never pruned */
     size_t piece_count;
-    Piece *pieces;      /* from 1 */
-    uint32_t *examples; /* for each seed, a position where it starts */
-    float *uses;        /* for each piece, how often the corpus is expected to use it */
+    Piece *pieces;        /* from 1 */
+    uint32_t *examples;   /* for each seed, a position where it starts */
+    float *uses;          /* for each piece, how often the corpus is expected to use it */
+    float largest_change; /* of a probability, in the last round of EM */
 } Lattice;
 
 bool pb_cut_runs(Context *context, const UnigramSettings *settings, Runs *runs);
@@ -56,8 +57,9 @@ size_t pb_symbols_to_utf8(const Alphabet *alphabet, const uint32_t *symbols, siz
  * than `least` only if the text has no more substrings that may be learned. */
 bool pb_plant_seeds(Context *context, Lattice *lattice, size_t least, size_t most);
 
-/* One round of EM: updates `uses`, and then the probabilities. */
-bool pb_refit_pieces(Context *context, Lattice *lattice);
+/* One round of EM: updates `uses`, and then the probabilities. A segmentation's chance is
+ * multiplied by `discount` for each of its pieces. */
+bool pb_refit_pieces(Context *context, Lattice *lattice, double discount);
 
 /* Drops all seeds but the `keep` that would be missed most. */
 bool pb_prune_pieces(Context *context, Lattice *lattice, size_t keep);

@@ -68,7 +68,8 @@ static Segmentation best_segmentation(const Rating *rating, uint32_t whole) {
     return rest[0];
 }
 
-/* A seed's merit is how many more tokens the corpus would take without it. */
+/* A seed's merit is its uses, times the root of how many more tokens each would take without it.
+ * The root holds back long pieces, which come less often in other text than in the corpus. */
 static bool rate_seeds(Context *context, void *user, size_t thread, size_t task) {
     (void)context, (void)thread;
     const Rating *rating = user;
@@ -78,7 +79,7 @@ static bool rate_seeds(Context *context, void *user, size_t thread, size_t task)
          piece++) {
         Segmentation best = best_segmentation(rating, (uint32_t)piece);
         float extra_tokens = (float)(best.piece_count - 1);
-        rating->merits[piece - lattice->first_seed] = lattice->uses[piece] * extra_tokens;
+        rating->merits[piece - lattice->first_seed] = lattice->uses[piece] * sqrtf(extra_tokens);
     }
     return true;
 }

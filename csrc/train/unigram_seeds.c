@@ -1,9 +1,11 @@
 /* Chooses the seeds, which are the pieces that pruning starts from, and builds their lattice. */
+#include <math.h>
+
 #include "train/unigram_substrings.h"
 
 typedef ARRAY(float) Merits;
 
-/* A substring's merit is how much text it covers, or 0 if it may not be learned. */
+/* A substring's merit is its count times the root of its length, or 0 if it may not be learned. */
 static bool rate_substrings(Context *context, const Lattice *lattice, const Substrings *substrings,
                             Merits *merits, size_t *allowed) {
     const UnigramSettings *settings = lattice->settings;
@@ -18,7 +20,7 @@ static bool rate_substrings(Context *context, const Lattice *lattice, const Subs
                                          substring.length, bytes);
         bool allows =
             settings->filter.allows(settings->filter.user, (pybpe_bytes){(char *)bytes, size});
-        merits->items[i] = allows ? substring.count * (float)substring.length : 0;
+        merits->items[i] = allows ? substring.count * sqrtf((float)substring.length) : 0;
         *allowed += allows;
     }
     return true;

@@ -1,6 +1,7 @@
 import io
 import math
 import random
+import re
 import signal
 import warnings
 from collections import Counter
@@ -42,16 +43,22 @@ def random_text(alphabet, length):
     return "".join(random.Random(0).choices(alphabet, k=length))
 
 
-@pytest.mark.parametrize("corpus", CORPORA)
+WITHOUT_WORDS = {"dna": "AAACCGGTTT", "protein": "ACDEFGHIKLMNPQRSTVWYALGVES"}
+
+
+@pytest.mark.parametrize("corpus", [*CORPORA, *WITHOUT_WORDS])
 def test_compresses_held_out_text_as_well_as_sentencepiece(corpus, tmp_path):
-    texts = documents(corpus, 600_000)
+    if corpus in WITHOUT_WORDS:
+        texts, size = re.findall(".{500}", random_text(WITHOUT_WORDS[corpus], 200_000)), 1024
+    else:
+        texts, size = documents(corpus, 600_000), 4000
     held_out = lines_of(texts[::5])
     del texts[::5]
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(lines_of(texts)),
         model_writer=model,
-        vocab_size=4000,
+        vocab_size=size,
         byte_fallback=True,
         normalization_rule_name="identity",
         remove_extra_whitespaces=False,
@@ -60,9 +67,9 @@ def test_compresses_held_out_text_as_well_as_sentencepiece(corpus, tmp_path):
         minloglevel=2,
     )
     reference = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
-    tok = train(lines_of(texts), 4000)
-    assert tok.vocab_size == 4000
-    assert sum(tok.count_batch(held_out)) <= 1.01 * sum(map(len, reference.encode(held_out)))
+    tok = train(lines_of(texts), size)
+    assert tok.vocab_size == size
+    assert sum(tok.count_batch(held_out)) < sum(map(len, reference.encode(held_out)))
 
     tok.save(tmp_path / "trained.model")
     saved = sentencepiece.SentencePieceProcessor(model_file=str(tmp_path / "trained.model"))
@@ -131,7 +138,7 @@ def english():
     return train(documents("english", 300_000), 2000)
 
 
-@given(st.text(st.characters(codec="utf-8", exclude_characters="▁")))
+@given(st.text(st.characters(codec="utf-8")))
 def test_loses_nothing(english, text):
     assert english.decode(english.encode(text)) == text
 
