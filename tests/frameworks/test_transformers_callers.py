@@ -14,7 +14,7 @@ import transformers
 import pybpe
 from asv_bench.benchmarks.data import documents
 
-from ..integrations.comparing import BERT, SENTENCE, SMOL, load, patched, status, unpatched
+from ..integrations.comparing import BERT, SENTENCE, SMOL, load, patched, restore_originals, status
 
 TEXTS = [SENTENCE, "Hi", *textwrap.wrap(" ".join(documents("english", 3000)), 300)[:6]]
 SIZES = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
@@ -27,8 +27,8 @@ def tiny(kind, tokenizer):
 
 def same_either_way(tokenizer, job):
     """Also checks that pybpe did the work, and gives the result."""
-    with unpatched():
-        wanted = job()
+    restore_originals()
+    wanted = job()
     with patched():
         assert job() == wanted
     assert status(tokenizer).calls > 0
@@ -85,8 +85,8 @@ def test_a_trainer_step_and_its_checkpoint(tmp_path):
         loss = trainer.train().training_loss
         return loss, {path.name: path.read_bytes() for path in folder.glob("checkpoint-1/tokenizer*")}
 
-    with unpatched():
-        wanted = step(load(BERT), tmp_path / "plain")
+    restore_originals()
+    wanted = step(load(BERT), tmp_path / "plain")
     tokenizer = pybpe.accelerate(load(BERT))
     assert step(tokenizer, tmp_path / "accelerated") == wanted and "tokenizer.json" in wanted[1]
     assert status(tokenizer).calls > 0 and status(tokenizer).fallbacks == {}

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from ..integrations.comparing import BERT, SENTENCE, compare_family, load, patched, status, unpatched
+from ..integrations.comparing import BERT, SENTENCE, compare_family, load, patched, restore_originals, status
 
 FAMILIES = [
     "FacebookAI/xlm-roberta-base",
@@ -24,9 +24,9 @@ def test_random_calls(name, monkeypatch):
 def test_tensors():
     tokenizer = load(BERT)
     options = {"padding": True, "return_offsets_mapping": True, "return_length": True, "return_tensors": "pt"}
-    with unpatched():
-        wanted = tokenizer([SENTENCE, "Hi"], **options)
-        texts = tokenizer.batch_decode(wanted["input_ids"])
+    restore_originals()
+    wanted = tokenizer([SENTENCE, "Hi"], **options)
+    texts = tokenizer.batch_decode(wanted["input_ids"])
     with patched():
         found = tokenizer([SENTENCE, "Hi"], **options).to("cpu")
         assert tokenizer.batch_decode(found["input_ids"]) == texts

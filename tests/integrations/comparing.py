@@ -25,11 +25,9 @@ def load(name, **options):
     return AutoTokenizer.from_pretrained(name if "/" in name else vocabulary(name), **options)
 
 
-@contextlib.contextmanager
-def unpatched():
-    """Only transformers' own code runs, even if another test's accelerated tokenizer is still alive."""
+def restore_originals():
+    """Only transformers' own code runs from now on, even if another test's accelerated tokenizer is still alive."""
     methods.uninstall()
-    yield
 
 
 @contextlib.contextmanager
@@ -75,8 +73,8 @@ def outcome(tokenizer, call):
 def assert_same(tokenizer, call, description=None):
     with patched():
         found = outcome(tokenizer, call)
-    with unpatched():
-        assert found == outcome(tokenizer, call), description
+    restore_originals()
+    assert found == outcome(tokenizer, call), description
     return found[0]
 
 

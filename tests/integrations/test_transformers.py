@@ -376,6 +376,21 @@ def test_a_subclass_keeps_its_own_steps(small):
 
 
 @pytest.mark.parametrize(
+    "step",
+    [
+        "_get_padding_truncation_strategies",
+        "set_truncation_and_padding",
+        "_convert_encoding",
+        "_switch_to_input_mode",
+    ],
+)
+def test_a_step_that_is_replaced_later_still_runs(small, step, monkeypatch):
+    assert_same(small, everything)
+    monkeypatch.setattr(type(small), step, lambda *arguments, **options: 1 / 0, raising=False)
+    assert assert_same(small, lambda t: t(TEXT))[0] == "ZeroDivisionError"
+
+
+@pytest.mark.parametrize(
     ("package", "version"), [("transformers", "5.99.0"), ("transformers", "4.57.1"), ("tokenizers", "1.0.1")]
 )
 def test_an_unknown_version_is_left_alone(small, package, version, monkeypatch):

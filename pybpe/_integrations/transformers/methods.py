@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -16,7 +17,14 @@ from pybpe._integrations.transformers.link import link_of
 from pybpe._integrations.transformers.templates import copy_plain, shorten_sandbox
 
 MARK = "_pybpe_accelerated"  # in the __dict__ of a tokenizer that was accelerated by itself
-_BYPASSED = ("_get_padding_truncation_strategies", "set_truncation_and_padding", "_convert_encoding")
+
+# The steps of a call that pybpe may leave out, unless a class has its own version of them.
+_steps_of = operator.attrgetter(
+    "_get_padding_truncation_strategies", "set_truncation_and_padding", "_convert_encoding"
+)
+_USUAL_STEPS = _steps_of(TokenizersBackend)
+_usual_convert_encoding = TokenizersBackend._convert_encoding
+
 # Values that ask for nothing, which apply_chat_template and vLLM pass.
 _IDLE_OPTIONS = {
     "padding": False,
@@ -33,21 +41,12 @@ def is_served(tokenizer: Any) -> bool:
     return everywhere or MARK in tokenizer.__dict__
 
 
-@functools.lru_cache(256)
-def overridden(kind: object) -> frozenset[str]:
-    """Of the steps of a call that pybpe may leave out, those that a class has its own version of."""
-    names = (*_BYPASSED, "_switch_to_input_mode")
-    return frozenset(
-        name for name in names if getattr(kind, name, None) is not getattr(TokenizersBackend, name, None)
-    )
-
-
 def _falling_back(original: Callable[..., Any], own: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(original)
     def method(self: Any, /, *arguments: Any, **options: Any) -> Any:
         if is_served(self) and (link := link_of(backend := self._tokenizer)):
             try:
-                if "_convert_encoding" in overridden(type(self)):
+                if type(self)._convert_encoding is not _usual_convert_encoding:
                     raise Declined("a class that has its own _convert_encoding")
                 result = own(self, backend, link.pipeline(backend), *arguments, **options)
             except Declined as refusal:
@@ -72,7 +71,9 @@ def _encode_one(tokenizer: Any, text: str, options: dict[str, Any]) -> Any:
     add_special_tokens = options.get("add_special_tokens", True)
     if type(add_special_tokens) is not bool or not is_served(tokenizer):
         return None
-    if getattr(tokenizer._encode_plus, "__func__", None) is not _encode_plus or overridden(type(tokenizer)):
+    if getattr(tokenizer._encode_plus, "__func__", None) is not _encode_plus:
+        return None
+    if _steps_of(kind := type(tokenizer)) != _USUAL_STEPS or hasattr(kind, "_switch_to_input_mode"):
         return None
     if (link := link_of(backend := tokenizer._tokenizer)) is None:
         return None

@@ -56,7 +56,7 @@ def doubtful_starts(spec: Spec, normalizer: Any) -> CharacterSet | None:
 
 
 def _is_removed(normalizer: Any, character: str) -> bool:
-    return normalizer.normalize_str(f"a{character}a") == normalizer.normalize_str("aa")
+    return bool(normalizer.normalize_str(f"a{character}a") == normalizer.normalize_str("aa"))
 
 
 def _dropped_bytes(tokenizer: BaseTokenizer, spec: Spec) -> set[int]:
