@@ -90,6 +90,18 @@ def llama_cpp_folder() -> Path:
     return path
 
 
+def unpacked_release(release: str) -> Path:
+    """A folder from which a release on PyPI can be imported, though another version is installed."""
+    path = FOLDER / "packages" / release.replace("==", "-")
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target"]
+            subprocess.run([*pip, Path(scratch, path.name), release], check=True)
+            Path(scratch, path.name).rename(path)
+    return path
+
+
 def corpus_path(corpus: str) -> Path:
     if corpus not in CORPORA:
         raise KeyError(corpus)

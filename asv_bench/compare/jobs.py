@@ -18,7 +18,7 @@ from typing import Any
 from .tools import Tool, open_tool, train
 
 TEXTS_A_STEP = 1000
-PATIENCE = 1.0  # seconds; a tool that is still at work then is rated on what it has done
+BATCH_JOBS = ("batch", "bulk")
 
 
 @dataclass
@@ -26,14 +26,12 @@ class Timing:
     seconds: float = 0.0
     size: int = 0
     checksums: list[int] = field(default_factory=list)  # one a step
+    is_finished: bool = True
 
     @property
     def rate(self) -> float:
         """Bytes a second or, for a job that has no size, runs a second."""
         return (self.size or 1) / self.seconds
-
-    def agrees_with(self, other: Timing) -> bool:
-        return all(a == b for a, b in zip(self.checksums, other.checksums, strict=False))
 
     def add(self, work: Callable[..., Any], *arguments: Any) -> Any:
         start = time.perf_counter()
@@ -50,7 +48,7 @@ class Timing:
 
 def step(job: str, tool: Tool, texts: list[str], timing: Timing) -> None:
     timing.size += sum(len(text.encode()) for text in texts)
-    if job == "batch":
+    if job in BATCH_JOBS:
         timing.note_ids(tool.batch_ids(timing.add(tool.encode_batch, texts)))
     elif job == "decode":
         rows = [tool.ids(tool.encode(text)) for text in texts]
@@ -59,28 +57,35 @@ def step(job: str, tool: Tool, texts: list[str], timing: Timing) -> None:
         timing.note_ids(*map(tool.ids, timing.add(list, map(tool.encode, texts))))
 
 
-def measure(job: str, name: str, subject: Path | str, texts: list[str], threads: int) -> Timing:
-    """`subject` is a vocabulary's file or, for training, a kind of model."""
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
+def measure(job: str, name: str, subject: str, texts: list[str], threads: int, patience: float) -> Timing:
+    """`subject` is a vocabulary's file or, for training, a kind of model. `patience` is in seconds."""
     timing = Timing()
     if job == "train":
         with tempfile.NamedTemporaryFile(suffix=".txt") as file:
             timing.size = file.write("\n".join(texts).encode())
             file.flush()
-            timing.add(train, name, str(subject), file.name, threads)
+            timing.add(train, name, subject, file.name, threads)
     elif job == "start":
-        tool = timing.add(open_tool, name, subject, threads)
+        tool = timing.add(open_tool, name, Path(subject), threads)
         timing.note_ids(tool.ids(timing.add(tool.encode, "The first call.")))
     else:
         tool = open_tool(name, Path(subject), threads)
-        if job == "batch" and name == "gigatoken":
+        if job in BATCH_JOBS and name == "gigatoken":
             import_module("awkward")  # its results need it, and importing is not encoding
         for start in range(0, len(texts), TEXTS_A_STEP):
-            step(job, tool, texts[start : start + TEXTS_A_STEP], timing)
-            if timing.seconds > PATIENCE and name != "pybpe":
+            if timing.seconds > patience:
+                timing.is_finished = False
                 break
+            step(job, tool, texts[start : start + TEXTS_A_STEP], timing)
     return timing
 
 
+def main(job: str, name: str, subject: str, texts_file: str, threads: str, patience: str) -> None:
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(threads)])
+    texts = pickle.loads(Path(texts_file).read_bytes())
+    print(json.dumps(vars(measure(job, name, subject, texts, int(threads), float(patience)))), flush=True)
+    os._exit(0)  # some tools take long to free their tables
+
+
 if __name__ == "__main__":
-    print(json.dumps(vars(measure(sys.argv[1], sys.argv[2], *pickle.load(sys.stdin.buffer)))))
+    main(*sys.argv[1:])

@@ -3,22 +3,40 @@
 from __future__ import annotations
 
 import io
+import os
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+# The peers' environment has a later tokenizers, so this one is imported from a folder of its own.
+OLD_TOKENIZERS = "tokenizers 0.23"
+OLD_TOKENIZERS_RELEASE = "tokenizers==0.23.3"
+
+
+class Vocabulary(NamedTuple):
+    file: str
+    reference: str  # the library that most people use with the file
+    peers: list[str]  # the likely fastest first, since each is stopped once it is behind an earlier one
+    slow_in_batches: tuple[str, ...] = ()  # these are far behind there, and would only make the run long
+
+
+_JSON_PEERS = ["fastokens", "tokenizers", "gigatoken"]
+_RANK_PEERS = ["fastokens", "gigatoken"]
 VOCABULARIES = {
-    "GPT-2": ("gpt2.json", ["tokenizers", "gigatoken", "fastokens", "tokie"]),
-    "cl100k": ("cl100k_base.tiktoken", ["tiktoken", "gigatoken", "fastokens", "quicktok"]),
-    "o200k": ("o200k_base.tiktoken", ["tiktoken", "gigatoken", "fastokens", "quicktok"]),
-    "DeepSeek": ("deepseek.json", ["tokenizers", "gigatoken", "fastokens", "tokie"]),
-    "Mistral": ("mistral-v1.model", ["sentencepiece", "gigatoken"]),
-    "BERT": ("bert-uncased.json", ["tokenizers", "nanotoken", "tokie"]),
-    "XLM-R": ("xlmr.json", ["tokenizers", "tokie"]),
+    "GPT-2": Vocabulary("gpt2.json", OLD_TOKENIZERS, _JSON_PEERS, ("tokie",)),
+    "cl100k": Vocabulary("cl100k_base.tiktoken", "tiktoken", _RANK_PEERS, ("quicktok",)),
+    "o200k": Vocabulary("o200k_base.tiktoken", "tiktoken", _RANK_PEERS, ("quicktok",)),
+    "DeepSeek": Vocabulary("deepseek.json", OLD_TOKENIZERS, _JSON_PEERS, ("tokie",)),
+    "Qwen3": Vocabulary("qwen3", OLD_TOKENIZERS, _JSON_PEERS),
+    "Mistral": Vocabulary("mistral-v1.model", "sentencepiece", ["gigatoken"]),
+    "Gemma 3": Vocabulary("gemma3", OLD_TOKENIZERS, ["gigatoken", "tokenizers"]),
+    "BERT": Vocabulary("bert-uncased.json", OLD_TOKENIZERS, ["nanotoken", "tokenizers", "tokie"]),
+    "XLM-R": Vocabulary("xlmr.json", OLD_TOKENIZERS, ["tokie", "tokenizers"]),
 }
 TRAINERS = {"bpe": ["gigabpe"], "unigram": ["sentencepiece"]}
 TRAINED_SIZE = 32_000
@@ -53,7 +71,22 @@ def open_tiktoken(tiktoken: Any, path: Path) -> Any:
     return tiktoken.Encoding(**published.ENCODING_CONSTRUCTORS[path.stem]())
 
 
+def open_old_tokenizers(folder: str, file: str) -> Tool:
+    sys.path.insert(0, folder)
+    tok = import_module("tokenizers").Tokenizer.from_file(file)
+    tok.encode_special_tokens = True
+    return Tool(
+        lambda text: tok.encode(text, add_special_tokens=False),
+        partial(tok.encode_batch_fast, add_special_tokens=False),
+        partial(tok.decode, skip_special_tokens=False),
+        lambda rows: chain.from_iterable(map(ids_field, rows)),
+        ids_field,
+    )
+
+
 def open_tool(name: str, path: Path, threads: int) -> Tool:
+    if name == OLD_TOKENIZERS:
+        return open_old_tokenizers(os.environ["OLD_TOKENIZERS_FOLDER"], str(path))
     library, file = import_module(name), str(path)
     match name, path.suffix:
         case "pybpe", _:
