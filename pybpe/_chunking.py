@@ -54,7 +54,9 @@ class _Budget:
         self.n = min(whole_number(n, "the budget", 0), _UNBOUNDED)
         self.room = self.n - len(self.encode(0, 0))  # for the text's own tokens
         if self.room < 0:
-            raise ArgumentError(f"a budget of {n} tokens is too small: the template takes {n - self.room}")
+            raise ArgumentError(
+                f"a budget of {n} tokens is too small, because the post-processor adds {n - self.room}"
+            )
         self._width = self.room * _LIKELY_CHARACTERS_A_TOKEN
 
     def encode(self, start: int, end: int) -> Tokens:
@@ -118,8 +120,9 @@ class _Budget:
     def too_small(self, position: int) -> ArgumentError:
         needed = len(self.encode(position, position + 1))
         return ArgumentError(
-            f"a budget of {self.n} tokens is too small: the character {self.text[position]!r} "
-            f"at position {position} takes {needed}" + (" with the template" if self.room < self.n else "")
+            f"a budget of {self.n} tokens is too small, because the character {self.text[position]!r} "
+            f"at position {position} takes {needed}"
+            + (" with the special tokens" if self.room < self.n else "")
         )
 
 
@@ -196,7 +199,7 @@ def chunk(
     budget = _Budget(tokenizer, text, n, add_special_tokens, allowed_special)
     overlap = whole_number(overlap, "the overlap", 0)
     if overlap and overlap >= budget.room:
-        less = f", less the template's {n - budget.room}" if budget.room < n else ""
+        less = f", less {n - budget.room} for special tokens" if budget.room < n else ""
         raise ArgumentError(f"the overlap ({overlap}) must be below the size of a chunk ({n}{less})")
     chunks: list[Chunk] = []
     start = covered = 0

@@ -72,7 +72,9 @@ class EncodeStream:
         seam = self._last_seam(window)
         if seam is None:
             if self._held_length + len(piece) > MAX_UNBROKEN:
-                raise LimitError(f"a text may have {MAX_UNBROKEN:,} characters in a row that cannot be split")
+                raise LimitError(
+                    f"the text has over {MAX_UNBROKEN:,} characters in a row that cannot be split"
+                )
             self._held.append(piece)
             self._held_length += len(piece)
             self._tail = window[-_TWO_CHARACTERS:]

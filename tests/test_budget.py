@@ -96,7 +96,7 @@ def test_truncate_reads_only_what_it_keeps():
 @pytest.mark.parametrize(
     ("name", "call", "cause"),
     [
-        ("bert-uncased.json", lambda tok: tok.truncate("a", 1), "template takes 2"),
+        ("bert-uncased.json", lambda tok: tok.truncate("a", 1), "post-processor adds 2"),
         ("bert-uncased.json", lambda tok: tok.chunk("a", 2), "'a' at position 0 takes 3"),
         ("gpt2.json", lambda tok: tok.chunk("a 龘", 1), "'龘' at position 2"),
         ("gpt2.json", lambda tok: tok.truncate("a 龘", 1, side="left"), "'龘' at position 2"),

@@ -57,7 +57,7 @@ static bool check_options(Context *context, const pybpe_spec *spec, const Reques
     if (options->alpha != 0 || options->nbest_size) TRY(check_sampling(context, spec, options));
     if (options->max_length && options->max_length < request->template.token_count)
         return pb_fail(context, PYBPE_INVALID_ARGUMENT,
-                       "max_length %zu is too small for the template's %zu tokens",
+                       "max_length %zu is too small for the %zu special tokens to be added",
                        options->max_length, request->template.token_count);
     if (options->max_length && options->truncation == PYBPE_ONLY_SECOND && !request->pairs)
         return invalid(context, "only the second text may be cut, but there are no pairs");

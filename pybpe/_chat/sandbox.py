@@ -124,7 +124,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         name = method.__name__
         if type(owner) is dict or name in ("startswith", "endswith"):
             return function(*args, **options)
-        if type(owner) in _TEXT_TYPES:
+        if isinstance(owner, str) and type(owner) in _TEXT_TYPES:
             if name in operations.CUTTING_METHODS:
                 return operations.cut(owner, name, args, options)
             if name == "replace":

@@ -126,15 +126,18 @@ cdef class TokenBatch:
         return as_tensors(arrays, tensors)
 
     def packed(self, length, *, pad_id=None, tensors=None):
-        """Gives the model's inputs with several whole rows in each line, so that little is padding.
+        """Gives the model's inputs with several whole sequences in each row, so that little is padding.
 
-        Rows go where they fit best, the longest first. The dict has `input_ids`, `position_ids` that start
-        from 0 in each row, and `labels` if there is an assistant mask. The rows' bounds in the flattened
-        arrays are under transformers' keys: `cu_seq_lens_q` and `cu_seq_lens_k` (int32), with the
-        longest row's length in `max_length_q` and `max_length_k`. A line's padding counts as a row.
+        Each row of this batch is one sequence. The longest are placed first, each where it fits best. The
+        dict has `input_ids`, `position_ids` that start from 0 in each sequence, and `labels` if there is an
+        assistant mask. The sequences' bounds in the flattened arrays are under transformers' keys,
+        `cu_seq_lens_q` and `cu_seq_lens_k` (int32), and the longest one's length is under `max_length_q` and
+        `max_length_k`. A row's padding counts as one more sequence.
+
+        Call a transformers model with `use_cache=False`, or the sequences of a row attend to each other.
 
         Args:
-            length: The width of the arrays. No row is ever cut.
+            length: The width of the arrays. No sequence is ever cut.
             pad_id: As in `padded`.
             tensors: As in `padded`.
 

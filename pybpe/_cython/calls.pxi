@@ -76,7 +76,7 @@ cpdef Py_ssize_t whole_number(value, str name, Py_ssize_t least) except -1:
 
 
 cdef int choice(value, str name, tuple choices) except -1:
-    """The position of `value` among the spellings that an option takes."""
+    """The position of `value` among the values that an option takes."""
     for position in range(len(choices)):
         if value == choices[position]:
             return position

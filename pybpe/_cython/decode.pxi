@@ -75,7 +75,7 @@ cdef list decode_rows(Tokenizer tokenizer, rows, uint32_t flags, str errors):
         else:
             for item in rows.to_pylist() if hasattr(rows, "to_pylist") else rows:
                 if isinstance(item, int):
-                    raise ArgumentTypeError("a row must hold ids, not be one; for one row, use decode")
+                    raise ArgumentTypeError("a row must hold ids, not a bare id; for one row, use decode")
                 texts.append(decode_row(tokenizer, item, flags, errors))
                 PyErr_CheckSignals()
     except (UnknownIdError, ArgumentTypeError) as cause:

@@ -95,7 +95,7 @@ cdef int set_overflow(Call *call, bint overflow, stride) except -1:
     call.options.stride = whole_number(stride, "stride", 0)
     if overflow or call.options.stride:
         if call.options.max_length == 0:
-            raise ArgumentError("overflow and stride need max_length")
+            raise ArgumentError("overflow and stride need max_length, which says where to cut")
         call.options.flags |= PYBPE_KEEP_OVERFLOW
     return 0
 
@@ -114,7 +114,7 @@ cdef int set_dropout(Call *call, double dropout, seed) except -1:
 
 cdef int set_sampling(Call *call, alpha, nbest_size, seed) except -1:
     if alpha is None:
-        raise ArgumentError("nbest_size needs alpha; encode_nbest lists the best segmentations")
+        raise ArgumentError("nbest_size needs alpha; to list the best segmentations, use encode_nbest")
     if not hasattr(alpha, "__float__"):
         raise ArgumentTypeError(f"alpha must be a number, not {type(alpha).__name__}")
     set_dropout(call, call.options.dropout, seed)
@@ -238,7 +238,7 @@ cdef list take_counts(pybpe_batch *batch):
 def encode_cut_texts(Tokenizer tokenizer not None, texts, cuts=None, score=None, *, bint count_only=False,
                      bint add_special_tokens=True, allowed_special=(), double dropout=0.0, seed=None,
                      alpha=None, nbest_size=None, threads=None):
-    """As `encode_batch` or `count_batch`, for the parts of documents that were cut at seams.
+    """As `encode_batch` or `count_batch`, for pieces of documents, cut where no id depends on the cut.
 
     `cuts` holds each part's CUT_BEFORE | CUT_AFTER. `score` takes a running score from call to call.
     """

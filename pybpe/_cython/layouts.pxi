@@ -143,7 +143,7 @@ cdef dict pack_rows(Tokens tokens, Array bounds, length, names, int64_t pad_id):
     starts, ends = fit_best(lengths, width)
     size = len(ends) * width
     if size >= 2**31:
-        raise LimitError(f"a packed batch holds fewer than 2**31 tokens, and this one would hold {size:,}")
+        raise LimitError(f"a packed batch must hold under 2**31 tokens, but this one would hold {size:,}")
     # Given an attention mask, transformers would take a line for one sequence.
     names = set(names) - {"attention_mask"}
     arrays = new_layout(tokens, bounds, starts, (len(ends), width)).inputs(names, pad_id)

@@ -51,7 +51,7 @@ cdef int read_tokens(list tokens, flags_by_id, pybpe_spec *plain, list keep) exc
         bounds[id] = size
         size += len(<bytes?>tokens[id])
     if size > UINT32_MAX:
-        raise LimitError("the tokens take more than 4 GiB")
+        raise LimitError("the vocabulary's tokens take more than 4 GiB in all")
     bounds[count] = size
     cdef char *spellings = <char *>allocate_in(keep, size)
     for id in range(count):

@@ -37,25 +37,25 @@ cdef class Tokenizer:
         Args:
             text: A `str` or a byte buffer. A lone surrogate counts as U+FFFD.
             pair: A second text, for models that compare two.
-            add_special_tokens: Applies the post-processor's template, such as `[CLS] ... [SEP]`.
+            add_special_tokens: Lets the post-processor add its special tokens, as in `[CLS] ... [SEP]`.
             allowed_special: The special tokens that may be matched in the text, or `"all"`. The others are
                 encoded as plain text.
-            offsets: Adds each token's place, in characters for a `str` and in bytes for a buffer.
+            offsets: Adds each token's start and end, in characters for a `str` and in bytes for a buffer.
             word_ids: Adds the number of each token's word.
-            max_length: The most tokens, template included. Nothing is cut without it.
+            max_length: The most tokens to give, special tokens included. Nothing is cut without it.
             truncation: Which text of a pair is cut: `"longest_first"`, `"only_first"` or `"only_second"`.
             truncation_side: `"right"` keeps the start of a text, and `"left"` its end. By default, the
                 tokenizer's `truncation_side`.
-            dropout: The chance that BPE passes over a merge.
+            dropout: The probability that BPE skips a merge.
             seed: Makes `dropout` and `alpha` repeatable.
-            alpha: Unigram draws a segmentation, with a chance in proportion to its probability to the
+            alpha: Makes Unigram sample a segmentation, in proportion to its probability raised to the
                 power `alpha`. With 0, all are equally likely.
-            nbest_size: `alpha` draws only from this many of the best segmentations.
+            nbest_size: Makes `alpha` sample only from this many of the best segmentations.
             threads: How many threads share a long text. The result never depends on it.
 
         Raises:
             ArgumentTypeError: A text is neither a `str` nor bytes.
-            ArgumentError: An option is out of range, or `max_length` leaves no room for the template.
+            ArgumentError: An option is out of range, or `max_length` is too small for the special tokens.
             LimitError: The text has over 2**30 characters in a row that cannot be split.
 
         Example:
@@ -136,7 +136,7 @@ cdef class Tokenizer:
             words: The words, in order.
             add_special_tokens: As in `encode`.
             allowed_special: As in `encode`.
-            offsets: Adds each token's place within its word.
+            offsets: Adds each token's start and end within its word.
             max_length: As in `encode`.
             truncation_side: As in `encode`.
 
@@ -243,7 +243,7 @@ cdef class Tokenizer:
         Args:
             ids: `Tokens`, a list, an integer array of any width, or one id.
             skip_special_tokens: Leaves the special tokens out.
-            errors: What becomes of bytes that are not UTF-8, as in `bytes.decode`.
+            errors: How to handle bytes that are not UTF-8, as in `bytes.decode`.
             unknown: `"skip"` drops the ids that are not in the vocabulary, such as -100.
 
         Raises:

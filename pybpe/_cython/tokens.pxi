@@ -23,27 +23,27 @@ cdef class Tokens(Array):
 
     @property
     def offsets(self):
-        """Each token's (start, end) in the text. None without `offsets=True`."""
+        """Each token's (start, end) in the text, or `None` without `offsets=True`."""
         return column_of(self, SPAN)
 
     @property
     def word_ids(self):
-        """Each token's word, or -1 for one that the post-processor added. None without `word_ids=True`."""
+        """Each token's word number (-1 if the post-processor added it), or `None` without `word_ids=True`."""
         return column_of(self, WORD_ID)
 
     @property
     def type_ids(self):
-        """Each token's type id. None if there is no pair and the post-processor sets no types."""
+        """Each token's type id, or `None` if there is no pair and the post-processor sets no types."""
         return column_of(self, TYPE_ID)
 
     @property
     def sequence_ids(self):
-        """0 for the first text, 1 for the second and -1 for the post-processor. None if `type_ids` is."""
+        """Each token's text: 0, 1, or -1 if the post-processor added it. It is `None` if `type_ids` is."""
         return column_of(self, SEQUENCE_ID)
 
     @property
     def assistant_mask(self):
-        """1 for each token that the assistant says, else 0. None without `assistant_mask=True`."""
+        """1 for each token that the assistant says and 0 for the rest, or `None` if it was not asked for."""
         return column_of(self, ASSISTANT_MASK)
 
     def __add__(self, other):
@@ -98,7 +98,7 @@ def _restore_tokens(*arrays):
             columns.of[<int>array.kind] = array.data
             lengths.add(len(array))
     if len(lengths) != 1 or columns.of[<int>ID] == NULL:
-        raise DataError("pickled tokens are damaged")
+        raise DataError("the pickled tokens are damaged")
     return copy_tokens(&columns, 0, 1, lengths.pop())
 
 

@@ -110,7 +110,7 @@ cdef class RawTrainer:
         return pybpe_trainer_dropped(self.trainer)
 
     def find_seam(self, text, size_t start):
-        """As `Tokenizer.find_seam`, but never inside a word."""
+        """As `Compiled.find_seam`, but never inside a word."""
         cdef pybpe_text plain
         _text = read_text(text, &plain)
         return pybpe_trainer_find_seam(self.trainer, &plain, min(start, plain.length))

@@ -36,7 +36,7 @@ def path_text(path: AnyPath) -> str:
     try:
         text = os.fsdecode(path)
     except TypeError:
-        raise ArgumentTypeError(f"expected a path, not {type(path).__name__}") from None
+        raise ArgumentTypeError(f"a path must be a str or a PathLike, not {type(path).__name__}") from None
     if not text or "\0" in text:  # an empty one, as from an unset variable, would mean the current folder
         raise ArgumentError(f"{text!r} is not a path")
     return text

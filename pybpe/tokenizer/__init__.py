@@ -78,12 +78,13 @@ class Tokenizer(TextMethods, PromptMethods, VocabularyMethods, LearningMethods):
                 `vocab.txt` or BPE codes file, or a folder that holds one. Or a GGUF file, of which only
                 the head is read.
             merges: The `merges.txt` of a `vocab.json`; by default, the one beside it.
-            split: For a file that holds no split pattern: a preset's name, a regular expression or `"none"`.
+            split: The pre-tokenizer, for a file that names none: a preset, a regular expression or `"none"`.
             encoding: Picks among OpenAI's names that share a rank file, such as `"p50k_edit"`.
             lowercase: Whether a bare `vocab.txt`, or a GGUF file of BERT, is that of an uncased model.
             special_tokens: More special tokens: a list, or a dict that gives their ids.
-            bos: `True`, or a token, puts that token before each text. `False` takes it away.
-            eos: The same, after each text.
+            bos: `True` puts the start token before each text, and a token's text puts that token there.
+                `False` puts nothing there.
+            eos: As `bos`, but after each text.
             cache_bytes: The bound on each thread's word cache.
 
         Raises:
@@ -192,7 +193,7 @@ class Tokenizer(TextMethods, PromptMethods, VocabularyMethods, LearningMethods):
             cache_bytes: As in `from_file`.
 
         Raises:
-            ArgumentTypeError: It is something else.
+            ArgumentTypeError: `tokenizer` is not a transformers tokenizer.
             UnsupportedError: It uses a component that pybpe lacks. The message names it.
 
         Example:
@@ -230,7 +231,7 @@ class Tokenizer(TextMethods, PromptMethods, VocabularyMethods, LearningMethods):
         If the format has no place for a part of it, such as the chat template, an `ExportWarning` says so.
 
         Args:
-            path: Its suffix picks the format. A path with no suffix is a folder for transformers.
+            path: Where to write. Its suffix picks the format, and no suffix means a folder for transformers.
             format: `"pybpe"`, `"json"`, `"transformers"`, `"tiktoken"`, `"sentencepiece"`,
                 `"vocab-merges"`, `"vocab-txt"` or `"codes"`, whatever the suffix.
 
@@ -293,15 +294,15 @@ class Tokenizer(TextMethods, PromptMethods, VocabularyMethods, LearningMethods):
             *tokens: Strings, or lists of them, that are matched wherever they occur in a text.
             special_tokens: Tokens that are matched only where a call's `allowed_special` lists them.
             rename: Maps the text of existing tokens to new text. It is applied first.
-            bos: A special token that also becomes `bos_id`. The template does not change.
-            eos: The same for `eos_id`.
-            pad: The same for `pad_id`.
-            lstrip: `tokens` and `special_tokens` take in the white space before them.
-            rstrip: They take in the white space after them.
-            single_word: They are matched only as whole words.
+            bos: A special token that also becomes `bos_id`. The post-processor does not change.
+            eos: A special token that also becomes `eos_id`.
+            pad: A special token that also becomes `pad_id`.
+            lstrip: Makes `tokens` and `special_tokens` also match the white space before them.
+            rstrip: Makes them also match the white space after them.
+            single_word: Makes them match only as whole words.
 
         Raises:
-            ArgumentError: A token to be renamed or made special is a letter, or part of a merge.
+            ArgumentError: A token to be renamed or made special is in the alphabet or in a merge.
 
         Example:
             >>> tok = gpt2.with_tokens("H2O", pad="<|pad|>")
@@ -347,14 +348,14 @@ class Tokenizer(TextMethods, PromptMethods, VocabularyMethods, LearningMethods):
             truncation_side: `"left"` or `"right"`.
             model_input_names: The keys that `padded` gives.
             add_bos: What goes before each text: `True` for the start token, `False` for nothing, or a token.
-            add_eos: The same, after each text.
+            add_eos: As `add_bos`, but after each text.
             bos_token: The special token that begins a text. A new token takes the next id.
-            eos_token: The one that ends a text.
-            pad_token: The one that pads a row.
-            mask_token: The one that hides a token from a masked language model.
-            cls_token: The one whose output a classifier reads.
-            sep_token: The one between the two texts of a pair.
-            named_tokens: Any others, as in `{"image_token": "<image>"}`.
+            eos_token: The special token that ends a text.
+            pad_token: The special token that pads a row.
+            mask_token: The special token that hides a token from a masked language model.
+            cls_token: The special token whose output a classifier reads.
+            sep_token: The special token between the two texts of a pair.
+            named_tokens: Other special tokens by name, as in `{"image_token": "<image>"}`.
 
         Raises:
             ArgumentError: A value is not allowed, or `add_bos` asks for a token that the tokenizer lacks.

@@ -70,30 +70,30 @@ class LearningMethods(BaseTokenizer):
                 regular expression, or `None` for none. The default depends on the model.
             normalizer: `"nfc"`, `"nfd"`, `"nfkc"`, `"nfkd"`, `"lowercase"`, `"strip-accents"`, `"strip"`,
                 or a list of them.
-            special_tokens: Their spellings, or a `{spelling: id}` mapping. Nothing is learned from their
-                spellings in the corpus.
-            objective: `"causal"` or `"masked"` adds the special tokens and the template that such a
+            special_tokens: A list of special tokens, or a `{token: id}` mapping. Nothing is learned from
+                their occurrences in the corpus.
+            objective: `"causal"` or `"masked"` adds the special tokens and the post-processor that such a
                 language model is trained with.
             digits: The most digits in a token. Such a token then holds nothing else.
-            min_frequency: A rarer pair is not merged.
+            min_frequency: The fewest times that a pair must occur to be merged.
             max_token_length: The most characters in a token; for `"bpe"`, as in Hugging Face tokenizers.
             max_merges: Stops after this many merges, even below `vocab_size`.
             transition: For `"superbpe"`, the number of ids at which merges start to join words. By default,
                 three quarters of the merges come before it.
             dev_texts: For `"parity-bpe"`, where each entry of `texts` or `files` is a language: the same text
                 in each of them. The language whose version takes the most tokens gets the next merge.
-            dev_files: The same, as files.
-            ratios: In place of those, how well each language should be compressed, relative to the others.
-            global_merges: So many merges come first, and are chosen from all languages together.
-            window: A language is passed over while it has had too many of the last `window` merges.
-            window_alpha: Too many is more than this multiple of an equal share; by default 2.
-            end_of_word: For `"char-bpe"`, ends each word with a symbol that is shown so.
+            dev_files: As `dev_texts`, but in files.
+            ratios: In place of `dev_texts`, how well to compress each language, relative to the others.
+            global_merges: The number of merges that come first, and are chosen from all languages together.
+            window: A language is skipped while it has had too many of the last `window` merges.
+            window_alpha: How many times an equal share of the `window` is too many. The default is 2.
+            end_of_word: For `"char-bpe"`, the symbol that marks the end of each word.
             score: For `"wordpiece"`, merges by `"frequency"` or by `"likelihood"`.
             character_coverage: The share of the text that the alphabet must cover.
             byte_fallback: Whether the other characters are encoded as bytes.
-            token_filter: Is given a token's bytes, and says whether it may be learned.
+            token_filter: A function that takes a token's bytes, and says whether it may be learned.
             field: The field or column of the files' records that holds the text.
-            separator: Splits text files into documents.
+            separator: The text that separates the documents in a text file.
             input_format: The format of the files, where their suffixes do not tell.
             skip_bad: Leaves out bad lines and rows, and warns with their number.
             counting_bytes: Bounds the table of distinct words; by default, and at most, 4 GB. Past it, the
@@ -163,14 +163,14 @@ class LearningMethods(BaseTokenizer):
         cluster: Any = None,
         progress: Progress = None,
     ) -> Self:
-        """Learns a new vocabulary for this tokenizer's model, pipeline, added tokens and templates.
+        """Learns a new vocabulary for this tokenizer's model, pipeline, added tokens and settings.
 
         Args:
             texts: As in `train`.
             files: As in `train`.
             vocab_size: By default, this tokenizer's.
             special_tokens: Further special tokens. A mapping can also give the old ones their ids.
-            digits: As in `train`. By default, numbers are cut as this tokenizer cuts them.
+            digits: As in `train`. By default, numbers are split as this tokenizer splits them.
             min_frequency: As in `train`.
             max_token_length: As in `train`.
             max_merges: As in `train`.
@@ -304,14 +304,14 @@ class LearningMethods(BaseTokenizer):
     ) -> Self:
         """Gives a tokenizer with only the tokens that matter most, numbered in their old order.
 
-        Added tokens always stay, and so do the letters that text could not be encoded without.
+        Added tokens always stay, and so do the characters that text could not be encoded without.
 
         Args:
             vocab_size: How many tokens stay.
             texts: Documents that show which tokens matter. Without any, the vocabulary's order or scores do.
             keep: Ids, tokens, or texts whose tokens must stay.
             files: More documents, with or without weights, as in `train`.
-            keep_alphabet: `False` lets the letters go that the texts lack. They become the unknown token.
+            keep_alphabet: `False` drops the characters that the texts lack. They become the unknown token.
             field: As in `train`.
             separator: As in `train`.
             input_format: As in `train`.

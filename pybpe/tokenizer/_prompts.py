@@ -23,7 +23,7 @@ class PromptMethods(BaseTokenizer):
         Args:
             parts: Plain and `Trusted` strings.
             add_special_tokens: As in `encode`.
-            offsets: Adds each token's place in the joined text.
+            offsets: Adds each token's start and end in the joined text.
 
         Raises:
             ArgumentTypeError: A part is not a `str`.
@@ -64,9 +64,9 @@ class PromptMethods(BaseTokenizer):
                 name the field to continue, such as `"reasoning_content"`.
             assistant_mask: Adds a column that is 1 on what the model should learn to say, which is each
                 reply and its end-of-turn token.
-            max_length: The most tokens. Nothing is cut without it.
+            max_length: The most tokens to give. Nothing is cut without it.
             truncation_side: As in `encode`.
-            offsets: Adds each token's place in the text that `render_chat` gives.
+            offsets: Adds each token's start and end in the text that `render_chat` gives.
             **variables: Further variables that the template reads, such as `enable_thinking`.
 
         Raises:

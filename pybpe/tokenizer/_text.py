@@ -29,7 +29,7 @@ class TextMethods(BaseTokenizer):
         """Gives an `EncodeStream`, for a text that arrives in pieces or is too large to hold.
 
         Args:
-            add_special_tokens: As in `encode`. The template goes around the whole text.
+            add_special_tokens: As in `encode`. They go around the whole text, not around each piece.
             allowed_special: As in `encode`. A special token may lie across two pieces.
             threads: As in `encode`.
 
@@ -54,7 +54,7 @@ class TextMethods(BaseTokenizer):
         """Gives a `DecodeStream`, which turns ids into whole characters as a model generates them.
 
         Args:
-            prompt: The ids that came before. Their own text is left out.
+            prompt: The ids that came before, which decide the first word's spacing. Their text is left out.
             stop: Strings that end the text, and are left out of it. The stream holds back what may begin
                 one, and its `stopped` says that one came.
             skip_special_tokens: As in `decode`.
@@ -89,13 +89,13 @@ class TextMethods(BaseTokenizer):
 
         Args:
             text: The text.
-            n: The budget, template included.
+            n: The most tokens, special tokens included.
             side: `"right"` keeps the start of the text, and `"left"` its end.
             add_special_tokens: As in `encode`.
             allowed_special: As in `encode`.
 
         Raises:
-            ArgumentError: The budget is too small for the template and one character.
+            ArgumentError: `n` is too small for the special tokens and one character.
 
         Example:
             >>> gpt2.truncate("One two three. Four five six.", 4)
@@ -121,13 +121,13 @@ class TextMethods(BaseTokenizer):
 
         Args:
             text: The text.
-            n: The budget of each chunk, template included.
+            n: The most tokens in each chunk, special tokens included.
             overlap: The most tokens that a chunk repeats from the one before.
             add_special_tokens: As in `encode`.
             allowed_special: As in `encode`.
 
         Raises:
-            ArgumentError: The budget is too small for one character, or is not above the overlap.
+            ArgumentError: `n` is too small for one character, or is not above the overlap.
 
         Example:
             >>> [chunk.text for chunk in gpt2.chunk("One two three. Four five six.", 5)]

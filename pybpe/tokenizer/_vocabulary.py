@@ -97,7 +97,7 @@ class VocabularyMethods(BaseTokenizer):
 
         Args:
             text: As in `encode`.
-            n: How many are wanted. A short text may have fewer.
+            n: How many segmentations to give. A short text may have fewer.
             add_special_tokens: As in `encode`.
             allowed_special: As in `encode`.
 
@@ -119,7 +119,7 @@ class VocabularyMethods(BaseTokenizer):
 
         Args:
             text: The text.
-            separator: Follows each token that does not end a word.
+            separator: The text to put after each token that does not end a word.
             dropout: As in `encode`.
             seed: As in `encode`.
 
