@@ -85,7 +85,7 @@ class Finder:
             fixed = next(number for number, part in enumerate(parts) if _has_wildcard(part))
             top = os.path.join("", *parts[:fixed])
             matches = self._matching(top, parts[fixed:]) if os.path.isdir(top or ".") else ()
-            return self._documents(sorted(matches, key=lambda found: found[1].path), top)
+            return self._documents(sorted(matches, key=_portable_order), top)
         status = os.stat(path)
         if stat.S_ISDIR(status.st_mode):
             return self._documents(self._matching(path, ("*",)), path)
@@ -153,6 +153,10 @@ def find_sources(path: str) -> list[Source]:
     finder = Finder()
     finder.add(path)
     return finder.sources
+
+
+def _portable_order(found: Found) -> str:
+    return found[1].path.replace(os.sep, "/")  # a backslash sorts after digits and capitals, a slash before
 
 
 def _has_wildcard(path: str) -> bool:

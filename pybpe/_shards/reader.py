@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import weakref
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate
 from typing import Any
 
@@ -53,8 +54,10 @@ class Shards:
         self._shards = self.manifest.shards
         self._first_tokens = [shard.start for shard in self._shards]
         self._first_documents = [0, *accumulate(shard.documents for shard in self._shards)]
-        self._ids = lru_cache(2 if self._folder.remote else OPEN_SHARDS)(self._map_ids)
-        self._starts = lru_cache(OPEN_SHARDS)(self._read_starts)
+        # Without a cycle, the files are unmapped when this object goes, and Windows can delete them.
+        this = weakref.proxy(self)
+        self._ids = lru_cache(2 if self._folder.remote else OPEN_SHARDS)(partial(Shards._map_ids, this))
+        self._starts = lru_cache(OPEN_SHARDS)(partial(Shards._read_starts, this))
 
     def __reduce__(self) -> tuple[type[Shards], tuple[str]]:
         return Shards, (self._folder.path,)  # for a data loader's processes
@@ -69,7 +72,7 @@ class Shards:
         return self._ids(range(len(self))[index])
 
     def __iter__(self) -> Iterator[Ids]:
-        return map(self._ids, range(len(self)))
+        return map(self.__getitem__, range(len(self)))
 
     @property
     def validation(self) -> Shards | None:
