@@ -44,6 +44,8 @@ def skip_on_looking_up_another_host(event, arguments):
 def pytest_runtest_setup(item):
     if item.config.getoption("offline") and item.get_closest_marker("network"):
         pytest.skip("needs the network")
+    if os.name != "posix" and (marker := item.get_closest_marker("posix")):
+        pytest.skip(f"needs POSIX's {marker.args[0]}")
 
 
 def pytest_xdist_auto_num_workers(config):

@@ -59,6 +59,7 @@ def waits_for_a_handler(job, text):
     return numpy.diff([*moments, time.process_time()])
 
 
+@pytest.mark.posix("timers")
 @pytest.mark.parametrize("name", JOBS)
 def test_a_signal_is_noticed_at_any_moment_and_ends_the_call(name):
     job, words = JOBS[name], 100_000
@@ -79,6 +80,7 @@ def test_a_signal_is_noticed_in_an_unbroken_run_of_10_mb(name, kind):
     assert waits_for_a_handler(load(name).encode, unbroken_text(kind)).max() < 2 * BOUND
 
 
+@pytest.mark.posix("timers")
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_tokenizer_works_after_it_was_stopped(threads):
     tok, texts = load("gpt2.json"), ["some words " * 500_000] * 1000

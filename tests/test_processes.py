@@ -40,7 +40,9 @@ def test_pickles_keep_the_cache_bound():
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize(("method", "rounds"), [("fork", 20), ("spawn", 1)])
+@pytest.mark.parametrize(
+    ("method", "rounds"), [pytest.param("fork", 20, marks=pytest.mark.posix("fork")), ("spawn", 1)]
+)
 def test_a_child_works_while_the_parent_is_busy(method, rounds):
     tok, texts = load("gpt2.json"), documents("english", 200_000)
     wanted, stop = tok.encode_batch(texts), threading.Event()

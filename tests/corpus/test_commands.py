@@ -167,7 +167,7 @@ def test_tokenize_corpus(tmp_path, gpt2_file):
         ("encode -t GPT2 missing.txt", b"", 1, "missing.txt: No such file"),
         ("encode -t GPT2 -o kept.txt", b"ok\ncaf\xe9\n", 1, "standard input, line 2: the text is not UTF-8"),
         ("encode -t GPT2 kept.txt -o kept.txt", b"", 1, "kept.txt is also an input"),
-        ("encode -t GPT2 -o /dev/full", b"a", 1, "No space left"),
+        pytest.param("encode -t GPT2 -o /dev/full", b"a", 1, "No space", marks=pytest.mark.posix("devices")),
         ("encode -t GPT2 --allow-special <x>", b"a", 1, "'<x>', which is not a special token"),
         ("decode -t GPT2 -o kept.txt", b"1\n2 50257\n", 1, "standard input, line 2: the id 50257"),
         ("decode -t GPT2", b"1 -100", 1, "line 1: '-100' is not an id"),
@@ -217,6 +217,7 @@ def test_a_rank_file_loads_with_no_split(tmp_path):
     assert run("encode", "-t", ranks, "--split", "none", input=b"a a ").stdout == b"256 256\n"
 
 
+@pytest.mark.posix("shell")
 @pytest.mark.parametrize(("closing", "status", "output"), [("2>&-", 0, b"31373\n"), (">&-", 1, b"")])
 def test_closed_streams(gpt2_file, closing, status, output):
     command = f"{shlex.join([*PYBPE, 'encode', '-t', str(gpt2_file)])} {closing}"
@@ -231,9 +232,10 @@ def test_a_closed_pipe_ends_a_command_in_silence(gpt2_file, jsonl_file):
         process.stdout.read(10)
         process.stdout.close()
         assert process.stderr.read() == b""
-    assert process.returncode == 128 + signal.SIGPIPE
+    assert process.returncode == 141  # as after SIGPIPE
 
 
+@pytest.mark.posix("signals")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_leaves_no_output(tmp_path, gpt2_file, texts, number):
     command = [*PYBPE, "encode", "-t", gpt2_file, "-o", tmp_path / "ids.txt"]

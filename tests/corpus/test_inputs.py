@@ -29,6 +29,7 @@ def tar_of(data):
     return archive.getvalue()
 
 
+@pytest.mark.posix("links")
 def test_a_file_is_read_once(tmp_path):
     path = write(tmp_path / "d/v2/a.jsonl", TWO_RECORDS)
     (tmp_path / "d/latest").symlink_to("v2")
@@ -37,6 +38,7 @@ def test_a_file_is_read_once(tmp_path):
         assert read([tmp_path / "d", path, path.as_uri(), f"{tmp_path}/**/*.jsonl"]) == ["one", "two"]
 
 
+@pytest.mark.posix("links")
 @pytest.mark.parametrize("pattern", ["d", "d/**", "d/**/*.txt", "d/**/**/a.txt", "d/*/*"])
 def test_loops_of_links_are_not_followed(tmp_path, pattern):
     write(tmp_path / "d/e/a.txt", b"inside")
@@ -46,6 +48,7 @@ def test_loops_of_links_are_not_followed(tmp_path, pattern):
     assert read(f"{tmp_path}/{pattern}") == ["inside"]
 
 
+@pytest.mark.posix("links")
 def test_a_link_to_nothing_is_a_missing_file(tmp_path):
     write(tmp_path / "a.txt", b"a")
     (tmp_path / "b.txt").symlink_to("gone")

@@ -41,6 +41,7 @@ def test_texts_may_be_one_or_many_or_come_in_lists():
         list(Corpus(["a", {"text": "b"}]))
 
 
+@pytest.mark.posix("links")
 def test_a_folder_is_read_in_order_without_hidden_files(tmp_path):
     for name in ("b.txt", "a/z.txt", "a/y.md", ".git/config", ".hidden", "ü ber.txt"):
         write(tmp_path / name, name.encode())

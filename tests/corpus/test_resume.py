@@ -2,7 +2,6 @@
 
 import os
 import resource
-import signal
 import subprocess
 import sys
 
@@ -17,10 +16,11 @@ from .files import contents
 pytestmark = pytest.mark.filterwarnings("ignore:.*llm.c aborts")
 
 SHARD_TOKENS = 100_000
+KILLED = (-9, 9)  # the status on POSIX, and on Windows
 
 # Runs the command, saving the manifest at every chance, and dies just before the Nth file appears.
 KILLED_RUN = """
-import itertools, os, signal, sys
+import itertools, os, sys
 from pybpe._cli.main import main
 from pybpe._shards import ledger
 
@@ -28,7 +28,7 @@ ledger.MIN_SAVE_INTERVAL = ledger.WORK_PER_SAVE = 0
 left = itertools.count(int(sys.argv.pop(1)), -1)
 sys.addaudithook(
     lambda event, paths: event == "os.rename" and paths[0].endswith("draft") and not next(left)
-    and os.kill(os.getpid(), signal.SIGKILL)
+    and os.kill(os.getpid(), 9)
 )
 main()
 """
@@ -51,7 +51,7 @@ def test_a_job_that_is_killed_again_and_again_ends_with_the_same_bytes(
     whole, out = contents(tmp_path / "whole"), tmp_path / "out"
     for renames in (0, 2, 3, 7, 8, 9):
         command = [sys.executable, "-c", KILLED_RUN, str(renames), *arguments(gpt2_file, corpus, out, format)]
-        assert subprocess.run(command).returncode == -signal.SIGKILL
+        assert subprocess.run(command).returncode in KILLED
         assert all(path.read_bytes() == whole[path.name] for path in out.glob("shard-*"))
     written = {path: path.stat().st_mtime_ns for path in sorted(out.glob("*.bin"))[:2]}
     tokenize_corpus(tok, corpus, out, format=format, shard_tokens=SHARD_TOKENS)
@@ -67,13 +67,14 @@ def test_an_overwrite_that_is_killed_leaves_one_job_or_the_other(tmp_path, tok, 
         out = tmp_path / str(renames)
         tokenize_corpus(tok, notes_file, out, shard_tokens=SHARD_TOKENS // 4, validation=0.5)
         command = [sys.executable, "-c", KILLED_RUN, str(renames), *arguments(gpt2_file, notes_file, out)]
-        assert subprocess.run([*command, "--overwrite", "--validation", "0.1"]).returncode == -signal.SIGKILL
+        assert subprocess.run([*command, "--overwrite", "--validation", "0.1"]).returncode in KILLED
         if renames == 0:
             Shards(out).verify()
         tokenize_corpus(tok, notes_file, out, overwrite=renames == 0, **job)
         assert contents(out) == contents(tmp_path / "whole")
 
 
+@pytest.mark.posix("limits")
 def test_a_job_that_cannot_write_resumes(tmp_path, tok, gpt2_file, jsonl_file):
     tokenize_corpus(tok, jsonl_file, tmp_path / "whole", format="megatron", shard_tokens=SHARD_TOKENS)
     whole, out = contents(tmp_path / "whole"), tmp_path / "out"

@@ -15,6 +15,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
 
 
+@pytest.mark.posix("links")
 def test_links_and_permissions_are_kept(tmp_path):
     (path := tmp_path / "a").touch(0o600)
     (tmp_path / "link").symlink_to(path)
@@ -23,6 +24,7 @@ def test_links_and_permissions_are_kept(tmp_path):
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o600)
 
 
+@pytest.mark.posix("devices")
 def test_a_pipe_is_written_to_and_not_replaced():
     reader, writer = os.pipe()
     with open(reader, "rb") as pipe, open(writer, "wb"):

@@ -1,36 +1,54 @@
-"""A pytest plug-in that skips each test which needs a package that is not installed.
+"""A pytest plug-in that skips each test at the moment that it uses something which is not there.
 
-With `-p tests.platforms.skip_missing`, the suite runs beside a bare wheel, without the references.
+With `-p tests.platforms.skip_missing`, the suite runs beside a bare wheel: without the references, and
+on Windows without modules such as `fcntl`. The other tests of the same file still run.
 """
 
-import sys
-import traceback
+import builtins
 
 import pytest
 
 from asv_bench.benchmarks import data
 from pybpe.errors import MissingExtraError
 
-OWN_PACKAGES = {"asv_bench", "pybpe", "tests"}
+OWN_PACKAGES = ("asv_bench", "pybpe", "tests")
+real_import = builtins.__import__
 
 
-class LastFinder:
-    """Python asks this finder only for modules that no other has found."""
+def skip(needed):
+    pytest.skip(f"needs {needed}", allow_module_level=True)
 
-    @staticmethod
-    def find_spec(name, path=None, target=None):
-        callers = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe(1)))
-        importer = next(caller for caller in callers if "importlib" not in caller)
+
+class Missing:
+    """Stands for a package that is not installed, and for everything in it."""
+
+    def __init__(self, package):
+        self._package = package
+
+    def __getattr__(self, name):
+        if name.startswith(("__", "_pytest", "pytest")):  # pytest is looking for tests and fixtures
+            raise AttributeError(name)
+        return self
+
+    def __call__(self, *arguments, **options):
+        skip(self._package)
+
+    __getitem__ = __instancecheck__ = __iter__ = __mro_entries__ = __call__
+
+
+def import_or_stand_in(name, globals=None, locals=None, fromlist=(), level=0):
+    try:
+        return real_import(name, globals, locals, fromlist, level)
+    except ModuleNotFoundError as error:
         # The tests of a folder without __init__.py are top-level modules.
-        is_test = importer.startswith(("asv_bench", "conftest", "test"))
-        if is_test and path is None and name not in OWN_PACKAGES:
-            pytest.skip(f"needs {name}", allow_module_level=True)
+        in_test = (globals or {}).get("__name__", "").startswith(("asv_bench", "conftest", "test"))
+        if not in_test or level or name.startswith(OWN_PACKAGES):
+            raise
+        return Missing(error.name)
 
 
-sys.meta_path.append(LastFinder)
-data.download = lambda path: pytest.skip(
-    f"needs {path.name}, which `pytest` downloads", allow_module_level=True
-)
+builtins.__import__ = import_or_stand_in
+data.download = lambda path: skip(f"{path.name}, which a plain `pytest` downloads")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -18,14 +18,12 @@ SETTINGS = {
 
 @contextmanager
 def running_wine():
-    """Gives a program that runs its arguments in a new Windows 10 with code page 1252, and its drive C.
-
-    Work on that drive. Elsewhere a path such as /dev/fd/3 would name a file of this machine.
-    """
+    """Gives a program that runs its arguments in a new Windows 10 with code page 1252, and its drive C."""
     with tempfile.TemporaryDirectory() as folder:
         settings = SETTINGS | {"WINEPREFIX": folder}
         exports = " ".join(f"{name}={shlex.quote(value)}" for name, value in settings.items())
-        wine = write_script(Path(folder, "wine"), f'{exports} exec wine "$@"')
+        # Wine writes a sparse file out in full, so a limit keeps such a test from filling the disk.
+        wine = write_script(Path(folder, "wine"), f'ulimit -f {1 << 20}\n{exports} exec wine "$@"')
         # Wine's services start first and stay, or they would hold each command's pipes open.
         detached = ["sh", "-c", 'exec "$@" </dev/null >/dev/null 2>&1', "sh"]
         run(*detached, "wineserver", "--persistent", **settings)

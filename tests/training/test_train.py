@@ -211,6 +211,7 @@ def test_a_callbacks_exception_ends_training(texts, model, option):
         Tokenizer.train(texts, vocab_size=2000, model=model, **{option: lambda *_: 1 / 0})
 
 
+@pytest.mark.posix("signals")
 def test_a_signal_stops_training_and_the_counts_survive():
     learned = []
 

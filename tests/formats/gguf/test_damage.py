@@ -88,6 +88,7 @@ def test_every_cut_is_refused():
             from_bytes(data[:size])
 
 
+@pytest.mark.posix("sparse files")
 @pytest.mark.parametrize(
     "value",
     [

@@ -145,6 +145,7 @@ def test_saving(load, model, tmp_path):
         assert saved.decode(ids) == tokenizer.decode(ids)
 
 
+@pytest.mark.posix("sparse files")
 def test_a_huge_file_needs_no_suffix(tmp_path):
     path = tmp_path / "sha256-0f"
     path.write_bytes(head(GPT2))
