@@ -22,6 +22,7 @@ from pybpe._corpus import batch, jsonl
 from pybpe._corpus.stream import Stream
 from pybpe._shards import task
 from pybpe._shards.folder import FolderDraft
+from pybpe._shards.pieces import Shelf
 from pybpe._shards.writer import ShardWriter
 
 from .data import documents, vocabulary
@@ -36,6 +37,7 @@ PARALLEL_STAGES = {
     "parse": [(jsonl, "parse_lines")],
     "encode": [(batch, "encode_cut_texts"), (task, "pack_documents")],
     "write": [(ShardWriter, "_append"), (FolderDraft, "publish")],
+    "shelve": [(Shelf, "put"), (Shelf, "get")],
 }
 
 

@@ -55,7 +55,7 @@ def _refuse_other_json(stream: Stream, start: bytes) -> None:
             f"{stream.source.name}: this is one JSON value, not JSON Lines; put each record on a line, "
             "as `jq -c '.[]'` does, or pass --input-format text"
         )
-    if b"\n" not in start[:-1] and b"}\r{" in start:
+    if start.find(b"\n", 0, -1) < 0 and b"}\r{" in start:
         raise DataError(f"{stream.source.name}: its lines end with CR alone; save it with LF or CRLF")
 
 

@@ -14,6 +14,14 @@ from pybpe._corpus.stream import Stream
 from pybpe._corpus.text import Separator, text_batches
 from pybpe.errors import DataError
 
+# Each block takes some 0.2 ms in Python, which only one thread can run at a time. This keeps that short
+# beside the block's parsing and encoding. A pipe's blocks stay small, as they may be slow to fill.
+RECORD_BLOCK_BYTES = 4 * BATCH_BYTES
+
+# glibc gives freed memory back to the system once it exceeds twice the largest block freed so far, and
+# the next batch would fault it in again. Freeing one untouched block lifts that limit over a batch's needs.
+bytes(4 * RECORD_BLOCK_BYTES)
+
 
 def read_source(
     source: Source, field: str, separator: str | None, find_seam: FindSeam | None, skipped: Skipped
@@ -25,8 +33,10 @@ def read_source(
             yield from parquet_batches(source, stored, field, skipped)
             return
         stream = Stream(source, stored)
-        # Text is checked by whole lines. The readers of records join the ends of blocks themselves.
-        blocks = stream.blocks(BATCH_BYTES if source.format in ("text", "bytes") else 0)
+        if source.format in ("text", "bytes"):  # the readers of records join the ends of blocks themselves
+            blocks = stream.blocks(BATCH_BYTES, max_overrun=BATCH_BYTES)
+        else:
+            blocks = stream.blocks(RECORD_BLOCK_BYTES if source.size else BATCH_BYTES)
         if source.start == 0 and source.format != "bytes":
             start = next(blocks, b"")
             if cause := why_not_text(start, (separator or "").encode()):

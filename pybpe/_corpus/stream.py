@@ -25,12 +25,12 @@ class Stream:
         if source.start:
             stored.seek(source.start)
 
-    def blocks(self, max_overrun: int = 0) -> Iterator[bytes]:
-        """Blocks that run on to the end of a line, if it comes within `max_overrun` bytes."""
+    def blocks(self, size: int = BATCH_BYTES, max_overrun: int = 0) -> Iterator[bytes]:
+        """Blocks of `size` bytes, which run on to the end of a line, if it comes within `max_overrun` bytes."""
         source = self.source
         at_start = self.position == 0 and source.format != "bytes"
-        # A small file need not cost a large allocation.
-        size = min(source.size + 1, BATCH_BYTES) if source.size and not source.codec else BATCH_BYTES
+        if source.size and not source.codec:  # a small file need not cost a large allocation
+            size = min(source.size + 1, size)
         while block := self._read_block(size, max_overrun):
             ended = len(block) < size
             yield block.removeprefix(BOM) if at_start else block

@@ -22,6 +22,7 @@ Result = TypeVar("Result")
 BYTES_A_THREAD = 8 * BATCH_BYTES  # of results that are due next; and as much again of later lanes' results
 RESULT_OVERHEAD = 1 << 12  # so that the number of small results has a bound too
 LANES_A_THREAD = 2
+MAX_DELAY = 0.05  # seconds for which a result may lie unnoticed
 PATIENCE = 0.5  # seconds for threads to stop; one may be waiting for a pipe
 _PENDING, _END = object(), object()
 
@@ -124,13 +125,13 @@ class _Schedule(Generic[Item, Result]):
                 self._wake_a_thread()
             lane = self._lanes[0]
             while not lane.slots or lane.slots[0].result is _PENDING:
-                self._has_work.notify()
-                self._has_result.wait()
+                self._wake_an_idle_thread()
+                self._has_result.wait(MAX_DELAY)
             slot = lane.slots.popleft()
             lane.weight -= slot.weight
             if slot.result is _END and not slot.error:
                 self._lanes.popleft()
-            self._has_work.notify()
+            self._wake_an_idle_thread()
             return slot
 
     def _open_lane(self) -> _Lane | None:
@@ -138,6 +139,10 @@ class _Schedule(Generic[Item, Result]):
             return None
         self._lanes.append(_Lane(iter(items), self._new_shelf() if self._new_shelf else None))
         return self._lanes[-1]
+
+    def _wake_an_idle_thread(self) -> None:
+        if self._idle:
+            self._has_work.notify()
 
     def _wake_a_thread(self) -> None:
         """Threads start one by one while there is work for them, so a small job starts few."""
@@ -209,7 +214,8 @@ class _Schedule(Generic[Item, Result]):
         with self._lock:
             lane.weight += weight - slot.weight
             slot.result, slot.weight = result, weight
-            if lane is self._lanes[0] and slot is lane.slots[0]:
+            # To wake the caller costs more than the rest of an item's way, so it takes results in bursts.
+            if lane is self._lanes[0] and (lane.ended or lane.weight >= self._budget // 2):
                 self._has_result.notify()
 
     def _read(self, lane: _Lane) -> Any:
@@ -219,5 +225,5 @@ class _Schedule(Generic[Item, Result]):
         finally:
             with self._lock:
                 lane.taken, lane.ended = False, item is _END
-                self._has_work.notify()
+                self._wake_an_idle_thread()
         return item

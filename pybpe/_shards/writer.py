@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from bisect import bisect_left
 from contextlib import ExitStack, closing, suppress
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from pybpe._shards.folder import Folder, FolderDraft, new_checksum, shard_stem
 from pybpe._shards.layouts import Layout
@@ -27,6 +27,14 @@ class Output(NamedTuple):
     shard_tokens: int
     prefix: str = ""  # of the files' names
     replaceable: frozenset[str] = frozenset()  # an earlier job's files, which may still be there
+
+
+def _write_back(file: BinaryIO) -> None:
+    """Sets the disk to work while the job goes on, so that little is left to wait for at a shard's end.
+    It also frees the memory of what is on the disk already, for the next ids to use."""
+    if hasattr(os, "posix_fadvise"):
+        with suppress(OSError):  # it is only advice
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 class ShardWriter:
@@ -61,13 +69,10 @@ class ShardWriter:
     def _append(self, ids: memoryview) -> None:
         self.ids.file.write(ids)
         self.checksum.update(ids)
-        # The disk is set to work while the job goes on, so that little is left to wait for at the end.
         size = self.output.layout.file_size(self.tokens) + len(ids)
-        waiting = size - self._written_back
-        if waiting >= WRITE_BACK_BYTES and hasattr(os, "posix_fadvise") and not self.output.folder.remote:
-            with suppress(OSError):  # it is only advice
-                os.posix_fadvise(self.ids.file.fileno(), self._written_back, waiting, os.POSIX_FADV_DONTNEED)
+        if size - self._written_back >= WRITE_BACK_BYTES and not self.output.folder.remote:
             self._written_back = size
+            _write_back(self.ids.file)
 
     def finish(self) -> Shard:
         folder, layout = self.output.folder, self.output.layout

@@ -175,7 +175,8 @@ CHANGES = {
 @pytest.mark.skipif(os.name == "nt", reason="Windows does not let an open file be replaced")
 @pytest.mark.parametrize("change", CHANGES)
 @pytest.mark.parametrize("which", range(3))
-def test_an_input_that_changes_is_an_error(tmp_path, change, which):
+def test_an_input_that_changes_is_an_error(tmp_path, monkeypatch, change, which):
+    monkeypatch.setattr("pybpe._corpus.reading.RECORD_BLOCK_BYTES", BATCH_BYTES)
     paths = [write(tmp_path / f"{number}.jsonl", TWO_RECORDS * 50_000) for number in range(3)]
     batches = Corpus(files=paths).batches()
     while next(batches).ends_of_sources[-1][0] == 0:

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pybpe import errors
-from pybpe._corpus import stream
+from pybpe._corpus import reading
 from pybpe._corpus.json_lines import HEADROOM, parse_lines
 
 from .files import read, write
@@ -56,7 +56,7 @@ def test_every_small_change_to_a_line_is_judged_as_python_judges_it():
 
 @pytest.mark.parametrize("block_size", [1, 2, 7, 16, 17])
 def test_blocks_may_end_anywhere(tmp_path, monkeypatch, block_size):
-    monkeypatch.setattr(stream, "BATCH_BYTES", block_size)
+    monkeypatch.setattr(reading, "RECORD_BLOCK_BYTES", block_size)
     path = write(tmp_path / "a.jsonl", b'{"text": "one"}\n\n' + SAMPLE + b'\r\n{"text": ""}')
     assert read(path) == ["one", 'café 😀\n"', ""]
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from asv_bench.benchmarks.data import vocabulary
 from pybpe import Tokenizer, errors
-from pybpe._corpus import jsonl, reading, scanning, stream, text
+from pybpe._corpus import jsonl, reading, scanning, text
 from pybpe._corpus.batch import BATCH_BYTES
 from pybpe._corpus.documents import Corpus
 from pybpe._corpus.plan import plan_sections
@@ -237,8 +237,7 @@ def test_blocks_may_end_anywhere(tmp_path_factory, tok, whole, separator, block_
     path = write(tmp_path_factory.getbasetemp() / "blocks.txt", whole.encode())
     with pytest.MonkeyPatch.context() as patch:
         for module, name, value in [
-            (stream, "BATCH_BYTES", block_size),
-            (reading, "BATCH_BYTES", 0),
+            (reading, "BATCH_BYTES", block_size),
             (text, "SMALL_TEXT", 8),
             (text, "MIN_FIRST_PART", 2),
             (text, "SEAM_WINDOW", 4),

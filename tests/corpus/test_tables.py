@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pybpe import errors
-from pybpe._corpus import stream
+from pybpe._corpus import reading
 from pybpe._corpus.documents import Corpus
 
 from .files import read, write
@@ -49,7 +49,7 @@ def test_what_python_writes_comes_back(tmp_path_factory, texts, format, block_si
     )
     path = write(tmp_path_factory.getbasetemp() / f"a.{format}.gz", gzip.compress(table.getvalue().encode()))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(stream, "BATCH_BYTES", block_size)
+        patch.setattr(reading, "RECORD_BLOCK_BYTES", block_size)
         assert read(path, field="body") == texts
 
 

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pybpe import errors, tokenize_corpus
-from pybpe._corpus import threads
+from pybpe._corpus import reading, threads
 from pybpe._corpus.documents import Corpus
 from pybpe._corpus.parallel import map_batches
 from pybpe._corpus.threads import BYTES_A_THREAD, map_lanes
@@ -85,7 +85,7 @@ def test_later_lanes_wait_once_they_hold_too_much():
 
 def test_shelved_ids_give_the_same_shards(tmp_path, monkeypatch, tiny, notes):
     for number in range(3):
-        write(tmp_path / f"d/{number}.jsonl.gz", gzip.compress(json_lines(notes[number:]) * 2, 0))
+        write(tmp_path / f"d/{number}.jsonl.gz", gzip.compress(json_lines(notes[number:]), 0))
     options = {"format": "megatron", "shard_tokens": 2_000_000, "validation": 0.1}
     tokenize_corpus(tiny, tmp_path / "d", tmp_path / "one", threads=1, **options)
     shelved, put, batches_for = threading.Event(), pieces.Shelf.put, Corpus.batches_for
@@ -94,7 +94,8 @@ def test_shelved_ids_give_the_same_shards(tmp_path, monkeypatch, tiny, notes):
         assert not section.sources[0].path.endswith("0.jsonl.gz") or shelved.wait(PATIENCE)
         yield from batches_for(section, tokenizer)
 
-    monkeypatch.setattr(threads, "BYTES_A_THREAD", 1 << 19)
+    monkeypatch.setattr(reading, "RECORD_BLOCK_BYTES", 1 << 18)
+    monkeypatch.setattr(threads, "BYTES_A_THREAD", 3 << 17)
     monkeypatch.setattr(pieces.Shelf, "put", lambda *arguments: (put(*arguments), shelved.set())[0])
     monkeypatch.setattr(Corpus, "batches_for", first_file_last)
     tokenize_corpus(tiny, tmp_path / "d", tmp_path / "many", threads=3, **options)
