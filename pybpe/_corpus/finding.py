@@ -106,7 +106,9 @@ class Finder:
             rest = pattern
         for name in sorted(os.listdir(folder or ".")) if _has_wildcard(part) else [part]:
             path = os.path.join(folder, name)
-            if not fnmatch(name, part) or not (os.path.isdir(path) if rest else os.path.lexists(path)):
+            if not fnmatch(name, part) or (rest and not os.path.isdir(path)):
+                continue
+            if name == part and not os.path.lexists(path):
                 continue
             if self._is_output and self._is_output(path):
                 continue

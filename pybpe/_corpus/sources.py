@@ -72,7 +72,8 @@ class Source:
     @contextmanager
     def reading(self) -> Iterator[BinaryIO]:
         """The open file. What was read from it can be trusted once the block has ended without an error."""
-        if not self.remote:  # there it would cost a request, and the check at the end finds the same
+        # The check at the end would find the same, so this one is only for files that take long to read.
+        if not self.remote and (self.file_size or 0) > REQUEST_BYTES:
             self.check_unchanged()
         try:
             with self.open(in_order=self.format != "parquet") as stored:

@@ -26,7 +26,7 @@ class Stream:
             stored.seek(source.start)
 
     def blocks(self, size: int = BATCH_BYTES, max_overrun: int = 0) -> Iterator[bytes]:
-        """Blocks of `size` bytes, which run on to the end of a line, if it comes within `max_overrun` bytes."""
+        """Blocks of `size` bytes, which run on to a line's end if it comes within `max_overrun`."""
         source = self.source
         at_start = self.position == 0 and source.format != "bytes"
         if source.size and not source.codec:  # a small file need not cost a large allocation

@@ -165,3 +165,19 @@ def test_a_signed_url_leaves_no_trace(tmp_path, store, url, tiny):
         tokenize_corpus(tiny, missing, tmp_path)
     told = (tmp_path / "manifest.json").read_text() + "".join(traceback.format_exception(raised.value))
     assert "hunter" not in told and "Signature" not in told
+
+
+def test_a_cluster_downloads_its_input_about_once_in_each_of_two_passes(
+    tmp_path, monkeypatch, store, url, tiny, notes_file
+):
+    from distributed import Client
+
+    monkeypatch.setattr("pybpe._corpus.plan.MIN_REMOTE_SECTION_BYTES", 1 << 15)
+    monkeypatch.setattr("pybpe._corpus.sources.BUFFER_BYTES", 1 << 10)
+    store.files.pipe(f"{url}/a.jsonl", notes_file.read_bytes())
+    # Without the protocol, Dask looks for the machine's outside address.
+    local = {"processes": False, "protocol": "tcp", "host": "127.0.0.1"}
+    local |= dict.fromkeys(["dashboard_address", "worker_dashboard_address"], "127.0.0.1:0")
+    with Client(n_workers=1, set_as_default=False, local_directory=tmp_path, **local) as client:
+        tokenize_corpus(tiny, url, tmp_path / "out", shard_tokens=40_000, cluster=client)
+    assert 2 < store.downloaded / notes_file.stat().st_size < 2.3
