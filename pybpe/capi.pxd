@@ -160,10 +160,13 @@ cdef extern from "pybpe.h" nogil:
 
     ctypedef struct pybpe_encoder_options:
         size_t struct_size, cache_bytes
+        const pybpe_encoder *share_cache_with
 
     pybpe_status pybpe_encoder_new(const pybpe_tokenizer *tokenizer, const pybpe_encoder_options *options,
                                    pybpe_encoder **encoder, pybpe_error *error)
     void pybpe_encoder_free(pybpe_encoder *encoder)
+    void pybpe_clear_cache(const pybpe_encoder *encoder)
+    pybpe_status pybpe_default_threads(uint32_t *threads, pybpe_error *error)
 
     enum pybpe_encode_flags:
         PYBPE_NO_TEMPLATE, PYBPE_ALLOW_ALL_SPECIAL, PYBPE_WANT_OFFSETS, PYBPE_WANT_WORD_IDS

@@ -72,7 +72,7 @@ def check_ids(tok, texts, wanted):
     assert tok.encode_batch(texts, threads=2) == wanted
 
 
-@pytest.mark.parametrize(("cache_bytes", "bound_mib"), [(1 << 20, 1), (None, 64)])
+@pytest.mark.parametrize(("cache_bytes", "bound_mib"), [(1 << 20, 1), (None, 128)])
 def test_memory_levels_off_at_the_cache_bound(cache_bytes, bound_mib):
     """The words never repeat, and would fill the cache several times over."""
     code = f"""
@@ -80,7 +80,7 @@ import numpy, psutil
 tok, random = Tokenizer.from_file(path, cache_bytes={cache_bytes}), numpy.random.default_rng(0)
 process = psutil.Process()
 before = most = process.memory_info().rss
-for _ in range({max(200, 10 * bound_mib)}):
+for _ in range({max(200, 5 * bound_mib)}):
     letters = random.integers(97, 123, (10_000, 10), "uint8")
     letters[:, 0] = 32
     tok.count(letters.reshape(-1), threads=1)

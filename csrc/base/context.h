@@ -15,6 +15,8 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
 
+enum { CACHE_LINE = 64 };
+
 /* To MinGW's GCC, plain `printf` means Microsoft's, which lacks %zu. */
 #if defined(__MINGW32__) && !defined(__clang__)
 #define PRINTF_FORMAT gnu_printf
@@ -59,6 +61,7 @@ typedef struct {
     pybpe_allocator allocator;
     pybpe_interrupt interrupt;
     size_t unchecked_work; /* since `interrupt` was last asked */
+    size_t helper;         /* the thread's number in the pool, or 0 for a caller's own */
     pybpe_error error;
 } Context;
 

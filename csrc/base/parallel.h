@@ -1,28 +1,16 @@
-/* Runs numbered tasks on threads that live only as long as the call, so a fork finds none broken.
- */
+/* Runs numbered tasks on the calling thread and on helpers from the pool. */
 #pragma once
 
-#include "base/context.h"
-
-enum {
-    MAX_THREADS = 256,
-    TASKS_AHEAD_PER_THREAD = 4,
-    MORE_TASKS_AHEAD = 96 /* so that the others go on while another program holds one thread up */
-};
-
-static inline size_t most_tasks_ahead(size_t thread_count) {
-    return thread_count * TASKS_AHEAD_PER_THREAD + MORE_TASKS_AHEAD;
-}
+#include "base/pool.h"
 
 typedef struct {
     size_t task_count;
-    size_t thread_count; /* the caller is thread 0; fewer run if the system has no more to give */
+    size_t thread_count; /* the caller is thread 0; fewer run if the others are busy or come late */
     void *user;
-    /* Does one task, with a context that belongs to `thread`. */
+    /* Does one task, with a context that belongs to `thread`. Tasks start in order. */
     bool (*run)(Context *context, void *user, size_t thread, size_t task);
-    /* Optional: called for each task after `run`, in order and one at a time. No task starts
-     * while most_tasks_ahead earlier ones wait for this. */
-    bool (*collect)(Context *context, void *user, size_t task);
+    /* Optional: the last thing that each thread does, even if it ran no task or the job failed. */
+    bool (*finish)(Context *context, void *user, size_t thread);
 } Job;
 
 /* Fails as the earliest failing task did, or when `context` is interrupted. */

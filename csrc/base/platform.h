@@ -36,9 +36,12 @@ typedef pthread_once_t Once;
 bool pb_start_thread(Thread *thread, void *(*run)(void *), void *argument);
 void pb_join_thread(Thread thread);
 
-/* Starts a thread that nobody joins, and that may last as long as the process. Signals that are
- * sent to the process, such as Ctrl-C, go to the program's own threads and never to this one. */
-bool pb_start_detached_thread(void *(*run)(void *), void *argument);
+/* The same, for a thread that may last as long as the process. Signals that are sent to the
+ * process, such as Ctrl-C, go to the program's own threads and never to this one. */
+bool pb_start_background_thread(Thread *thread, void *(*run)(void *), void *argument);
+
+/* How many cores the calling thread may run on: at least 1. */
+size_t pb_allowed_cores(void);
 
 /* Lets another thread that is ready run on this core. */
 void pb_yield_thread(void);
@@ -46,9 +49,13 @@ void pb_yield_thread(void);
 /* The first caller runs `run`. Every caller returns only after it has finished. */
 void pb_run_once(Once *once, void (*run)(void));
 
-/* From now on the child of every fork calls `run`, in its only thread, before fork returns there.
- * False if memory ran out. Windows has no fork, so there this does nothing. */
-bool pb_on_fork_in_child(void (*run)(void));
+/* From now on every fork calls these: the last in the child's only thread. False if memory ran out.
+ * Windows has no fork, so there this does nothing. */
+bool pb_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
+
+/* `run` is called before this library is unloaded. Windows does not unload one that has started a
+ * background thread, so there this does nothing. */
+bool pb_on_unload(void (*run)(void));
 
 /* ---- Mutexes and condition variables --------------------------------------------------------- */
 
@@ -76,13 +83,14 @@ uint64_t pb_clock_nanoseconds(void);
 
 /* ---- Pages of memory ------------------------------------------------------------------------- */
 
-size_t pb_page_size(void);
-
 /* Zeroed pages straight from the system, or NULL. They are unmapped whole, with the same size. */
 void *pb_map_pages(size_t size);
 void pb_unmap_pages(void *pages, size_t size);
 
-/* Only a hint, which Linux alone takes. `block` may be any memory, with any alignment. */
+/* Grows mapped pages, and may move them, without copying. NULL if the system cannot. */
+void *pb_remap_pages(void *pages, size_t size, size_t new_size);
+
+/* Only a hint, which Linux alone takes. It outlives `block`, so that must be mapped pages. */
 void pb_prefer_huge_pages(void *block, size_t size);
 
 /* ---- Files ----------------------------------------------------------------------------------- */

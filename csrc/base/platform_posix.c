@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -33,7 +34,7 @@ bool pb_start_thread(Thread *thread, void *(*run)(void *), void *argument) {
 void pb_join_thread(Thread thread) { pthread_join(thread, NULL); }
 
 /* A thread starts with the signal mask of its parent. */
-bool pb_start_detached_thread(void *(*run)(void *), void *argument) {
+bool pb_start_background_thread(Thread *thread, void *(*run)(void *), void *argument) {
     /* Crash reporters and profilers need these in the thread that caused them. */
     static const int OWN_SIGNALS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF};
     sigset_t blocked, usual;
@@ -41,17 +42,30 @@ bool pb_start_detached_thread(void *(*run)(void *), void *argument) {
     for (size_t i = 0; i < sizeof OWN_SIGNALS / sizeof *OWN_SIGNALS; i++)
         sigdelset(&blocked, OWN_SIGNALS[i]);
 
-    Thread thread;
     pthread_sigmask(SIG_BLOCK, &blocked, &usual);
-    bool started = pb_start_thread(&thread, run, argument);
+    bool started = pb_start_thread(thread, run, argument);
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
-    if (started) pthread_detach(thread);
     return started;
+}
+
+size_t pb_allowed_cores(void) {
+#ifdef __linux__
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0) return (size_t)CPU_COUNT(&cores);
+#endif
+    long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online > 0 ? (size_t)online : 1;
 }
 
 void pb_yield_thread(void) { sched_yield(); }
 void pb_run_once(Once *once, void (*run)(void)) { pthread_once(once, run); }
-bool pb_on_fork_in_child(void (*run)(void)) { return pthread_atfork(NULL, NULL, run) == 0; }
+
+bool pb_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
+    return pthread_atfork(before, in_parent, in_child) == 0;
+}
+
+/* A shared library's exit handlers run when it is unloaded. */
+bool pb_on_unload(void (*run)(void)) { return atexit(run) == 0; }
 
 /* ---- Mutexes and condition variables --------------------------------------------------------- */
 
@@ -86,8 +100,6 @@ uint64_t pb_clock_nanoseconds(void) {
 
 /* ---- Pages of memory ------------------------------------------------------------------------- */
 
-size_t pb_page_size(void) { return (size_t)sysconf(_SC_PAGESIZE); }
-
 void *pb_map_pages(size_t size) {
     void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return pages == MAP_FAILED ? NULL : pages;
@@ -95,10 +107,21 @@ void *pb_map_pages(size_t size) {
 
 void pb_unmap_pages(void *pages, size_t size) { munmap(pages, size); }
 
+void *pb_remap_pages(void *pages, size_t size, size_t new_size) {
+#ifdef __linux__
+    void *moved = mremap(pages, size, new_size, MREMAP_MAYMOVE);
+    return moved == MAP_FAILED ? NULL : moved;
+#else
+    (void)pages;
+    (void)size;
+    (void)new_size;
+    return NULL;
+#endif
+}
+
 void pb_prefer_huge_pages(void *block, size_t size) {
 #ifdef MADV_HUGEPAGE
-    uintptr_t lead = (uintptr_t)block % pb_page_size();
-    madvise((void *)((uintptr_t)block - lead), size + lead, MADV_HUGEPAGE);
+    madvise(block, size, MADV_HUGEPAGE);
 #else
     (void)block;
     (void)size;

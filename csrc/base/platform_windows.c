@@ -45,15 +45,20 @@ void pb_join_thread(Thread thread) {
 }
 
 /* Pins this DLL, so that FreeLibrary cannot unmap the code that the thread is running. */
-bool pb_start_detached_thread(void *(*run)(void *), void *argument) {
+bool pb_start_background_thread(Thread *thread, void *(*run)(void *), void *argument) {
     static const wchar_t inside_this_module;
     DWORD flags = GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN;
     HMODULE module;
-    Thread thread;
-    if (!GetModuleHandleExW(flags, &inside_this_module, &module)) return false;
-    if (!pb_start_thread(&thread, run, argument)) return false;
-    CloseHandle(thread.pointer);
-    return true;
+    return GetModuleHandleExW(flags, &inside_this_module, &module) &&
+           pb_start_thread(thread, run, argument);
+}
+
+size_t pb_allowed_cores(void) {
+    DWORD_PTR allowed, all;
+    if (GetProcessAffinityMask(GetCurrentProcess(), &allowed, &all) && allowed != all)
+        return (size_t)__builtin_popcountll(allowed);
+    DWORD active = GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+    return active > 0 ? active : 1;
 }
 
 void pb_yield_thread(void) { SwitchToThread(); }
@@ -65,7 +70,14 @@ void pb_run_once(Once *once, void (*run)(void)) {
     InitOnceComplete((INIT_ONCE *)once, 0, NULL);
 }
 
-bool pb_on_fork_in_child(void (*run)(void)) {
+bool pb_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
+    (void)before;
+    (void)in_parent;
+    (void)in_child;
+    return true;
+}
+
+bool pb_on_unload(void (*run)(void)) {
     (void)run;
     return true;
 }
@@ -117,12 +129,6 @@ uint64_t pb_clock_nanoseconds(void) {
 
 /* ---- Pages of memory ------------------------------------------------------------------------- */
 
-size_t pb_page_size(void) {
-    SYSTEM_INFO system;
-    GetSystemInfo(&system);
-    return system.dwPageSize;
-}
-
 void *pb_map_pages(size_t size) {
     return VirtualAlloc(NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
 }
@@ -130,6 +136,13 @@ void *pb_map_pages(size_t size) {
 void pb_unmap_pages(void *pages, size_t size) {
     (void)size;
     VirtualFree(pages, 0, MEM_RELEASE);
+}
+
+void *pb_remap_pages(void *pages, size_t size, size_t new_size) {
+    (void)pages;
+    (void)size;
+    (void)new_size;
+    return NULL;
 }
 
 void pb_prefer_huge_pages(void *block, size_t size) {

@@ -1,57 +1,44 @@
-/* The word cache: word -> ids. It belongs to one thread. */
+/* The word cache, which all threads of one or more encoders share.
+ *
+ * It is two tables, young and old. Words are looked for in the young one; a word that only the old
+ * one has is copied across. When the young table is full it becomes the old one, and a new table
+ * follows it, larger if the bound allows. So common words stay, rare ones go, and there is never a
+ * pause in which one thread rehashes or sweeps while the others wait. */
 #pragma once
 
-#include "engine/slots.h"
-#include "model/model.h"
+#include "engine/cache_table.h"
 
-enum {
-    KEY_BYTES = 16,
-    SHORT_TEXT = 256,
-    IDS_PER_MOVE = 32 /* runs of ids are moved this many at a time, past their end */
-};
+/* A thread's hold on the tables. One that is held is not freed, even after it has been dropped. */
+typedef struct CacheReader {
+    _Atomic(CacheTable *) young, old; /* both NULL between rounds */
+    struct CacheReader *next;
+} CacheReader;
 
-/* Makes the key of a word of one size from the 16 bytes at its start: (bytes & keep) ^ flip. */
+/* The process's lock guards all changes. */
 typedef struct {
-    SlotKey keep, flip;
-} KeyForm;
-
-/* A word whose ids could not be copied when its turn came: a miss, a long word, or one with more
- * than IDS_PER_COPY ids. */
-typedef struct {
-    uint32_t word;
-    uint32_t place; /* where its ids belong in `hit_ids` */
-    const Slot *slot;
-} DeferredWord;
-
-/* The lists of one call of pb_cache_encode. They are large and are never cleared: each call writes
- * an item before it reads it. */
-typedef struct {
-    const Words *words;
-    size_t deferred_count, long_count, miss_count;
-    bool has_uncacheable;
-    uint32_t counts[WORDS_PER_ROUND];       /* of each word's ids, or NOT_CACHEABLE */
-    DeferredWord deferred[WORDS_PER_ROUND]; /* in the order of the words */
-    DeferredWord *long_words[WORDS_PER_ROUND];
-    uint64_t hashes[WORDS_PER_ROUND]; /* of each long word */
-    WordQuery misses[WORDS_PER_ROUND];
-    Slot *claimed[WORDS_PER_ROUND];                                  /* by each miss */
-    uint32_t hit_ids[WORDS_PER_ROUND * IDS_PER_COPY + IDS_PER_MOVE]; /* of all words not deferred */
-} CacheRound;
-
-typedef struct {
-    SlotTable table;
+    _Atomic(CacheTable *) young, old; /* either may be NULL */
+    atomic_size_t young_size;         /* in bytes; if it is NULL, of the table to come */
+    size_t largest_size;
     HashSeed seed;
-    KeyForm forms[KEY_BYTES + 1]; /* the last, for all longer words, matches no slot */
-    Tokens miss_tokens;
-    uint8_t tail[SHORT_TEXT + KEY_BYTES]; /* the text's end, with room to read a key */
-    CacheRound round;
+    CacheTable *retired; /* dropped, but still held */
+    CacheReader *readers;
 } Cache;
 
-/* `bound` is in bytes. */
-bool pb_cache_new(Context *context, size_t bound, Cache **cache);
-void pb_cache_free(Context *context, Cache *cache);
+/* `bound` is in bytes. No table is made until one is needed. */
+void pb_cache_start(Cache *cache, size_t bound);
 
-/* Appends the ids of 1 to WORDS_PER_ROUND words, asking the model for the misses, and sets
- * `round.counts`. Words that cannot be cached are left out, and set `round.has_uncacheable`. */
-bool pb_cache_encode(Context *context, Cache *cache, const Model *model, ModelScratch *scratch,
-                     const Words *words, U32Array *ids);
+/* Drops both tables. They are freed at once, or as soon as the rounds that hold them end. */
+void pb_cache_clear(Context *context, Cache *cache);
+
+/* Sizes the young table for a text of `length`, to spare it some steps of growing. */
+void pb_cache_expect(Context *context, Cache *cache, size_t length);
+
+/* Makes a full table the old one, unless another thread has done so. */
+void pb_cache_age(Context *context, Cache *cache, const CacheTable *full);
+
+void pb_cache_add_reader(Cache *cache, CacheReader *reader);
+void pb_cache_remove_reader(Cache *cache, CacheReader *reader);
+
+/* Between these two, reader->young is a table, and reader->old is one or NULL. */
+bool pb_cache_hold(Context *context, Cache *cache, CacheReader *reader);
+void pb_cache_release(Context *context, Cache *cache, CacheReader *reader);

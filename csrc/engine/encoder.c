@@ -1,13 +1,29 @@
 /* The public calls that encode. */
 #include "engine/encoder.h"
 
-enum { DEFAULT_CACHE_BYTES = 64 << 20 };
+enum { DEFAULT_CACHE_BYTES = 128 << 20 };
 
 typedef struct {
     pybpe_batch view; /* first, so that the caller's pointer is ours */
     pybpe_allocator allocator;
     Rows rows;
 } OwnedBatch;
+
+static bool join_group(Context *context, pybpe_encoder *encoder,
+                       const pybpe_encoder_options *options) {
+    const pybpe_encoder *other = options->share_cache_with;
+    if (other && (other->tokenizer != encoder->tokenizer || options->cache_bytes))
+        return pb_fail(
+            context, PYBPE_INVALID_ARGUMENT,
+            "share_cache_with needs an encoder of the same tokenizer, and no cache_bytes");
+    TRY(encoder->group =
+            other ? other->group : pb_allocate_zeroed(context, 1, sizeof(EncoderGroup)));
+    if (!other)
+        pb_cache_start(&encoder->group->cache,
+                       options->cache_bytes ? options->cache_bytes : DEFAULT_CACHE_BYTES);
+    atomic_fetch_add(&encoder->group->encoder_count, 1);
+    return true;
+}
 
 pybpe_status pybpe_encoder_new(const pybpe_tokenizer *tokenizer, const pybpe_encoder_options *given,
                                pybpe_encoder **result, pybpe_error *error) {
@@ -21,22 +37,29 @@ pybpe_status pybpe_encoder_new(const pybpe_tokenizer *tokenizer, const pybpe_enc
         return pb_report(&context, false, error);
     encoder->tokenizer = tokenizer;
     encoder->context = context;
-    encoder->cache_bytes = options.cache_bytes ? options.cache_bytes : DEFAULT_CACHE_BYTES;
-    bool succeeded = pb_worker_new(&context, tokenizer, encoder->cache_bytes, &encoder->workers[0]);
+    bool succeeded = join_group(&context, encoder, &options);
     if (succeeded) *result = encoder;
     else pybpe_encoder_free(encoder);
     return pb_report(&context, succeeded, error);
 }
 
+void pybpe_clear_cache(const pybpe_encoder *encoder) {
+    if (!encoder) return;
+    Context context = pb_context(&encoder->context.allocator);
+    for (size_t i = 0; i < MAX_THREADS; i++)
+        pb_worker_free(&context, atomic_exchange(&encoder->group->spare_workers[i], NULL));
+    pb_cache_clear(&context, &encoder->group->cache);
+}
+
 void pybpe_encoder_free(pybpe_encoder *encoder) {
     if (!encoder) return;
     Context context = encoder->context;
-    for (size_t i = 0; i < MAX_THREADS; i++) pb_worker_free(&context, encoder->workers[i]);
-    for (size_t i = 0; i < encoder->buffers.count; i++)
-        pb_rows_free(&context, &encoder->buffers.items[i].rows);
+    pb_worker_free(&context, encoder->worker);
+    if (encoder->group && atomic_fetch_sub(&encoder->group->encoder_count, 1) == 1) {
+        pybpe_clear_cache(encoder);
+        pb_free(&context, encoder->group);
+    }
     pb_rows_free(&context, &encoder->rows);
-    RELEASE(&context, encoder->buffers);
-    RELEASE(&context, encoder->buffer_of_task);
     RELEASE(&context, encoder->tasks);
     pb_free(&context, encoder);
 }
@@ -76,10 +99,9 @@ pybpe_status pybpe_encode(pybpe_encoder *encoder, const char *text, size_t size,
     pybpe_text whole = {text, size, PYBPE_UTF8, 0};
     Request request;
     *count = 0;
-    bool succeeded =
-        pb_request_start(context, encoder->tokenizer, &whole, NULL, 1, options, &request) &&
-        pb_encode_request(encoder, &request, &encoder->rows) &&
-        copy_ids(context, &encoder->rows, ids, capacity, count);
+    bool succeeded = pb_encoder_start(encoder, &whole, NULL, 1, options, &request) &&
+                     pb_encode_request(encoder, &request, &encoder->rows) &&
+                     copy_ids(context, &encoder->rows, ids, capacity, count);
     if (pb_rows_held_bytes(&encoder->rows) > KEPT_SCRATCH_BYTES)
         pb_rows_free(context, &encoder->rows);
     return pb_report(context, succeeded, error);
@@ -123,7 +145,7 @@ static bool encode_word_list(pybpe_encoder *encoder, const Request *request, Row
     Context *context = &encoder->context;
     return pb_rows_start(context, rows, request->columns) &&
            RESERVE(context, rows->ids, request->count) &&
-           pb_encode_word_list(context, encoder->workers[0], request, rows);
+           pb_encode_word_list(context, encoder->worker, request, rows);
 }
 
 static pybpe_status fill_batch(pybpe_encoder *encoder, const pybpe_text *texts,
@@ -139,10 +161,8 @@ static pybpe_status fill_batch(pybpe_encoder *encoder, const pybpe_text *texts,
     bool succeeded =
         memcmp(&owned->allocator, &context->allocator, sizeof owned->allocator) == 0 ||
         pb_fail(context, PYBPE_INVALID_ARGUMENT, "a batch must have its tokenizer's allocator");
-    succeeded =
-        succeeded &&
-        pb_request_start(context, encoder->tokenizer, texts, pairs, count, options, &request) &&
-        encode(encoder, &request, &owned->rows);
+    succeeded = succeeded && pb_encoder_start(encoder, texts, pairs, count, options, &request) &&
+                encode(encoder, &request, &owned->rows);
     *batch = succeeded ? view_of(&owned->rows) : (pybpe_batch){0};
     batch->held_bytes = pb_rows_held_bytes(&owned->rows);
     return pb_report(context, succeeded, error);

@@ -99,12 +99,13 @@ pybpe_status pybpe_encode_nbest(pybpe_encoder *encoder, const pybpe_text *text,
                                 void *user, pybpe_error *error) {
     if (!encoder || !text || !take) return pb_report_null("encoder, text and take", error);
     Context *context = &encoder->context;
-    Reading reading = {.worker = encoder->workers[0]};
-    UnigramSampler *sampler = &reading.worker->sampler;
     Request request;
+    if (!pb_encoder_start(encoder, text, NULL, 1, options, &request))
+        return pb_report(context, false, error);
+    Reading reading = {.worker = encoder->worker};
+    UnigramSampler *sampler = &reading.worker->sampler;
     Tokens tokens = {0};
-    bool ok = pb_request_start(context, encoder->tokenizer, text, NULL, 1, options, &request) &&
-              check_listing(context, &request.options) &&
+    bool ok = check_listing(context, &request.options) &&
               search(context, &reading, text, &request.options);
     for (size_t rank = 0; ok && rank < sampler->paths.count; rank++) {
         bool with_template = !(request.options.flags & PYBPE_NO_TEMPLATE);

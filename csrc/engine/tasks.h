@@ -10,11 +10,13 @@ typedef struct {
     size_t most_read; /* of a text and its pair, the work stops after about this many units */
     bool can_cut;     /* never with pairs, or if the work stops early */
     SeamReach reach;
+    size_t total, threads; /* optional: the cost of all the texts, and how many will share it */
 } Workload;
 
 /* A place among the texts. */
 typedef struct {
     size_t index, position;
+    size_t cost; /* of all that lies before it */
 } Cursor;
 
 /* Task t runs from items[t] to items[t + 1]. */
@@ -27,7 +29,7 @@ static inline size_t text_cost(const Workload *work, size_t index) {
     return COST_OF_STARTING + MIN(length, work->most_read);
 }
 
-/* Replaces `bounds` by those of tasks that cost about `task_size` each. */
+/* Replaces `bounds` by those of tasks that cost up to about `task_size` each. */
 bool pb_plan_tasks(Context *context, const pybpe_tokenizer *tokenizer, const Workload *work,
                    size_t task_size, TaskBounds *bounds);
 

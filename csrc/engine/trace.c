@@ -70,7 +70,7 @@ pybpe_status pybpe_trace(pybpe_encoder *encoder, const pybpe_text *text,
     if (!encoder || !text || !watch) return pb_report_null("encoder, text and watch", error);
     Context *context = &encoder->context;
     Request request;
-    if (!pb_request_start(context, encoder->tokenizer, text, NULL, 1, options, &request))
+    if (!pb_encoder_start(encoder, text, NULL, 1, options, &request))
         return pb_report(context, false, error);
 
     if (request.options.alpha > 0) {
@@ -78,7 +78,7 @@ pybpe_status pybpe_trace(pybpe_encoder *encoder, const pybpe_text *text,
         return pb_report(context, false, error);
     }
 
-    Worker *worker = encoder->workers[0];
+    Worker *worker = encoder->worker;
     Trace trace = {.worker = worker, .watch = watch, .user = user};
     request.options.flags |= PYBPE_WANT_OFFSETS;
     worker->random = request.options.seed;

@@ -7,12 +7,12 @@
 
 enum { UNITS_PER_TOKEN = 6 }; /* a guess that sizes the windows when only some tokens are needed */
 
-bool pb_worker_new(Context *context, const pybpe_tokenizer *tokenizer, size_t cache_bytes,
+bool pb_worker_new(Context *context, const pybpe_tokenizer *tokenizer, Cache *cache,
                    Worker **result) {
     Worker *worker = pb_allocate_zeroed(context, 1, sizeof *worker);
     TRY(worker);
     worker->tokenizer = tokenizer;
-    bool succeeded = pb_cache_new(context, cache_bytes, &worker->cache) &&
+    bool succeeded = pb_lookup_new(context, cache, tokenizer->model.level, &worker->lookup) &&
                      pb_front_new(context, tokenizer, &worker->front);
     if (succeeded) *result = worker;
     else pb_worker_free(context, worker);
@@ -29,7 +29,8 @@ void pb_worker_free(Context *context, Worker *worker) {
     RELEASE(context, worker->cached_places);
     pb_rows_free(context, &worker->sides[0]);
     pb_rows_free(context, &worker->sides[1]);
-    pb_cache_free(context, worker->cache);
+    pb_trim_buffers(context, &worker->buffers, 0);
+    pb_lookup_free(context, worker->lookup);
     pb_free(context, worker);
 }
 
@@ -84,7 +85,7 @@ static bool write_in_detail(Context *context, Worker *worker, const Words *fragm
     const Model *model = &worker->tokenizer->model;
     Rows *rows = worker->rows;
     const U32Array *cached = &worker->cached_ids;
-    const uint32_t *counts = is_random(worker->options) ? NULL : worker->cache->round.counts;
+    const uint32_t *counts = is_random(worker->options) ? NULL : worker->lookup->counts;
     bool carries_score = !parts_are_independent(worker->tokenizer);
     double *score = &worker->model.running_score;
     TRY(RESET(context, worker->cached_places, cached->count));
@@ -122,11 +123,11 @@ static bool write_round(Context *context, Worker *worker, const Words *fragments
     U32Array *ids = &worker->rows->ids;
     size_t first = ids->count;
     if (!is_random(worker->options)) {
-        TRY(pb_cache_encode(context, worker->cache, &worker->tokenizer->model, &worker->model,
-                            fragments, ids));
-        if (!worker->cache->round.has_uncacheable && parts_are_independent(worker->tokenizer) &&
-            !(worker->rows->flags & (PYBPE_WANT_OFFSETS | PYBPE_WANT_WORD_IDS)))
-            return true;
+        bool needs_detail = !parts_are_independent(worker->tokenizer) ||
+                            worker->rows->flags & (PYBPE_WANT_OFFSETS | PYBPE_WANT_WORD_IDS);
+        TRY(pb_look_up(context, worker->lookup, &worker->tokenizer->model, &worker->model,
+                       fragments, needs_detail, ids));
+        if (!needs_detail && !worker->lookup->has_uncached) return true;
     }
     TRY(RESET(context, worker->cached_ids, 0));
     TRY(APPEND(context, worker->cached_ids, ids->items + first, ids->count - first));

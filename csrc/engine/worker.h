@@ -1,8 +1,9 @@
 /* What one thread needs to encode, and the encode loop. */
 #pragma once
 
-#include "engine/cache.h"
 #include "engine/front.h"
+#include "engine/gather.h"
+#include "engine/lookup.h"
 #include "engine/tokenizer.h"
 #include "model/unigram_sampling.h"
 #include "template/template.h"
@@ -18,13 +19,14 @@ typedef struct {
 typedef struct {
     const pybpe_tokenizer *tokenizer;
     Front *front;
-    Cache *cache;
+    Lookup *lookup;
     ModelScratch model;
     UnigramSampler sampler;
     Tokens word;         /* of one word that bypasses the cache; its `ids` are lent by `rows` */
     U32Array cached_ids; /* a round's, while details are added */
     ARRAY(Origin) cached_places;
     Rows sides[2]; /* a row's texts, before they are cut to fit */
+    TaskBuffers buffers;
 
     /* For the part in hand. */
     const PartRequest *request;
@@ -39,7 +41,7 @@ typedef struct {
     bool counts_bytes;  /* offsets are in bytes, not characters */
 } Worker;
 
-bool pb_worker_new(Context *context, const pybpe_tokenizer *tokenizer, size_t cache_bytes,
+bool pb_worker_new(Context *context, const pybpe_tokenizer *tokenizer, Cache *cache,
                    Worker **worker);
 void pb_worker_free(Context *context, Worker *worker);
 

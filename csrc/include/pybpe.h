@@ -2,7 +2,7 @@
  *
  *   pybpe_spec       plain data that describes a tokenizer
  *   pybpe_tokenizer  a compiled spec; immutable, so any number of threads may share it
- *   pybpe_encoder    one per thread; owns a word cache and scratch memory
+ *   pybpe_encoder    one per thread; has scratch memory, and a word cache that it can share
  *   pybpe_batch      results that the library sizes for you; reuse one to reuse its memory
  *   pybpe_decoder    one per stream of ids
  *   pybpe_trainer    counts words, then learns a vocabulary
@@ -27,8 +27,10 @@
  * The struct may come from an older or a newer header than the library's. Fields that it lacks are
  * zero. Fields that the library lacks must be zero, or the call gives PYBPE_INVALID_ARGUMENT.
  *
- * The library has no mutable globals, never prints and never aborts. Its threads end before the
- * call that started them returns. */
+ * Threads. Calls that use several threads share one pool, which starts when it is first needed and
+ * sleeps between calls. A program may fork at any moment, and may unload the library between calls.
+ *
+ * The library never prints and never aborts. */
 #ifndef PYBPE_H
 #define PYBPE_H
 
@@ -380,7 +382,12 @@ typedef struct pybpe_encoder pybpe_encoder;
 
 typedef struct pybpe_encoder_options {
     size_t struct_size;
-    size_t cache_bytes; /* the bound on each thread's word cache; by default 64 MiB */
+    /* The bound on the word cache, for all the threads and encoders that use it together. The
+     * default is 128 MiB, and the least 512 KiB. Memory is taken only as new words come. */
+    size_t cache_bytes;
+    /* Optional, in the place of cache_bytes: another encoder of the same tokenizer, which may be in
+     * use. Each then finds the words that the other has met. They may be freed in any order. */
+    const pybpe_encoder *share_cache_with;
 } pybpe_encoder_options;
 
 /* Makes an encoder, which keeps `tokenizer`. `options` is optional. Use one encoder for many calls,
@@ -389,6 +396,15 @@ PYBPE_API pybpe_status pybpe_encoder_new(const pybpe_tokenizer *tokenizer,
                                          const pybpe_encoder_options *options,
                                          pybpe_encoder **encoder, pybpe_error *error);
 PYBPE_API void pybpe_encoder_free(pybpe_encoder *encoder);
+
+/* Empties an encoder's word cache, and frees that and the scratch memory of the pool's threads.
+ * Other threads may be encoding meanwhile, even with this encoder. Does nothing for NULL. */
+PYBPE_API void pybpe_clear_cache(const pybpe_encoder *encoder);
+
+/* Sets `threads` to a good value for the option of that name: the environment variable
+ * PYBPE_THREADS or, without it, the cores that affinity and the cgroup's quota allow. Fails with
+ * PYBPE_INVALID_ARGUMENT if the variable is not a whole number of at least 1. */
+PYBPE_API pybpe_status pybpe_default_threads(uint32_t *threads, pybpe_error *error);
 
 enum pybpe_encode_flags {
     PYBPE_NO_TEMPLATE = 1 << 0,

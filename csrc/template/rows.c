@@ -39,3 +39,32 @@ bool pb_rows_append(Context *context, Rows *rows, const Rows *source) {
     return pb_rows_copy_tokens(context, rows, source, 0, source->ids.count) &&
            APPEND(context, rows->sources, source->sources.items, source->sources.count);
 }
+
+#define HAS_ROOM(column)                                                                           \
+    (source->column.count == 0 || rows->column.capacity - rows->column.count > source->column.count)
+
+bool pb_rows_have_room(const Rows *rows, const Rows *source) {
+#define CHECK_ROOM(column) TRY(HAS_ROOM(column));
+    EACH_COLUMN(CHECK_ROOM)
+    return true;
+}
+
+static size_t likely_count(size_t count, size_t times) {
+    enum { LARGEST_GUESS = 64 << 20 };
+    return MAX(count, MIN(times, LARGEST_GUESS / count) * count);
+}
+
+bool pb_rows_make_room(Context *context, Rows *rows, const Rows *source, size_t times) {
+#define MAKE_ROOM(column)                                                                          \
+    TRY(HAS_ROOM(column) ||                                                                        \
+        RESERVE(context, rows->column, likely_count(source->column.count, times)));
+    EACH_COLUMN(MAKE_ROOM)
+    return true;
+}
+
+void pb_rows_skip(Rows *rows, const Rows *source) {
+#define SKIP(column) rows->column.count += source->column.count;
+    EACH_COLUMN(SKIP)
+    rows->bounds.count--; /* the source's first is not copied */
+    rows->forgotten += source->forgotten;
+}

@@ -28,6 +28,12 @@ bool pb_rows_copy_tokens(Context *context, Rows *rows, const Rows *source, size_
 /* Appends all of `source`, whose first tokens go on with the open row. */
 bool pb_rows_append(Context *context, Rows *rows, const Rows *source);
 
+/* For appending on another thread: whether pb_rows_append would need no more memory; making room
+ * for `source` at least, and likely for `times` as much; and growing as if it had been appended. */
+bool pb_rows_have_room(const Rows *rows, const Rows *source);
+bool pb_rows_make_room(Context *context, Rows *rows, const Rows *source, size_t times);
+void pb_rows_skip(Rows *rows, const Rows *source);
+
 static inline uint64_t rows_token_count(const Rows *rows) {
     return rows->forgotten + rows->ids.count;
 }

@@ -91,6 +91,9 @@ cdef void *allocate(size_t size) except NULL:
     return memory
 
 
-def usable_cores():
-    """How many cores this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+cpdef uint32_t usable_cores() except 0:
+    """The default number of threads: PYBPE_THREADS, or what affinity and the cgroup's quota allow."""
+    cdef uint32_t threads
+    cdef pybpe_error error
+    check(pybpe_default_threads(&threads, &error), &error)
+    return threads

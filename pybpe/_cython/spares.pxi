@@ -1,4 +1,4 @@
-# Encoders and batches that wait to be used again: warm caches and touched pages are worth keeping.
+# Encoders and batches that wait to be used again: touched pages are worth keeping.
 #
 # A call takes one off its list and puts it back when done, so no lock is held during work. After a
 # fork, the child simply lacks those that other threads were using.
@@ -18,7 +18,7 @@ cdef object spare_batches_lock = object()
 
 
 cdef inline SpareEncoder *take_encoder(Tokenizer tokenizer) except NULL:
-    """The encoder that was used last, since its cache is the warmest."""
+    """The encoder that was used last, since its memory is the warmest."""
     cdef SpareEncoder *spare
     with cython.critical_section(tokenizer):
         spare = tokenizer.spare_encoders
@@ -29,7 +29,7 @@ cdef inline SpareEncoder *take_encoder(Tokenizer tokenizer) except NULL:
 
 cdef SpareEncoder *new_encoder(Tokenizer tokenizer) except NULL:
     cdef pybpe_error error
-    cdef pybpe_encoder_options options = pybpe_encoder_options(sizeof(options), tokenizer.cache_limit)
+    cdef pybpe_encoder_options options = pybpe_encoder_options(sizeof(options), 0, tokenizer.cache_owner)
     cdef SpareEncoder *spare = <SpareEncoder *>allocate(sizeof(SpareEncoder))
     cdef pybpe_status status = pybpe_encoder_new(tokenizer.compiled, &options, &spare.encoder, &error)
     if status != PYBPE_OK:
@@ -52,6 +52,15 @@ cdef void free_encoders(Tokenizer tokenizer) noexcept:
             tokenizer.spare_encoders = spare.next
             pybpe_encoder_free(spare.encoder)
             PyMem_Free(spare)
+
+
+cdef void free_batches() noexcept:
+    global spare_batch_count, spare_bytes
+    with cython.critical_section(spare_batches_lock):
+        while spare_batch_count:
+            spare_batch_count -= 1
+            pybpe_batch_free(spare_batches[spare_batch_count])
+        spare_bytes = 0
 
 
 cdef inline pybpe_batch *take_batch() except NULL:

@@ -3,12 +3,13 @@
 
 @cython.no_gc_clear
 cdef class Tokenizer:
-    """Encodes and decodes with a Compiled, and keeps the encoders whose caches are warm."""
+    """Encodes and decodes with a Compiled, and keeps the word cache."""
 
     cdef readonly Compiled _compiled
     cdef pybpe_tokenizer *compiled  # the same, without the indirection
     cdef const pybpe_spec *plain
     cdef size_t cache_limit
+    cdef pybpe_encoder *cache_owner  # never encodes; the encoders that do share its cache
     cdef SpareEncoder *spare_encoders
     cdef dict added_ids
     cdef object __weakref__
@@ -19,9 +20,13 @@ cdef class Tokenizer:
             raise ArgumentError("this Compiled holds no tokenizer")
         if cache_bytes is not None:
             self.cache_limit = whole_number(cache_bytes, "cache_bytes", 1)
+        cdef pybpe_error error
+        cdef pybpe_encoder_options options = pybpe_encoder_options(sizeof(options), self.cache_limit, NULL)
+        check(pybpe_encoder_new(self.compiled, &options, &self.cache_owner, &error), &error)
 
     def __dealloc__(self):
         free_encoders(self)
+        pybpe_encoder_free(self.cache_owner)
 
     def _draw(self, tokens):
         """HTML for the tokens in a notebook. The public class knows how."""
@@ -103,7 +108,8 @@ cdef class Tokenizer:
             seed: As in `encode`.
             alpha: As in `encode`.
             nbest_size: As in `encode`.
-            threads: By default, the cores that the process may use. The result never depends on it.
+            threads: By default, `PYBPE_THREADS` or the cores that the process may use. The result never
+                depends on it.
 
         Raises:
             ArgumentTypeError: `texts` is one text, or holds something that is not text.
@@ -328,6 +334,20 @@ cdef class Tokenizer:
         check(pybpe_save_bytes(self.compiled, PyBytes_AS_STRING(data), size, &size, &error), &error)
         return data
 
+    def clear_cache(self):
+        """Gives back the memory of the word cache, and of the buffers that are kept between calls.
+
+        Ids never depend on the cache, and other threads may go on encoding meanwhile.
+
+        Example:
+            >>> gpt2.clear_cache()
+            >>> gpt2.encode("Hello")
+            Tokens([15496])
+        """
+        free_encoders(self)
+        free_batches()
+        pybpe_clear_cache(self.cache_owner)
+
     @property
     def vocab_size(self):
         """One more than the highest id, added tokens included."""
@@ -340,7 +360,7 @@ cdef class Tokenizer:
 
     @property
     def cache_bytes(self):
-        """The bound on each thread's word cache, or `None` for the default."""
+        """The bound on the word cache, which all threads share, or `None` for the default."""
         return self.cache_limit or None
 
     @property

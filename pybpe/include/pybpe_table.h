@@ -28,6 +28,7 @@ PYBPE_FUNCTION(size_t, pybpe_find_scored_seam, (const pybpe_tokenizer *tokenizer
     const pybpe_text *text, size_t from), text ? text->length : 0)
 PYBPE_STATUS_FUNCTION(pybpe_encoder_new, (const pybpe_tokenizer *tokenizer,
     const pybpe_encoder_options *options, pybpe_encoder **encoder, pybpe_error *error))
+PYBPE_STATUS_FUNCTION(pybpe_default_threads, (uint32_t *threads, pybpe_error *error))
 PYBPE_FUNCTION(size_t, pybpe_encode_bound, (const pybpe_tokenizer *tokenizer, size_t size), 0)
 PYBPE_STATUS_FUNCTION(pybpe_encode, (pybpe_encoder *encoder, const char *text, size_t size,
     const pybpe_encode_options *options, uint32_t *ids, size_t capacity, size_t *count,
@@ -87,6 +88,7 @@ PYBPE_STATUS_FUNCTION(pybpe_encode_nbest, (pybpe_encoder *encoder, const pybpe_t
 PYBPE_FUNCTION(uint64_t, pybpe_trainer_dropped, (const pybpe_trainer *trainer), 0)
 PYBPE_DESTRUCTOR(pybpe_tokenizer_free, pybpe_tokenizer)
 PYBPE_DESTRUCTOR(pybpe_encoder_free, pybpe_encoder)
+PYBPE_DESTRUCTOR(pybpe_clear_cache, const pybpe_encoder)
 PYBPE_DESTRUCTOR(pybpe_batch_free, pybpe_batch)
 PYBPE_DESTRUCTOR(pybpe_decoder_free, pybpe_decoder)
 PYBPE_DESTRUCTOR(pybpe_trainer_free, pybpe_trainer)

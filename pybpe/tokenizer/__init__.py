@@ -41,7 +41,7 @@ class Tokenizer(TextMethods, PromptMethods, VocabularyMethods, LearningMethods):
 
     Args:
         spec: A `pybpe.spec.Spec`.
-        cache_bytes: The bound on the word cache of each thread that encodes. The default is 64 MiB.
+        cache_bytes: The bound on the word cache, which all threads share. The default is 128 MiB.
 
     Raises:
         DataError: The spec contradicts itself.
@@ -85,7 +85,7 @@ class Tokenizer(TextMethods, PromptMethods, VocabularyMethods, LearningMethods):
             bos: `True` puts the start token before each text, and a token's text puts that token there.
                 `False` puts nothing there.
             eos: As `bos`, but after each text.
-            cache_bytes: The bound on each thread's word cache.
+            cache_bytes: The bound on the word cache, which all threads share. The default is 128 MiB.
 
         Raises:
             MissingFileError: There is no such file.

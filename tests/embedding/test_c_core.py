@@ -8,7 +8,7 @@ import pytest
 from tests.embedding.toolchain import ROOT, cmake_build, need, need_pcre2, need_to_build, run
 
 C_TESTS = ROOT / "tests" / "c"
-PROGRAMS = ["allocation", "arguments", "encoding", "files", "hashing", "interruption", "training"]
+PROGRAMS = ["allocation", "arguments", "encoding", "files", "hashing", "interruption", "threads", "training"]
 FUZZ_SECONDS = 5
 
 
@@ -49,7 +49,7 @@ def test_under_address_and_undefined_behaviour_sanitizers(memory_build, program,
     run(memory_build / program, cwd=tmp_path)
 
 
-@pytest.mark.parametrize("program", ["encoding", "training"])
+@pytest.mark.parametrize("program", ["encoding", "threads", "training"])
 def test_under_thread_sanitizer(thread_build, program, tmp_path):
     run(thread_build / program, cwd=tmp_path, TSAN_OPTIONS="halt_on_error=1")
 

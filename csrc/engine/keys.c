@@ -1,0 +1,69 @@
+#include "engine/keys.h"
+
+/* By a word's size: which bits of the 16 bytes at its start the key keeps, and which it adds. */
+typedef struct {
+    uint64_t keep[2], add;
+    uint64_t padding;
+} KeyForm;
+
+#define LOW_BYTES(count) ((UINT64_C(1) << 4 * (count) << 4 * (count)) - 1)
+#define FORM(size)                                                                                 \
+    {{LOW_BYTES(MIN(size, 8)), LOW_BYTES(MIN(MAX(size, 8), SHORT_WORD_BYTES) - 8)},                \
+     (uint64_t)(size) << KEY_SIZE_SHIFT,                                                           \
+     0}
+
+static const KeyForm FORMS[KEY_BYTES + 1] = {
+    FORM(0), FORM(1),  FORM(2),  FORM(3),  FORM(4),  FORM(5),  FORM(6),  FORM(7), FORM(8),
+    FORM(9), FORM(10), FORM(11), FORM(12), FORM(13), FORM(14), FORM(15), FORM(16)};
+
+/* Does words[first .. end). `bytes` has the text from `offset` on, and room to read each key. */
+ALWAYS_INLINE void make_keys_from(const uint8_t *bytes, size_t offset, const Words *words,
+                                  size_t first, size_t end, HashSeed seed, RoundWords *round) {
+    const uint32_t *starts = words->starts, *ends = words->ends;
+    size_t long_count = round->long_words.count;
+    for (size_t i = first; i < end; i++) {
+        size_t size = MIN(ends[i] - starts[i], KEY_BYTES);
+        const uint8_t *word = bytes + (starts[i] - offset);
+        uint64_t low = load64(word) & FORMS[size].keep[0];
+        uint64_t high = (load64(word + 8) & FORMS[size].keep[1]) | FORMS[size].add;
+        round->keys[i][0] = low;
+        round->keys[i][1] = high;
+        round->hashes[i] = (uint32_t)hash_mix(low ^ seed.low, high ^ seed.high);
+        round->long_words.items[long_count] = (uint32_t)i;
+        long_count += size / KEY_BYTES;
+    }
+    round->long_words.count = long_count;
+}
+
+/* Words too near the text's end to read a key from are read from a copy. */
+static void make_keys(const Words *words, HashSeed seed, RoundWords *round) {
+    TextView text = words->text;
+    size_t tail_start = MAX(text.size, KEY_BYTES) - KEY_BYTES, in_place = words->count;
+    uint8_t tail[2 * KEY_BYTES];
+    copy_padded(tail, sizeof tail, text.bytes + tail_start, text.size - tail_start);
+    while (in_place > 0 && words->starts[in_place - 1] >= tail_start) in_place--;
+    round->long_words.count = 0;
+    memset(round->hashes + (words->count - 1) / WORDS_PER_GROUP * WORDS_PER_GROUP, 0,
+           WORDS_PER_GROUP * sizeof *round->hashes);
+    make_keys_from(text.bytes, 0, words, 0, in_place, seed, round);
+    make_keys_from(tail, tail_start, words, in_place, words->count, seed, round);
+}
+
+static void compare_keys(const uint8_t *records, size_t count, RoundWords *round) {
+    size_t deferred_count = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        const Record *record = (const Record *)(records + round->records[i]);
+        round->deferred.items[deferred_count] = (uint32_t)i;
+        deferred_count += !vectors_equal((Vector)record->key, (Vector)round->keys[i]);
+    }
+    round->deferred.count = deferred_count;
+}
+
+KeyPasses pb_key_passes(CpuLevel level) {
+#ifdef __x86_64__
+    if (level == CPU_AVX512) return (KeyPasses){pb_make_keys_avx512, pb_compare_keys_avx512};
+#endif
+    (void)level;
+    return (KeyPasses){make_keys, compare_keys};
+}

@@ -1,0 +1,127 @@
+/* A vector holds four keys, or one number for each word of a group. Gather instructions are slower
+ * than four loads on most CPUs, so there are none. */
+#include "engine/keys.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define VECTOR_CODE TARGET_AVX512 ALWAYS_INLINE
+
+VECTOR_CODE __m512i load_four(const uint8_t *bytes, const uint32_t *offsets) {
+    __m512i four = _mm512_castsi128_si512(_mm_loadu_si128((const void *)(bytes + offsets[0])));
+    four = _mm512_inserti32x4(four, _mm_loadu_si128((const void *)(bytes + offsets[1])), 1);
+    four = _mm512_inserti32x4(four, _mm_loadu_si128((const void *)(bytes + offsets[2])), 2);
+    return _mm512_inserti32x4(four, _mm_loadu_si128((const void *)(bytes + offsets[3])), 3);
+}
+
+/* The same for words near the text's end: it reads only the bytes that have a bit in `wanted`. */
+VECTOR_CODE __m512i load_four_exactly(const uint8_t *bytes, const uint32_t *offsets,
+                                      uint64_t wanted) {
+    __m512i four = _mm512_setzero_si512();
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) {
+        __m512i one = _mm512_maskz_loadu_epi8((uint16_t)(wanted >> 16 * i), bytes + offsets[i]);
+        four = _mm512_mask_broadcast_i32x4(four, (__mmask16)(0xF << 4 * i),
+                                           _mm512_castsi512_si128(one));
+    }
+    return four;
+}
+
+/* A bit for each word of the group at `first` that there is. */
+VECTOR_CODE __mmask16 words_in_group(size_t first, size_t count) {
+    return (__mmask16)_bzhi_u32(UINT32_MAX, (uint32_t)MIN(count - first, WORDS_PER_GROUP));
+}
+
+/* Writes the numbers of the chosen words of a group, and returns how many those are. */
+VECTOR_CODE size_t list_words(uint32_t *list, size_t first, __mmask16 chosen) {
+    __m512i numbers = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    numbers = _mm512_add_epi32(numbers, _mm512_set1_epi32((int)first));
+    _mm512_storeu_si512(list, _mm512_maskz_compress_epi32(chosen, numbers));
+    return (size_t)__builtin_popcount(chosen);
+}
+
+/* NH, the hash of UMAC: the sum of two products of seeded 32-bit parts. It is folded into the first
+ * 32 bits of each key's place. */
+VECTOR_CODE __m512i hash_four(__m512i keys, __m512i seed) {
+    __m512i seeded = _mm512_add_epi32(keys, seed);
+    __m512i products = _mm512_mul_epu32(seeded, _mm512_srli_epi64(seeded, 32));
+    __m512i sums = _mm512_add_epi64(products, _mm512_unpackhi_epi64(products, products));
+    return _mm512_xor_si512(sums, _mm512_srli_epi64(sums, 32));
+}
+
+VECTOR_CODE __m512i join_hashes(const __m512i fours[4]) {
+    __m512i firsts = _mm512_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28, 0, 4, 8, 12, 16, 20, 24, 28);
+    __m512i hashes =
+        _mm512_mask_blend_epi32(0xFF00, _mm512_permutex2var_epi32(fours[0], firsts, fours[1]),
+                                _mm512_permutex2var_epi32(fours[2], firsts, fours[3]));
+    hashes = _mm512_mullo_epi32(hashes, _mm512_set1_epi32((int)(GOLDEN_RATIO >> 32)));
+    return _mm512_xor_si512(hashes, _mm512_srli_epi32(hashes, 16));
+}
+
+/* `sizes` are at most KEY_BYTES. Returns the group's hashes. */
+VECTOR_CODE __m512i make_group(const uint8_t *text, const uint32_t *starts, __m512i sizes,
+                               bool is_near_end, __m512i seed, WordKey *keys) {
+    const uint64_t LAST_BYTES = UINT64_C(0x8000800080008000);
+    __m512i places = _mm512_broadcast_i32x4(/* no size is beyond that of the last byte */
+                                            _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12,
+                                                          13, 14, KEY_BYTES));
+    __m512i word_of_byte = _mm512_setr_epi32(0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3);
+    __m512i hashes[4];
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        __m512i words = _mm512_add_epi32(word_of_byte, _mm512_set1_epi32(4 * i));
+        __m512i size = _mm512_permutexvar_epi32(words, sizes);
+        size = _mm512_shuffle_epi8(size, _mm512_setzero_si512());
+        uint64_t kept = _mm512_cmplt_epu8_mask(places, size);
+        __m512i bytes = is_near_end ? load_four_exactly(text, starts + 4 * i, kept)
+                                    : load_four(text, starts + 4 * i);
+        __m512i four = _mm512_mask_blend_epi8(kept, _mm512_maskz_mov_epi8(LAST_BYTES, size), bytes);
+        _mm512_store_si512(keys + 4 * i, four);
+        hashes[i] = hash_four(four, seed);
+    }
+    return join_hashes(hashes);
+}
+
+TARGET_AVX512 void pb_make_keys_avx512(const Words *given, HashSeed seed, RoundWords *round) {
+    const Words words = *given; /* a copy, so that no store can alias it */
+    __m512i seeds = _mm512_broadcast_i32x4(_mm_set_epi64x((int64_t)seed.high, (int64_t)seed.low));
+    __m512i key_bytes = _mm512_set1_epi32(KEY_BYTES);
+    size_t long_count = 0;
+    for (size_t first = 0; first < words.count; first += WORDS_PER_GROUP) {
+        size_t last = first + WORDS_PER_GROUP - 1;
+        __mmask16 present = words_in_group(first, words.count);
+        __m512i starts = _mm512_maskz_loadu_epi32(present, words.starts + first);
+        __m512i ends = _mm512_maskz_loadu_epi32(present, words.ends + first);
+        __m512i sizes = _mm512_min_epu32(_mm512_sub_epi32(ends, starts), key_bytes), hashes;
+        WordKey *keys = round->keys + first;
+        if (LIKELY(last < words.count && words.starts[last] + KEY_BYTES <= words.text.size)) {
+            hashes = make_group(words.text.bytes, words.starts + first, sizes, false, seeds, keys);
+        } else {
+            uint32_t padded[WORDS_PER_GROUP];
+            _mm512_storeu_si512(padded, starts);
+            hashes = make_group(words.text.bytes, padded, sizes, true, seeds, keys);
+        }
+        _mm512_store_si512(round->hashes + first, hashes);
+        long_count += list_words(round->long_words.items + long_count, first,
+                                 _mm512_cmpeq_epi32_mask(sizes, key_bytes));
+    }
+    round->long_words.count = long_count;
+}
+
+TARGET_AVX512 void pb_compare_keys_avx512(const uint8_t *records, size_t count, RoundWords *round) {
+    size_t deferred_count = 0;
+    for (size_t first = 0; first < count; first += WORDS_PER_GROUP) {
+        uint32_t halves = 0; /* a bit for each half of a key that differs */
+#pragma GCC unroll 4
+        for (size_t i = 0; i < WORDS_PER_GROUP; i += 4) {
+            __m512i stored = load_four(records, round->records + first + i);
+            __m512i wanted = _mm512_load_si512(round->keys + first + i);
+            halves |= (uint32_t)_mm512_cmpneq_epi64_mask(stored, wanted) << 2 * i;
+        }
+        __mmask16 differ = (__mmask16)_pext_u32(halves | halves >> 1, 0x55555555);
+        deferred_count += list_words(round->deferred.items + deferred_count, first,
+                                     differ & words_in_group(first, count));
+    }
+    round->deferred.count = deferred_count;
+}
+#endif

@@ -1,0 +1,258 @@
+/* A round of words takes these passes:
+ *
+ *   make keys       a key and a hash for each word
+ *   read_index      the record that each word's home slot names
+ *   compare keys    defers the words for which that is another word's, and all long ones
+ *   find_deferred   looks further for those, and adds records for the new ones
+ *   copy_ids        from each word's record, in order
+ *
+ * Only find_deferred has a branch that depends on a word, and it sees a few words in a hundred. In
+ * the other passes the CPU can wait for the memory of many words at once. */
+#include "engine/lookup.h"
+
+bool pb_lookup_new(Context *context, Cache *cache, CpuLevel level, Lookup **result) {
+    TRY(*result = pb_allocate_table(context, 1, sizeof **result, 0));
+    Lookup *lookup = *result;
+    lookup->cache = cache;
+    lookup->passes = pb_key_passes(level);
+    pb_cache_add_reader(cache, &lookup->reader);
+    return true;
+}
+
+void pb_lookup_free(Context *context, Lookup *lookup) {
+    if (!lookup) return;
+    pb_cache_remove_reader(lookup->cache, &lookup->reader);
+    tokens_free(context, &lookup->miss_tokens);
+    pb_free_table(context, lookup);
+}
+
+/* ---- Hits ------------------------------------------------------------------------------------ */
+
+/* Their keys would give all words with the same start one slot. */
+static void hash_long_words(Lookup *lookup) {
+    RoundWords *round = &lookup->round;
+    for (size_t i = 0; i < round->long_words.count; i++) {
+        uint32_t number = round->long_words.items[i];
+        TextView word = word_at(lookup->words, number);
+        round->hashes[number] =
+            (uint32_t)hash_bytes(lookup->cache->seed, word.bytes, MIN(word.size, LONGEST_CACHED));
+    }
+}
+
+NEVER_INLINE void read_index(const CacheTable *shared, size_t count, RoundWords *round) {
+    /* A copy, so that no store can alias it. */
+    const CacheTable table = {
+        .index = shared->index, .records = shared->records, .index_mask = shared->index_mask};
+    for (size_t first = 0; first < count; first += WORDS_PER_GROUP) {
+#pragma GCC unroll 16
+        for (size_t i = first; i < first + WORDS_PER_GROUP; i++) {
+            Slot *home = slot_of_hash(&table, round->hashes[i], 0);
+            uint32_t record = record_in_slot(atomic_load_explicit(home, memory_order_acquire));
+            round->records[i] = record;
+            __builtin_prefetch(table.records + record);
+        }
+    }
+}
+
+/* ---- Misses ---------------------------------------------------------------------------------- */
+
+/* Where the ids of a word that the young table lacks are. */
+typedef struct {
+    const uint32_t *ids;
+    uint32_t count; /* or NO_IDS */
+} MissIds;
+
+/* Takes each miss's ids from the old table, or else from the model. */
+static bool answer_misses(Context *context, Lookup *lookup, const Model *model,
+                          ModelScratch *scratch, MissIds *answers) {
+    const RoundWords *round = &lookup->round;
+    WordQuery queries[MISSES_PER_BATCH];
+    MissIds *asked[MISSES_PER_BATCH];
+    size_t query_count = 0;
+    for (size_t i = 0; i < lookup->miss_count; i++) {
+        uint32_t number = lookup->misses[i], found = EMPTY_RECORD;
+        TextView word = word_at(lookup->words, number);
+        Slot *unused;
+        if (lookup->old)
+            found =
+                table_find(lookup->old, round->hashes[number], round->keys[number], word, &unused);
+        if (found != EMPTY_RECORD) {
+            const Record *record = record_at(lookup->old, found);
+            answers[i] = (MissIds){record->ids, record->count};
+            continue;
+        }
+        queries[query_count] = (WordQuery){word.bytes, (uint32_t)word.size, 0, 0};
+        asked[query_count] = &answers[i];
+        query_count++;
+    }
+    if (query_count == 0) return true;
+    Tokens *tokens = &lookup->miss_tokens;
+    tokens_clear(tokens);
+    TRY(pb_model_encode_many(context, model, scratch, queries, query_count, tokens));
+    TRY(RESERVE(context, tokens->ids, FIRST_IDS));
+    for (size_t i = 0; i < query_count; i++) {
+        bool fits = queries[i].count <= queries[i].size + 1; /* copy_ids counts on this */
+        *asked[i] =
+            (MissIds){tokens->ids.items + queries[i].first, fits ? queries[i].count : NO_IDS};
+    }
+    return true;
+}
+
+static bool add_misses(Context *context, Lookup *lookup, const Model *model,
+                       ModelScratch *scratch) {
+    RoundWords *round = &lookup->round;
+    MissIds answers[MISSES_PER_BATCH];
+    TRY(answer_misses(context, lookup, model, scratch, answers));
+    size_t total = 0;
+    for (size_t i = 0; i < lookup->miss_count; i++)
+        total += record_size(word_at(lookup->words, lookup->misses[i]).size, answers[i].count);
+    uint32_t offset = table_reserve(lookup->young, total);
+    lookup->is_full = offset == EMPTY_RECORD;
+    for (size_t i = 0; i < lookup->miss_count && !lookup->is_full; i++) {
+        uint32_t number = lookup->misses[i];
+        TextView word = word_at(lookup->words, number);
+        table_add(lookup->young, offset, round->hashes[number], round->keys[number], word,
+                  answers[i].ids, answers[i].count);
+        round->records[number] = offset;
+        offset += (uint32_t)record_size(word.size, answers[i].count);
+    }
+    lookup->miss_count = 0;
+    return true;
+}
+
+/* Lists a word as a miss, unless one with its hash is listed already. */
+static bool list_miss(Lookup *lookup, uint32_t number) {
+    const uint32_t *hashes = lookup->round.hashes;
+    uint8_t *last = &lookup->miss_of_hash[hashes[number] % MISS_FILTER_SIZE];
+    if (*last < lookup->miss_count && hashes[lookup->misses[*last]] == hashes[number]) return false;
+    if (lookup->old) __builtin_prefetch(slot_of_hash(lookup->old, hashes[number], 0));
+    *last = (uint8_t)lookup->miss_count;
+    lookup->misses[lookup->miss_count] = number;
+    lookup->miss_count++;
+    return true;
+}
+
+/* Gives each deferred word its record. A new word that comes again before its batch has been added
+ * is deferred once more. */
+NEVER_INLINE bool find_deferred(Context *context, Lookup *lookup, const Model *model,
+                                ModelScratch *scratch) {
+    RoundWords *round = &lookup->round;
+    lookup->miss_count = 0;
+    while (round->deferred.count > 0) {
+        size_t count = round->deferred.count, again = 0;
+        for (size_t i = 0; i < count; i++) {
+            uint32_t number = round->deferred.items[i], found = UNCACHED_RECORD;
+            TextView word = word_at(lookup->words, number);
+            Slot *unused;
+            if (LIKELY(word.size <= LONGEST_CACHED))
+                found = table_find(lookup->young, round->hashes[number], round->keys[number], word,
+                                   &unused);
+            round->records[number] = found == EMPTY_RECORD ? UNCACHED_RECORD : found;
+            if (found != EMPTY_RECORD || lookup->is_full) continue;
+            if (!list_miss(lookup, number)) round->deferred.items[again++] = number;
+            if (lookup->miss_count == MISSES_PER_BATCH)
+                TRY(add_misses(context, lookup, model, scratch));
+        }
+        TRY(lookup->miss_count == 0 || add_misses(context, lookup, model, scratch));
+        round->deferred.count = again;
+    }
+    return true;
+}
+
+/* ---- The result ------------------------------------------------------------------------------ */
+
+typedef uint32_t FourIds __attribute__((vector_size(16), aligned(4), may_alias));
+
+/* Copies FIRST_IDS of every word and steps on by the true number. Returns how many ids that makes,
+ * and lists the words that have more. */
+NEVER_INLINE size_t copy_first_ids(Lookup *lookup, uint32_t *out, size_t *remainder_count) {
+    const uint8_t *records = lookup->young->records;
+    const uint32_t *offsets = lookup->round.records;
+    size_t place = 0, listed = 0, count = lookup->words->count;
+    for (size_t first = 0; first < count; first += WORDS_PER_GROUP) {
+#pragma GCC unroll 16
+        for (size_t i = first; i < first + WORDS_PER_GROUP; i++) {
+            uint32_t offset = offsets[i];
+            const Record *record = (const Record *)(records + offset);
+            uint32_t id_count = record->count;
+            /* The vector starts at the count, so that it ends inside the record. */
+            FourIds ids = *(const FourIds *)&record->count;
+            *(FourIds *)(out + place) = (FourIds){ids[1], ids[2], ids[3], ids[0]};
+            lookup->remainders[listed].record = offset;
+            lookup->remainders[listed].place = (uint32_t)place;
+            listed += id_count > FIRST_IDS;
+            place += (uint16_t)id_count;
+        }
+    }
+    *remainder_count = listed;
+    return place;
+}
+
+/* These copies are exact, since the next word's ids are in place. Most take one step. */
+static void copy_remainders(Lookup *lookup, size_t count, uint32_t *out) {
+    enum { STEP = sizeof(FourIds) / sizeof(uint32_t) };
+    for (size_t i = 0; i < count; i++) {
+        const Record *record = record_at(lookup->young, lookup->remainders[i].record);
+        uint32_t *target = out + lookup->remainders[i].place;
+        size_t id_count = record->count;
+        if (UNLIKELY(id_count == NO_IDS)) {
+            lookup->has_uncached = true;
+            continue;
+        }
+        for (size_t done = FIRST_IDS; done < id_count; done += 2 * STEP) {
+            size_t first = MIN(done, id_count - STEP), second = MIN(done + STEP, id_count - STEP);
+            *(FourIds *)(target + first) = *(const FourIds *)(record->ids + first);
+            *(FourIds *)(target + second) = *(const FourIds *)(record->ids + second);
+        }
+    }
+}
+
+static bool copy_ids(Context *context, Lookup *lookup, bool with_counts, U32Array *ids) {
+    const Words *words = lookup->words;
+    size_t text_size = words->ends[words->count - 1] - words->starts[0], remainder_count;
+    size_t most = MIN(text_size, words->count * LONGEST_CACHED) + words->count;
+    TRY(RESERVE(context, *ids, most + FIRST_IDS + 1));
+    uint32_t *out = ids->items + ids->count, *records = lookup->round.records;
+    memset(records + words->count, EMPTY_RECORD, WORDS_PER_GROUP * sizeof *records);
+    ids->count += copy_first_ids(lookup, out, &remainder_count);
+    ASSERT(ids->items + ids->count <= out + most);
+    lookup->has_uncached = false;
+    copy_remainders(lookup, remainder_count, out);
+    for (size_t i = 0; (with_counts || lookup->has_uncached) && i < words->count; i++) {
+        uint32_t count = record_at(lookup->young, records[i])->count;
+        lookup->counts[i] = count == NO_IDS ? NOT_CACHEABLE : count;
+    }
+    return true;
+}
+
+/* ---- A round --------------------------------------------------------------------------------- */
+
+static bool find_records(Context *context, Lookup *lookup, const Model *model,
+                         ModelScratch *scratch) {
+    TRY(pb_cache_hold(context, lookup->cache, &lookup->reader));
+    lookup->young = atomic_load_explicit(&lookup->reader.young, memory_order_relaxed);
+    lookup->old = atomic_load_explicit(&lookup->reader.old, memory_order_relaxed);
+    lookup->is_full = false;
+    read_index(lookup->young, lookup->words->count, &lookup->round);
+    lookup->passes.compare(lookup->young->records, lookup->words->count, &lookup->round);
+    return lookup->round.deferred.count == 0 || find_deferred(context, lookup, model, scratch);
+}
+
+bool pb_look_up(Context *context, Lookup *lookup, const Model *model, ModelScratch *scratch,
+                const Words *words, bool with_counts, U32Array *ids) {
+    ASSERT(words->count > 0 && words->count <= WORDS_PER_ROUND);
+    Cache *cache = lookup->cache;
+    lookup->words = words;
+    lookup->passes.make(words, cache->seed, &lookup->round);
+    hash_long_words(lookup);
+    bool succeeded = find_records(context, lookup, model, scratch);
+    if (UNLIKELY(succeeded && lookup->is_full)) {
+        /* Once more with a new table. What does not fit in that one either stays uncached. */
+        pb_cache_age(context, cache, lookup->young);
+        pb_cache_release(context, cache, &lookup->reader);
+        succeeded = find_records(context, lookup, model, scratch);
+    }
+    succeeded = succeeded && copy_ids(context, lookup, with_counts, ids);
+    pb_cache_release(context, cache, &lookup->reader);
+    return succeeded;
+}

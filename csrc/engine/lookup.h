@@ -1,0 +1,48 @@
+/* Words to ids, through the cache. A Lookup belongs to one thread. */
+#pragma once
+
+#include "engine/cache.h"
+#include "engine/keys.h"
+#include "model/model.h"
+
+enum {
+    /* Enough for the model to overlap its waits, and few enough that other threads soon see them.
+     */
+    MISSES_PER_BATCH = 128,
+    MISS_FILTER_SIZE = 1024
+};
+
+/* A word with more than FIRST_IDS ids, or with NO_IDS. */
+typedef struct {
+    uint32_t record;
+    uint32_t place; /* of its first id, among the round's */
+} Remainder;
+
+typedef struct {
+    RoundWords round;
+    Remainder remainders[WORDS_PER_ROUND + 1];
+    uint32_t counts[WORDS_PER_ROUND]; /* see pb_look_up */
+    bool has_uncached;
+
+    Cache *cache;
+    CacheReader reader;
+    KeyPasses passes;
+
+    /* For the round in hand. */
+    const Words *words;
+    CacheTable *young, *old;
+    bool is_full; /* some words did not fit in `young` */
+    size_t miss_count;
+    uint32_t misses[MISSES_PER_BATCH];
+    uint8_t miss_of_hash[MISS_FILTER_SIZE]; /* where in `misses` such a word last was */
+    Tokens miss_tokens;
+} Lookup;
+
+bool pb_lookup_new(Context *context, Cache *cache, CpuLevel level, Lookup **lookup);
+void pb_lookup_free(Context *context, Lookup *lookup);
+
+/* Appends the ids of 1 to WORDS_PER_ROUND words, and has the model encode those that are new. Words
+ * that cannot be cached are left out, and set `has_uncached`. In that case, or `with_counts`, it
+ * sets `counts` to the number of each word's ids, or to NOT_CACHEABLE. */
+bool pb_look_up(Context *context, Lookup *lookup, const Model *model, ModelScratch *scratch,
+                const Words *words, bool with_counts, U32Array *ids);
