@@ -8,18 +8,17 @@
 
 enum {
     SMALLEST_TABLE = 256 << 10, /* holds a round of ordinary words that are all new */
-    FIRST_TABLE = 1 << 20,
+    SECOND_TABLE = 8 << 20, /* a long step, since each makes the words that recur slow once more */
     LARGEST_GUESS = 16 << 20,
     LARGEST_TABLE = 1 << 30,
     GROWTH = 4,
     TABLE_BYTES_PER_UNIT = 16, /* of a text that is expected */
-    TABLE_BYTES_PER_SLOT = 24  /* at most; this keeps about two thirds of the slots empty */
+    TABLE_BYTES_PER_SLOT = 32  /* at most; this keeps about two thirds of the slots empty */
 };
 
 void pb_cache_start(Cache *cache, size_t bound) {
     size_t largest = MIN(MAX(bound / 2, SMALLEST_TABLE), LARGEST_TABLE);
-    *cache = (Cache){
-        .young_size = MIN(FIRST_TABLE, largest), .largest_size = largest, .seed = pb_hash_seed()};
+    *cache = (Cache){.young_size = SMALLEST_TABLE, .largest_size = largest, .seed = pb_hash_seed()};
 }
 
 /* The table, its index and its records are one block. */
@@ -78,14 +77,15 @@ static void age(Cache *cache, size_t next_size) {
 
 void pb_cache_age(Context *context, Cache *cache, const CacheTable *full) {
     pb_lock_process();
-    if (atomic_load(&cache->young) == full) age(cache, atomic_load(&cache->young_size) * GROWTH);
+    if (atomic_load(&cache->young) == full)
+        age(cache, MAX(atomic_load(&cache->young_size) * GROWTH, SECOND_TABLE));
     unlock_and_free_retired(context, cache);
 }
 
 void pb_cache_clear(Context *context, Cache *cache) {
     pb_lock_process();
-    age(cache, FIRST_TABLE);
-    age(cache, FIRST_TABLE);
+    age(cache, SMALLEST_TABLE);
+    age(cache, SMALLEST_TABLE);
     unlock_and_free_retired(context, cache);
 }
 

@@ -24,7 +24,7 @@ enum {
     SLOTS_PER_LINE = CACHE_LINE / sizeof(uint32_t)
 };
 
-/* A word's first 15 bytes, padded with zeros, and then MIN(size, KEY_BYTES). So a short word is its
+/* A word's first 15 bytes, padded, and then MIN(size, KEY_BYTES). So a short word is its
  * own key. The record of a long word has size + 1 there instead, and is never taken for a hit
  * before the rest is compared. */
 typedef VectorHalves WordKey;
@@ -59,10 +59,17 @@ typedef struct CacheTable {
 ALWAYS_INLINE uint32_t tag_of_hash(uint32_t hash) { return hash >> 27; }
 ALWAYS_INLINE uint32_t record_in_slot(uint32_t slot) { return slot & -(uint32_t)RECORD_ALIGNMENT; }
 
+/* A word's first slot, in bytes from the start of the index. */
+ALWAYS_INLINE uint32_t home_of_hash(const CacheTable *table, uint32_t hash) {
+    return hash & table->index_mask;
+}
+
+ALWAYS_INLINE Slot *slot_at(Slot *index, size_t offset) { return (Slot *)((char *)index + offset); }
+
 /* A word lies within one cache line of the index: in its home slot, or in home XOR `tries`. */
 ALWAYS_INLINE Slot *slot_of_hash(const CacheTable *table, uint32_t hash, size_t tries) {
     ASSERT(tries < SLOTS_PER_LINE);
-    return (Slot *)((char *)table->index + ((hash & table->index_mask) ^ tries * sizeof(Slot)));
+    return slot_at(table->index, home_of_hash(table, hash) ^ tries * sizeof(Slot));
 }
 
 ALWAYS_INLINE const Record *record_at(const CacheTable *table, uint32_t offset) {

@@ -18,8 +18,11 @@ static const KeyForm FORMS[KEY_BYTES + 1] = {
 
 /* Does words[first .. end). `bytes` has the text from `offset` on, and room to read each key. */
 ALWAYS_INLINE void make_keys_from(const uint8_t *bytes, size_t offset, const Words *words,
-                                  size_t first, size_t end, HashSeed seed, RoundWords *round) {
+                                  size_t first, size_t end, HashSeed seed, const CacheTable *table,
+                                  RoundWords *round) {
     const uint32_t *starts = words->starts, *ends = words->ends;
+    Slot *index = table->index;
+    uint32_t index_mask = table->index_mask;
     size_t long_count = round->long_words.count;
     for (size_t i = first; i < end; i++) {
         size_t size = MIN(ends[i] - starts[i], KEY_BYTES);
@@ -29,6 +32,8 @@ ALWAYS_INLINE void make_keys_from(const uint8_t *bytes, size_t offset, const Wor
         round->keys[i][0] = low;
         round->keys[i][1] = high;
         round->hashes[i] = (uint32_t)hash_mix(low ^ seed.low, high ^ seed.high);
+        round->homes[i] = round->hashes[i] & index_mask;
+        __builtin_prefetch(slot_at(index, round->homes[i]));
         round->long_words.items[long_count] = (uint32_t)i;
         long_count += size / KEY_BYTES;
     }
@@ -36,17 +41,18 @@ ALWAYS_INLINE void make_keys_from(const uint8_t *bytes, size_t offset, const Wor
 }
 
 /* Words too near the text's end to read a key from are read from a copy. */
-static void make_keys(const Words *words, HashSeed seed, RoundWords *round) {
+static void make_keys(const Words *words, HashSeed seed, const CacheTable *table,
+                      RoundWords *round) {
     TextView text = words->text;
     size_t tail_start = MAX(text.size, KEY_BYTES) - KEY_BYTES, in_place = words->count;
     uint8_t tail[2 * KEY_BYTES];
     copy_padded(tail, sizeof tail, text.bytes + tail_start, text.size - tail_start);
     while (in_place > 0 && words->starts[in_place - 1] >= tail_start) in_place--;
     round->long_words.count = 0;
-    memset(round->hashes + (words->count - 1) / WORDS_PER_GROUP * WORDS_PER_GROUP, 0,
-           WORDS_PER_GROUP * sizeof *round->hashes);
-    make_keys_from(text.bytes, 0, words, 0, in_place, seed, round);
-    make_keys_from(tail, tail_start, words, in_place, words->count, seed, round);
+    memset(round->homes + (words->count - 1) / WORDS_PER_GROUP * WORDS_PER_GROUP, 0,
+           WORDS_PER_GROUP * sizeof *round->homes);
+    make_keys_from(text.bytes, 0, words, 0, in_place, seed, table, round);
+    make_keys_from(tail, tail_start, words, in_place, words->count, seed, table, round);
 }
 
 static void compare_keys(const uint8_t *records, size_t count, RoundWords *round) {
@@ -60,10 +66,21 @@ static void compare_keys(const uint8_t *records, size_t count, RoundWords *round
     round->deferred.count = deferred_count;
 }
 
+static void list_unfinished(size_t count, RoundWords *round) {
+    size_t listed = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        round->unfinished.items[listed] = (uint32_t)i;
+        listed += round->places[i + 1] - round->places[i] > FIRST_IDS;
+    }
+    round->unfinished.count = listed;
+}
+
 KeyPasses pb_key_passes(CpuLevel level) {
 #ifdef __x86_64__
-    if (level == CPU_AVX512) return (KeyPasses){pb_make_keys_avx512, pb_compare_keys_avx512};
+    if (level == CPU_AVX512)
+        return (KeyPasses){pb_make_keys_avx512, pb_compare_keys_avx512, pb_list_unfinished_avx512};
 #endif
     (void)level;
-    return (KeyPasses){make_keys, compare_keys};
+    return (KeyPasses){make_keys, compare_keys, list_unfinished};
 }

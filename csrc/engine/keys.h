@@ -1,5 +1,5 @@
-/* The two passes of a look-up that vector code does best: making each word's key, and comparing
- * those with the records that the index names. Each CPU level has its own hash. */
+/* The passes of a look-up that vector code does best (see lookup.c). Each CPU level has its own
+ * hash, and its own padding of keys. */
 #pragma once
 
 #include "base/cpu.h"
@@ -22,19 +22,26 @@ typedef struct {
 typedef struct {
     _Alignas(CACHE_LINE) WordKey keys[WORDS_PER_ROUND];
     uint32_t hashes[WORDS_PER_ROUND];
+    uint32_t homes[WORDS_PER_ROUND]; /* home_of_hash */
     uint32_t records[WORDS_PER_ROUND + WORDS_PER_GROUP];
-    WordNumbers long_words, deferred;
+    uint32_t places[WORDS_PER_ROUND + 1]; /* of each word's first id, and then their end */
+    WordNumbers long_words, deferred, unfinished;
 } RoundWords;
 
 typedef struct {
-    /* Sets `keys` and `hashes`, the latter to the end of the last group, and lists `long_words`. */
-    void (*make)(const Words *words, HashSeed seed, RoundWords *round);
+    /* Sets `keys`, `hashes` and `homes`, the last to the end of the last group, and lists
+     * `long_words`. It prefetches the homes, so that their wait overlaps its arithmetic. */
+    void (*make)(const Words *words, HashSeed seed, const CacheTable *table, RoundWords *round);
     /* Lists as `deferred` those of `count` words whose `records` have another key. */
     void (*compare)(const uint8_t *records, size_t count, RoundWords *round);
+    /* Lists as `unfinished` those of `count` words whose `places` leave room for over FIRST_IDS. */
+    void (*list_unfinished)(size_t count, RoundWords *round);
 } KeyPasses;
 
 KeyPasses pb_key_passes(CpuLevel level);
 
 /* In keys_avx512.c. */
-void pb_make_keys_avx512(const Words *words, HashSeed seed, RoundWords *round);
+void pb_make_keys_avx512(const Words *words, HashSeed seed, const CacheTable *table,
+                         RoundWords *round);
 void pb_compare_keys_avx512(const uint8_t *records, size_t count, RoundWords *round);
+void pb_list_unfinished_avx512(size_t count, RoundWords *round);

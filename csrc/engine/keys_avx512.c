@@ -7,6 +7,8 @@
 
 #define VECTOR_CODE TARGET_AVX512 ALWAYS_INLINE
 
+enum { PREFETCH_LAG = 2 * WORDS_PER_GROUP }; /* the latest hashes are still being worked out */
+
 VECTOR_CODE __m512i load_four(const uint8_t *bytes, const uint32_t *offsets) {
     __m512i four = _mm512_castsi128_si512(_mm_loadu_si128((const void *)(bytes + offsets[0])));
     four = _mm512_inserti32x4(four, _mm_loadu_si128((const void *)(bytes + offsets[1])), 1);
@@ -40,52 +42,58 @@ VECTOR_CODE size_t list_words(uint32_t *list, size_t first, __mmask16 chosen) {
     return (size_t)__builtin_popcount(chosen);
 }
 
-/* NH, the hash of UMAC: the sum of two products of seeded 32-bit parts. It is folded into the first
- * 32 bits of each key's place. */
-VECTOR_CODE __m512i hash_four(__m512i keys, __m512i seed) {
+/* The hash is NH, that of UMAC: the sum of two products of a key's seeded 32-bit parts. */
+VECTOR_CODE __m512i products_of(__m512i keys, __m512i seed) {
     __m512i seeded = _mm512_add_epi32(keys, seed);
-    __m512i products = _mm512_mul_epu32(seeded, _mm512_srli_epi64(seeded, 32));
-    __m512i sums = _mm512_add_epi64(products, _mm512_unpackhi_epi64(products, products));
-    return _mm512_xor_si512(sums, _mm512_srli_epi64(sums, 32));
+    return _mm512_mul_epu32(seeded, _mm512_srli_epi64(seeded, 32));
 }
 
-VECTOR_CODE __m512i join_hashes(const __m512i fours[4]) {
-    __m512i firsts = _mm512_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28, 0, 4, 8, 12, 16, 20, 24, 28);
-    __m512i hashes =
-        _mm512_mask_blend_epi32(0xFF00, _mm512_permutex2var_epi32(fours[0], firsts, fours[1]),
-                                _mm512_permutex2var_epi32(fours[2], firsts, fours[3]));
-    hashes = _mm512_mullo_epi32(hashes, _mm512_set1_epi32((int)(GOLDEN_RATIO >> 32)));
-    return _mm512_xor_si512(hashes, _mm512_srli_epi32(hashes, 16));
+/* Those of `first` and `second` come in turns. */
+VECTOR_CODE __m512i sums_of(__m512i first, __m512i second) {
+    return _mm512_add_epi64(_mm512_unpacklo_epi64(first, second),
+                            _mm512_unpackhi_epi64(first, second));
 }
 
-/* `sizes` are at most KEY_BYTES. Returns the group's hashes. */
+/* Folds each sum's two halves into one, and puts the words back in order. */
+VECTOR_CODE __m512i hashes_of(const __m512i products[4]) {
+    __m512i first = sums_of(products[0], products[1]), second = sums_of(products[2], products[3]);
+    __m512i lows = _mm512_setr_epi32(0, 4, 8, 12, 2, 6, 10, 14, 16, 20, 24, 28, 18, 22, 26, 30);
+    __m512i highs = _mm512_add_epi32(lows, _mm512_set1_epi32(1));
+    return _mm512_xor_si512(_mm512_permutex2var_epi32(first, lows, second),
+                            _mm512_permutex2var_epi32(first, highs, second));
+}
+
+/* `sizes` are at most KEY_BYTES, and pad the keys. Returns the group's hashes. */
 VECTOR_CODE __m512i make_group(const uint8_t *text, const uint32_t *starts, __m512i sizes,
                                bool is_near_end, __m512i seed, WordKey *keys) {
-    const uint64_t LAST_BYTES = UINT64_C(0x8000800080008000);
+    const int64_t EACH_BYTE = 0x0101010101010101;
     __m512i places = _mm512_broadcast_i32x4(/* no size is beyond that of the last byte */
                                             _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12,
                                                           13, 14, KEY_BYTES));
-    __m512i word_of_byte = _mm512_setr_epi32(0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3);
-    __m512i hashes[4];
+    __m512i size_of_byte = _mm512_setr_epi64(0, 0, 4 * EACH_BYTE, 4 * EACH_BYTE, 8 * EACH_BYTE,
+                                             8 * EACH_BYTE, 12 * EACH_BYTE, 12 * EACH_BYTE);
+    __m512i products[4];
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++) {
-        __m512i words = _mm512_add_epi32(word_of_byte, _mm512_set1_epi32(4 * i));
-        __m512i size = _mm512_permutexvar_epi32(words, sizes);
-        size = _mm512_shuffle_epi8(size, _mm512_setzero_si512());
+        __m512i size = _mm512_permutexvar_epi8(
+            _mm512_add_epi8(size_of_byte, _mm512_set1_epi8((char)(16 * i))), sizes);
         uint64_t kept = _mm512_cmplt_epu8_mask(places, size);
         __m512i bytes = is_near_end ? load_four_exactly(text, starts + 4 * i, kept)
                                     : load_four(text, starts + 4 * i);
-        __m512i four = _mm512_mask_blend_epi8(kept, _mm512_maskz_mov_epi8(LAST_BYTES, size), bytes);
+        __m512i four = _mm512_mask_blend_epi8(kept, size, bytes);
         _mm512_store_si512(keys + 4 * i, four);
-        hashes[i] = hash_four(four, seed);
+        products[i] = products_of(four, seed);
     }
-    return join_hashes(hashes);
+    return hashes_of(products);
 }
 
-TARGET_AVX512 void pb_make_keys_avx512(const Words *given, HashSeed seed, RoundWords *round) {
+TARGET_AVX512 void pb_make_keys_avx512(const Words *given, HashSeed seed, const CacheTable *table,
+                                       RoundWords *round) {
     const Words words = *given; /* a copy, so that no store can alias it */
     __m512i seeds = _mm512_broadcast_i32x4(_mm_set_epi64x((int64_t)seed.high, (int64_t)seed.low));
     __m512i key_bytes = _mm512_set1_epi32(KEY_BYTES);
+    __m512i index_mask = _mm512_set1_epi32((int)table->index_mask);
+    Slot *index = table->index;
     size_t long_count = 0;
     for (size_t first = 0; first < words.count; first += WORDS_PER_GROUP) {
         size_t last = first + WORDS_PER_GROUP - 1;
@@ -102,6 +110,12 @@ TARGET_AVX512 void pb_make_keys_avx512(const Words *given, HashSeed seed, RoundW
             hashes = make_group(words.text.bytes, padded, sizes, true, seeds, keys);
         }
         _mm512_store_si512(round->hashes + first, hashes);
+        _mm512_store_si512(round->homes + first, _mm512_and_si512(hashes, index_mask));
+        if (first >= PREFETCH_LAG) {
+#pragma GCC unroll 16
+            for (size_t i = 0; i < WORDS_PER_GROUP; i++)
+                __builtin_prefetch(slot_at(index, round->homes[first - PREFETCH_LAG + i]));
+        }
         long_count += list_words(round->long_words.items + long_count, first,
                                  _mm512_cmpeq_epi32_mask(sizes, key_bytes));
     }
@@ -123,5 +137,16 @@ TARGET_AVX512 void pb_compare_keys_avx512(const uint8_t *records, size_t count, 
                                      differ & words_in_group(first, count));
     }
     round->deferred.count = deferred_count;
+}
+
+TARGET_AVX512 void pb_list_unfinished_avx512(size_t count, RoundWords *round) {
+    size_t listed = 0;
+    for (size_t first = 0; first < count; first += WORDS_PER_GROUP) {
+        __m512i counts = _mm512_sub_epi32(_mm512_loadu_si512(round->places + first + 1),
+                                          _mm512_loadu_si512(round->places + first));
+        listed += list_words(round->unfinished.items + listed, first,
+                             _mm512_cmpgt_epi32_mask(counts, _mm512_set1_epi32(FIRST_IDS)));
+    }
+    round->unfinished.count = listed;
 }
 #endif

@@ -10,6 +10,11 @@
  * the other passes the CPU can wait for the memory of many words at once. */
 #include "engine/lookup.h"
 
+/* The address need not lie in any object. */
+ALWAYS_INLINE void prefetch_beyond(const void *start, size_t distance) {
+    __builtin_prefetch((const void *)((uintptr_t)start + distance));
+}
+
 bool pb_lookup_new(Context *context, Cache *cache, CpuLevel level, Lookup **result) {
     TRY(*result = pb_allocate_table(context, 1, sizeof **result, 0));
     Lookup *lookup = *result;
@@ -34,22 +39,24 @@ static void hash_long_words(Lookup *lookup) {
     for (size_t i = 0; i < round->long_words.count; i++) {
         uint32_t number = round->long_words.items[i];
         TextView word = word_at(lookup->words, number);
-        round->hashes[number] =
+        uint32_t hash =
             (uint32_t)hash_bytes(lookup->cache->seed, word.bytes, MIN(word.size, LONGEST_CACHED));
+        round->hashes[number] = hash;
+        round->homes[number] = home_of_hash(lookup->young, hash);
+        __builtin_prefetch(slot_of_hash(lookup->young, hash, 0));
     }
 }
 
-NEVER_INLINE void read_index(const CacheTable *shared, size_t count, RoundWords *round) {
-    /* A copy, so that no store can alias it. */
-    const CacheTable table = {
-        .index = shared->index, .records = shared->records, .index_mask = shared->index_mask};
+NEVER_INLINE void read_index(const CacheTable *table, size_t count, RoundWords *round) {
+    Slot *index = table->index;
+    const uint8_t *records = table->records;
     for (size_t first = 0; first < count; first += WORDS_PER_GROUP) {
 #pragma GCC unroll 16
-        for (size_t i = first; i < first + WORDS_PER_GROUP; i++) {
-            Slot *home = slot_of_hash(&table, round->hashes[i], 0);
+        for (size_t i = 0; i < WORDS_PER_GROUP; i++) {
+            Slot *home = slot_at(index, round->homes[first + i]);
             uint32_t record = record_in_slot(atomic_load_explicit(home, memory_order_acquire));
-            round->records[i] = record;
-            __builtin_prefetch(table.records + record);
+            round->records[first + i] = record;
+            __builtin_prefetch(records + record);
         }
     }
 }
@@ -108,6 +115,7 @@ static bool add_misses(Context *context, Lookup *lookup, const Model *model,
         total += record_size(word_at(lookup->words, lookup->misses[i]).size, answers[i].count);
     uint32_t offset = table_reserve(lookup->young, total);
     lookup->is_full = offset == EMPTY_RECORD;
+    prefetch_beyond(lookup->young->records, offset + total + CACHE_LINE); /* for the next */
     for (size_t i = 0; i < lookup->miss_count && !lookup->is_full; i++) {
         uint32_t number = lookup->misses[i];
         TextView word = word_at(lookup->words, number);
@@ -163,42 +171,48 @@ NEVER_INLINE bool find_deferred(Context *context, Lookup *lookup, const Model *m
 
 typedef uint32_t FourIds __attribute__((vector_size(16), aligned(4), may_alias));
 
-/* Copies FIRST_IDS of every word and steps on by the true number. Returns how many ids that makes,
- * and lists the words that have more. */
-NEVER_INLINE size_t copy_first_ids(Lookup *lookup, uint32_t *out, size_t *remainder_count) {
+/* Copies FIRST_IDS of every word and steps on by the true number. Returns the counts, ORed.
+ * The words that fill up the last group have no ids. */
+NEVER_INLINE uint32_t copy_first_ids(Lookup *lookup, uint32_t *out) {
+    enum { IDS_PER_LINE = CACHE_LINE / sizeof *out, IDS_AHEAD = 32 * IDS_PER_LINE };
     const uint8_t *records = lookup->young->records;
-    const uint32_t *offsets = lookup->round.records;
-    size_t place = 0, listed = 0, count = lookup->words->count;
-    for (size_t first = 0; first < count; first += WORDS_PER_GROUP) {
+    RoundWords *round = &lookup->round;
+    size_t place = 0, first = 0, count = lookup->words->count;
+    uint32_t count_bits = 0;
+    uintptr_t upcoming = lookup->upcoming, upcoming_end = lookup->upcoming_end;
+    for (; first < count; first += WORDS_PER_GROUP) {
+        for (size_t line = 0; line < 2 && upcoming < upcoming_end; line++, upcoming += CACHE_LINE)
+            __builtin_prefetch((const void *)upcoming, 0, 2);
+        prefetch_beyond(out + place, IDS_AHEAD * sizeof *out);
+        prefetch_beyond(out + place, (IDS_AHEAD + IDS_PER_LINE) * sizeof *out);
 #pragma GCC unroll 16
-        for (size_t i = first; i < first + WORDS_PER_GROUP; i++) {
-            uint32_t offset = offsets[i];
-            const Record *record = (const Record *)(records + offset);
+        for (size_t i = 0; i < WORDS_PER_GROUP; i++) {
+            const Record *record = (const Record *)(records + round->records[first + i]);
             uint32_t id_count = record->count;
             /* The vector starts at the count, so that it ends inside the record. */
-            FourIds ids = *(const FourIds *)&record->count;
+            FourIds ids = *(const FourIds *)__builtin_assume_aligned(&record->count, sizeof ids);
             *(FourIds *)(out + place) = (FourIds){ids[1], ids[2], ids[3], ids[0]};
-            lookup->remainders[listed].record = offset;
-            lookup->remainders[listed].place = (uint32_t)place;
-            listed += id_count > FIRST_IDS;
+            round->places[first + i] = (uint32_t)place;
             place += (uint16_t)id_count;
+            count_bits |= id_count;
+            __asm__("" : "+r"(count_bits)); /* or GCC saves up all the counts on the stack */
         }
     }
-    *remainder_count = listed;
-    return place;
+    round->places[first] = (uint32_t)place;
+    lookup->upcoming = upcoming;
+    return count_bits;
 }
 
 /* These copies are exact, since the next word's ids are in place. Most take one step. */
-static void copy_remainders(Lookup *lookup, size_t count, uint32_t *out) {
+static void copy_further_ids(Lookup *lookup, uint32_t *out) {
     enum { STEP = sizeof(FourIds) / sizeof(uint32_t) };
-    for (size_t i = 0; i < count; i++) {
-        const Record *record = record_at(lookup->young, lookup->remainders[i].record);
-        uint32_t *target = out + lookup->remainders[i].place;
+    RoundWords *round = &lookup->round;
+    const uint8_t *records = lookup->young->records;
+    lookup->passes.list_unfinished(lookup->words->count, round);
+    for (size_t i = 0, count = round->unfinished.count; i < count; i++) {
+        uint32_t word = round->unfinished.items[i], *target = out + round->places[word];
+        const Record *record = (const Record *)(records + round->records[word]);
         size_t id_count = record->count;
-        if (UNLIKELY(id_count == NO_IDS)) {
-            lookup->has_uncached = true;
-            continue;
-        }
         for (size_t done = FIRST_IDS; done < id_count; done += 2 * STEP) {
             size_t first = MIN(done, id_count - STEP), second = MIN(done + STEP, id_count - STEP);
             *(FourIds *)(target + first) = *(const FourIds *)(record->ids + first);
@@ -209,15 +223,16 @@ static void copy_remainders(Lookup *lookup, size_t count, uint32_t *out) {
 
 static bool copy_ids(Context *context, Lookup *lookup, bool with_counts, U32Array *ids) {
     const Words *words = lookup->words;
-    size_t text_size = words->ends[words->count - 1] - words->starts[0], remainder_count;
+    size_t text_size = words->ends[words->count - 1] - words->starts[0];
     size_t most = MIN(text_size, words->count * LONGEST_CACHED) + words->count;
     TRY(RESERVE(context, *ids, most + FIRST_IDS + 1));
     uint32_t *out = ids->items + ids->count, *records = lookup->round.records;
     memset(records + words->count, EMPTY_RECORD, WORDS_PER_GROUP * sizeof *records);
-    ids->count += copy_first_ids(lookup, out, &remainder_count);
+    uint32_t count_bits = copy_first_ids(lookup, out);
+    ids->count += lookup->round.places[words->count];
     ASSERT(ids->items + ids->count <= out + most);
-    lookup->has_uncached = false;
-    copy_remainders(lookup, remainder_count, out);
+    if (count_bits > FIRST_IDS) copy_further_ids(lookup, out);
+    lookup->has_uncached = count_bits & NO_IDS;
     for (size_t i = 0; (with_counts || lookup->has_uncached) && i < words->count; i++) {
         uint32_t count = record_at(lookup->young, records[i])->count;
         lookup->counts[i] = count == NO_IDS ? NOT_CACHEABLE : count;
@@ -233,6 +248,8 @@ static bool find_records(Context *context, Lookup *lookup, const Model *model,
     lookup->young = atomic_load_explicit(&lookup->reader.young, memory_order_relaxed);
     lookup->old = atomic_load_explicit(&lookup->reader.old, memory_order_relaxed);
     lookup->is_full = false;
+    lookup->passes.make(lookup->words, lookup->cache->seed, lookup->young, &lookup->round);
+    hash_long_words(lookup);
     read_index(lookup->young, lookup->words->count, &lookup->round);
     lookup->passes.compare(lookup->young->records, lookup->words->count, &lookup->round);
     return lookup->round.deferred.count == 0 || find_deferred(context, lookup, model, scratch);
@@ -243,8 +260,6 @@ bool pb_look_up(Context *context, Lookup *lookup, const Model *model, ModelScrat
     ASSERT(words->count > 0 && words->count <= WORDS_PER_ROUND);
     Cache *cache = lookup->cache;
     lookup->words = words;
-    lookup->passes.make(words, cache->seed, &lookup->round);
-    hash_long_words(lookup);
     bool succeeded = find_records(context, lookup, model, scratch);
     if (UNLIKELY(succeeded && lookup->is_full)) {
         /* Once more with a new table. What does not fit in that one either stays uncached. */

@@ -12,17 +12,13 @@ enum {
     MISS_FILTER_SIZE = 1024
 };
 
-/* A word with more than FIRST_IDS ids, or with NO_IDS. */
-typedef struct {
-    uint32_t record;
-    uint32_t place; /* of its first id, among the round's */
-} Remainder;
-
 typedef struct {
     RoundWords round;
-    Remainder remainders[WORDS_PER_ROUND + 1];
     uint32_t counts[WORDS_PER_ROUND]; /* see pb_look_up */
     bool has_uncached;
+
+    /* Optional: the addresses of text that will soon be read. Rounds prefetch it bit by bit. */
+    uintptr_t upcoming, upcoming_end;
 
     Cache *cache;
     CacheReader reader;

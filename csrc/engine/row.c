@@ -114,7 +114,8 @@ static bool encode_side(Context *context, Worker *worker, const Request *request
     PartRequest wanted = {{text, 0, text->length},
                           from_end ? SIZE_MAX : enough,
                           2 * index + is_second,
-                          score_before(request, index)};
+                          score_before(request, index),
+                          NULL};
     for (size_t tail = can_skip ? enough * MOST_UNITS_PER_TOKEN : SIZE_MAX;; tail *= 2) {
         wanted.part.start = tail < text->length ? pb_find_seam(worker->tokenizer, text,
                                                                text->length - tail, BETWEEN_TOKENS)
@@ -150,10 +151,13 @@ bool pb_encode_row(Context *context, Worker *worker, const Request *request, siz
     const pybpe_text *text = &request->texts[index];
     if (start == 0 && !(text->cuts & PYBPE_CUT_BEFORE))
         TRY(pb_template_write_side(context, &request->template, false, rows));
-    TRY(pb_encode_part(
-        context, worker, &request->options,
-        &(PartRequest){{text, start, end}, SIZE_MAX, 2 * index, score_before(request, index)},
-        rows));
+    TRY(pb_encode_part(context, worker, &request->options,
+                       &(PartRequest){{text, start, end},
+                                      SIZE_MAX,
+                                      2 * index,
+                                      score_before(request, index),
+                                      index + 1 < request->count ? text + 1 : NULL},
+                       rows));
     if (end < text->length) {
         rows_forget_if_counting(rows);
         return true;
@@ -173,7 +177,8 @@ bool pb_encode_word_list(Context *context, Worker *worker, const Request *reques
         const pybpe_text *word = &request->texts[index];
         size_t first = side->word_ids.count;
         TRY(pb_encode_part(context, worker, &request->options,
-                           &(PartRequest){{word, 0, word->length}, SIZE_MAX, index, 0}, side));
+                           &(PartRequest){{word, 0, word->length}, SIZE_MAX, index, 0, NULL},
+                           side));
         while (first < side->word_ids.count) side->word_ids.items[first++] = (int32_t)index;
     }
     return pb_template_write_rows(context, &request->template, &request->options, side, NULL, 0,

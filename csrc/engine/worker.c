@@ -164,9 +164,24 @@ static bool take_added(Context *context, void *user, uint32_t id, TextView text)
            write_word_ids(context, worker->rows, worker->next_word++, 1);
 }
 
+/* Tells the cache what will follow the window at `start`. */
+static void note_upcoming_text(Worker *worker, size_t start) {
+    const pybpe_text *text = worker->request->part.text;
+    size_t from = start + WINDOW_LENGTH;
+    if (from >= text->length) {
+        text = worker->request->next;
+        from = 0;
+    }
+    if (!text) return;
+    size_t width = unit_size(text), to = MIN(text->length, from + WINDOW_LENGTH);
+    worker->lookup->upcoming = (uintptr_t)text->data + from * width;
+    worker->lookup->upcoming_end = (uintptr_t)text->data + to * width;
+}
+
 static bool start_window(void *user, size_t start) {
     Worker *worker = user;
     worker->base = start;
+    note_upcoming_text(worker, start);
     worker->resumes_word =
         start > worker->request->part.start && seams_lie_inside_words(&worker->tokenizer->splitter);
     return rows_token_count(worker->rows) - worker->tokens_before < worker->request->enough;

@@ -11,9 +11,10 @@
 /* A part of a text, and what encoding it needs to know of the rest of the call. */
 typedef struct {
     TextPart part;
-    size_t enough; /* encoding may stop after this many tokens */
-    size_t number; /* tells the texts of one call apart, for dropout */
-    double score;  /* of the text before it */
+    size_t enough;          /* encoding may stop after this many tokens */
+    size_t number;          /* tells the texts of one call apart, for dropout */
+    double score;           /* of the text before it */
+    const pybpe_text *next; /* optional: the text that is likely to follow */
 } PartRequest;
 
 typedef struct {

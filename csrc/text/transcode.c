@@ -9,10 +9,6 @@
 enum { BLOCK = 16, SLACK = 4 * WIDE_BLOCK };
 enum { HIGH_SURROGATE = 0xD800, LOW_SURROGATE = 0xDC00, SURROGATE_RANGE = 0x400 };
 
-static size_t unit_size(const pybpe_text *text) {
-    return text->encoding == PYBPE_UTF32 ? 4 : text->encoding == PYBPE_UTF16 ? 2 : 1;
-}
-
 bool pb_text_check(Context *context, const pybpe_text *text) {
     if (!text->data && text->length > 0)
         return pb_fail(context, PYBPE_INVALID_ARGUMENT, "a text is NULL but not empty");

@@ -5,6 +5,10 @@
 #include "text/utf8.h"
 #include "text/view.h"
 
+static inline size_t unit_size(const pybpe_text *text) {
+    return text->encoding == PYBPE_UTF32 ? 4 : text->encoding == PYBPE_UTF16 ? 2 : 1;
+}
+
 bool pb_text_check(Context *context, const pybpe_text *text);
 
 /* text[start .. end), whose inner ends count as cuts. */
