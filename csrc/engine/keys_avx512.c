@@ -16,7 +16,7 @@ VECTOR_CODE __m512i load_four(const uint8_t *bytes, const uint32_t *offsets) {
     return _mm512_inserti32x4(four, _mm_loadu_si128((const void *)(bytes + offsets[3])), 3);
 }
 
-/* The same for words near the text's end: it reads only the bytes that have a bit in `wanted`. */
+/* The same for words, of which it reads only the bytes that have a bit in `wanted`. */
 VECTOR_CODE __m512i load_four_exactly(const uint8_t *bytes, const uint32_t *offsets,
                                       uint64_t wanted) {
     __m512i four = _mm512_setzero_si512();
@@ -63,26 +63,51 @@ VECTOR_CODE __m512i hashes_of(const __m512i products[4]) {
                             _mm512_permutex2var_epi32(first, highs, second));
 }
 
-/* `sizes` are at most KEY_BYTES, and pad the keys. Returns the group's hashes. */
-VECTOR_CODE __m512i make_group(const uint8_t *text, const uint32_t *starts, __m512i sizes,
-                               bool is_near_end, __m512i seed, WordKey *keys) {
-    const int64_t EACH_BYTE = 0x0101010101010101;
-    __m512i places = _mm512_broadcast_i32x4(/* no size is beyond that of the last byte */
-                                            _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12,
-                                                          13, 14, KEY_BYTES));
-    __m512i size_of_byte = _mm512_setr_epi64(0, 0, 4 * EACH_BYTE, 4 * EACH_BYTE, 8 * EACH_BYTE,
-                                             8 * EACH_BYTE, 12 * EACH_BYTE, 12 * EACH_BYTE);
+/* The text of a group's words, if it is no longer than two vectors. That is usual, and one
+ * permutation then fetches four words. */
+typedef struct {
+    __m512i first, second;
+    __m512i starts; /* within these */
+} Stretch;
+
+VECTOR_CODE Stretch load_stretch(const uint8_t *text, uint32_t start, uint32_t size, __m512i starts) {
+    uint32_t first_size = MIN(size, sizeof(__m512i));
+    const uint8_t *bytes = text + start;
+    return (Stretch){
+        _mm512_maskz_loadu_epi8(_bzhi_u64(UINT64_MAX, first_size), bytes),
+        _mm512_maskz_loadu_epi8(_bzhi_u64(UINT64_MAX, size - first_size), bytes + first_size),
+        _mm512_sub_epi32(starts, _mm512_set1_epi32((int)start))};
+}
+
+/* Repeats the low bytes of four of a group's numbers, each over the place of one key. */
+VECTOR_CODE __m512i spread_four(__m512i numbers, int first) {
+    const int64_t NEXT = 0x0404040404040404;
+    __m512i sources = _mm512_setr_epi64(0, 0, NEXT, NEXT, 2 * NEXT, 2 * NEXT, 3 * NEXT, 3 * NEXT);
+    sources = _mm512_add_epi8(sources, _mm512_set1_epi8((char)(4 * first)));
+    return _mm512_permutexvar_epi8(sources, numbers);
+}
+
+/* Takes the words from `stretch` or, if that is NULL, from the text. `sizes` are at most KEY_BYTES,
+ * and pad the keys. Returns the group's hashes. */
+VECTOR_CODE __m512i make_group(const Stretch *stretch, const uint8_t *text, const uint32_t *starts,
+                               __m512i sizes, __m512i seed, WordKey *keys) {
+    /* No size is beyond the place of the last byte, so that one always holds the size. */
+    __m512i places = _mm512_broadcast_i32x4(
+        _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, KEY_BYTES));
     __m512i products[4];
 #pragma GCC unroll 4
-    for (int i = 0; i < 4; i++) {
-        __m512i size = _mm512_permutexvar_epi8(
-            _mm512_add_epi8(size_of_byte, _mm512_set1_epi8((char)(16 * i))), sizes);
+    for (int i = 0; i < WORDS_PER_GROUP; i += 4) {
+        __m512i size = spread_four(sizes, i), bytes;
         uint64_t kept = _mm512_cmplt_epu8_mask(places, size);
-        __m512i bytes = is_near_end ? load_four_exactly(text, starts + 4 * i, kept)
-                                    : load_four(text, starts + 4 * i);
+        if (stretch) {
+            __m512i sources = _mm512_add_epi8(spread_four(stretch->starts, i), places);
+            bytes = _mm512_permutex2var_epi8(stretch->first, sources, stretch->second);
+        } else {
+            bytes = load_four_exactly(text, starts + i, kept);
+        }
         __m512i four = _mm512_mask_blend_epi8(kept, size, bytes);
-        _mm512_store_si512(keys + 4 * i, four);
-        products[i] = products_of(four, seed);
+        _mm512_store_si512(keys + i, four);
+        products[i / 4] = products_of(four, seed);
     }
     return hashes_of(products);
 }
@@ -96,18 +121,19 @@ TARGET_AVX512 void pb_make_keys_avx512(const Words *given, HashSeed seed, const 
     Slot *index = table->index;
     size_t long_count = 0;
     for (size_t first = 0; first < words.count; first += WORDS_PER_GROUP) {
-        size_t last = first + WORDS_PER_GROUP - 1;
         __mmask16 present = words_in_group(first, words.count);
         __m512i starts = _mm512_maskz_loadu_epi32(present, words.starts + first);
         __m512i ends = _mm512_maskz_loadu_epi32(present, words.ends + first);
         __m512i sizes = _mm512_min_epu32(_mm512_sub_epi32(ends, starts), key_bytes), hashes;
-        WordKey *keys = round->keys + first;
-        if (LIKELY(last < words.count && words.starts[last] + KEY_BYTES <= words.text.size)) {
-            hashes = make_group(words.text.bytes, words.starts + first, sizes, false, seeds, keys);
+        uint32_t start = words.starts[first];
+        uint32_t size = words.ends[MIN(first + WORDS_PER_GROUP, words.count) - 1] - start;
+        if (LIKELY(size <= 2 * sizeof(__m512i))) {
+            Stretch stretch = load_stretch(words.text.bytes, start, size, starts);
+            hashes = make_group(&stretch, NULL, NULL, sizes, seeds, round->keys + first);
         } else {
             uint32_t padded[WORDS_PER_GROUP];
             _mm512_storeu_si512(padded, starts);
-            hashes = make_group(words.text.bytes, padded, sizes, true, seeds, keys);
+            hashes = make_group(NULL, words.text.bytes, padded, sizes, seeds, round->keys + first);
         }
         _mm512_store_si512(round->hashes + first, hashes);
         _mm512_store_si512(round->homes + first, _mm512_and_si512(hashes, index_mask));
