@@ -121,6 +121,10 @@ ALWAYS_INLINE uint32_t table_find(const CacheTable *table, uint32_t hash, WordKe
     return EMPTY_RECORD;
 }
 
+static inline size_t table_used(const CacheTable *table) {
+    return atomic_load_explicit(&table->used, memory_order_relaxed);
+}
+
 /* Takes `size` bytes for records. Returns their offset, or EMPTY_RECORD if the table is full. */
 static inline uint32_t table_reserve(CacheTable *table, size_t size) {
     size_t offset = atomic_fetch_add_explicit(&table->used, size, memory_order_relaxed);

@@ -41,7 +41,7 @@ ALWAYS_INLINE void make_keys_from(const uint8_t *bytes, size_t offset, const Wor
 }
 
 /* Words too near the text's end to read a key from are read from a copy. */
-static void make_keys(const Words *words, HashSeed seed, const CacheTable *table,
+static void make_keys(const Words *words, const HashSeed *seed, const CacheTable *table,
                       RoundWords *round) {
     TextView text = words->text;
     size_t tail_start = MAX(text.size, KEY_BYTES) - KEY_BYTES, in_place = words->count;
@@ -51,8 +51,8 @@ static void make_keys(const Words *words, HashSeed seed, const CacheTable *table
     round->long_words.count = 0;
     memset(round->homes + (words->count - 1) / WORDS_PER_GROUP * WORDS_PER_GROUP, 0,
            WORDS_PER_GROUP * sizeof *round->homes);
-    make_keys_from(text.bytes, 0, words, 0, in_place, seed, table, round);
-    make_keys_from(tail, tail_start, words, in_place, words->count, seed, table, round);
+    make_keys_from(text.bytes, 0, words, 0, in_place, *seed, table, round);
+    make_keys_from(tail, tail_start, words, in_place, words->count, *seed, table, round);
 }
 
 static void compare_keys(const uint8_t *records, size_t count, RoundWords *round) {

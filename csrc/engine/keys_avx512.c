@@ -112,10 +112,10 @@ VECTOR_CODE __m512i make_group(const Stretch *stretch, const uint8_t *text, cons
     return hashes_of(products);
 }
 
-TARGET_AVX512 void pb_make_keys_avx512(const Words *given, HashSeed seed, const CacheTable *table,
+TARGET_AVX512 void pb_make_keys_avx512(const Words *given, const HashSeed *seed, const CacheTable *table,
                                        RoundWords *round) {
     const Words words = *given; /* a copy, so that no store can alias it */
-    __m512i seeds = _mm512_broadcast_i32x4(_mm_set_epi64x((int64_t)seed.high, (int64_t)seed.low));
+    __m512i seeds = _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)seed));
     __m512i key_bytes = _mm512_set1_epi32(KEY_BYTES);
     __m512i index_mask = _mm512_set1_epi32((int)table->index_mask);
     Slot *index = table->index;

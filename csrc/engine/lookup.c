@@ -146,6 +146,8 @@ NEVER_INLINE bool find_deferred(Context *context, Lookup *lookup, const Model *m
                                 ModelScratch *scratch) {
     RoundWords *round = &lookup->round;
     lookup->miss_count = 0;
+    /* A word that has not come again by now is rare, and not worth a second look-up for each miss. */
+    if (lookup->old && table_used(lookup->young) > 2 * lookup->old->capacity) lookup->old = NULL;
     while (round->deferred.count > 0) {
         size_t count = round->deferred.count, again = 0;
         for (size_t i = 0; i < count; i++) {
@@ -248,7 +250,7 @@ static bool find_records(Context *context, Lookup *lookup, const Model *model,
     lookup->young = atomic_load_explicit(&lookup->reader.young, memory_order_relaxed);
     lookup->old = atomic_load_explicit(&lookup->reader.old, memory_order_relaxed);
     lookup->is_full = false;
-    lookup->passes.make(lookup->words, lookup->cache->seed, lookup->young, &lookup->round);
+    lookup->passes.make(lookup->words, &lookup->cache->seed, lookup->young, &lookup->round);
     hash_long_words(lookup);
     read_index(lookup->young, lookup->words->count, &lookup->round);
     lookup->passes.compare(lookup->young->records, lookup->words->count, &lookup->round);
