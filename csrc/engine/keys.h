@@ -31,7 +31,8 @@ typedef struct {
 typedef struct {
     /* Sets `keys`, `hashes` and `homes`, the last to the end of the last group, and lists
      * `long_words`. It prefetches the homes, so that their wait overlaps its arithmetic. */
-    void (*make)(const Words *words, const HashSeed *seed, const CacheTable *table, RoundWords *round);
+    void (*make)(const Words *words, const HashSeed *seed, const CacheTable *table,
+                 RoundWords *round);
     /* Lists as `deferred` those of `count` words whose `records` have another key. */
     void (*compare)(const uint8_t *records, size_t count, RoundWords *round);
     /* Lists as `unfinished` those of `count` words whose `places` leave room for over FIRST_IDS. */

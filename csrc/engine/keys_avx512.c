@@ -70,7 +70,8 @@ typedef struct {
     __m512i starts; /* within these */
 } Stretch;
 
-VECTOR_CODE Stretch load_stretch(const uint8_t *text, uint32_t start, uint32_t size, __m512i starts) {
+VECTOR_CODE Stretch load_stretch(const uint8_t *text, uint32_t start, uint32_t size,
+                                 __m512i starts) {
     uint32_t first_size = MIN(size, sizeof(__m512i));
     const uint8_t *bytes = text + start;
     return (Stretch){
@@ -112,8 +113,8 @@ VECTOR_CODE __m512i make_group(const Stretch *stretch, const uint8_t *text, cons
     return hashes_of(products);
 }
 
-TARGET_AVX512 void pb_make_keys_avx512(const Words *given, const HashSeed *seed, const CacheTable *table,
-                                       RoundWords *round) {
+TARGET_AVX512 void pb_make_keys_avx512(const Words *given, const HashSeed *seed,
+                                       const CacheTable *table, RoundWords *round) {
     const Words words = *given; /* a copy, so that no store can alias it */
     __m512i seeds = _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)seed));
     __m512i key_bytes = _mm512_set1_epi32(KEY_BYTES);

@@ -146,7 +146,8 @@ NEVER_INLINE bool find_deferred(Context *context, Lookup *lookup, const Model *m
                                 ModelScratch *scratch) {
     RoundWords *round = &lookup->round;
     lookup->miss_count = 0;
-    /* A word that has not come again by now is rare, and not worth a second look-up for each miss. */
+    /* A word that has not come again by now is rare, and not worth a second look-up for each miss.
+     */
     if (lookup->old && table_used(lookup->young) > 2 * lookup->old->capacity) lookup->old = NULL;
     while (round->deferred.count > 0) {
         size_t count = round->deferred.count, again = 0;
