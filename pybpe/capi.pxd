@@ -142,7 +142,7 @@ cdef extern from "pybpe.h" nogil:
     # ---- Encoding
 
     ctypedef enum pybpe_encoding:
-        PYBPE_UTF8, PYBPE_LATIN1, PYBPE_UTF16, PYBPE_UTF32
+        PYBPE_UTF8, PYBPE_LATIN1, PYBPE_UTF16, PYBPE_UTF32, PYBPE_SHARED_UTF8
 
     enum pybpe_text_cuts:
         PYBPE_CUT_BEFORE, PYBPE_CUT_AFTER
@@ -233,6 +233,8 @@ cdef extern from "pybpe.h" nogil:
         size_t count
         uint32_t merge
         size_t position
+
+    enum: PYBPE_SKIP_WORD
 
     pybpe_status pybpe_trace(pybpe_encoder *encoder, const pybpe_text *text,
                              const pybpe_encode_options *options,

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import pickle
+import random
 import subprocess
 import sys
 import threading
@@ -11,6 +12,7 @@ import pytest
 
 from asv_bench.benchmarks.data import documents, vocabulary
 from pybpe import Tokenizer
+from pybpe.errors import LimitError
 from tests.samples import FAMILIES, load
 
 
@@ -32,6 +34,91 @@ def test_threads_share_a_tokenizer(name):
         batches = pool.map(lambda _: tok.encode_batch(texts, threads=2), range(4))
         assert list(pool.map(tok.encode, texts)) == wanted
         assert list(batches) == [wanted] * 4
+
+
+@pytest.mark.parametrize(
+    "name", ["qwen3/tokenizer.json", "bert-uncased.json", "xlmr.json", "mistral-v1.model"]
+)
+def test_a_buffer_that_changes_during_a_call_harms_nothing_else(name):
+    code = f"""
+import threading, numpy
+tok = Tokenizer.from_file({str(vocabulary(name))!r})
+words = ("e\\u0301a\\u0323 ", "the cat ", "한\\u1161😀 ", "<s> x")
+texts = [(word * 60_000).encode()[:60_000] for word in words]
+wanted = tok.encode_batch(texts)
+tok.clear_cache()
+sources = [numpy.frombuffer(text * 2, "uint8") for text in texts]
+buffer, stop = sources[0].copy(), threading.Event()
+def scribble():
+    while not stop.is_set():
+        for source in sources:
+            buffer[:] = source
+threading.Thread(target=scribble, daemon=True).start()
+sys.setswitchinterval(1e-4)
+for round in range(40):
+    tok.encode(buffer, offsets=round % 2, allowed_special="all", threads=1 + round % 3)
+stop.set()
+print(tok.encode_batch(texts) == wanted)
+"""
+    assert run(code) == "True\n"
+
+
+def test_a_long_word_is_not_traced_whole():
+    tok, dna = load("gpt2.json"), "".join(random.Random(0).choices("ACGT", k=200_000))
+    with pytest.raises(LimitError, match="20,000 bytes"):
+        tok.trace(dna[:20_000])
+    assert tok.trace(dna[:1000])[-1].ids == tok.encode(dna[:1000])
+    assert tok.trace(dna + " low", at=len(dna))[-1].ids == tok.encode(" low")
+
+
+def test_the_default_number_of_threads():
+    code = """
+import os, psutil
+for threads in ("1", "5", "many"):
+    os.environ["PYBPE_THREADS"] = threads
+    try:
+        tok.count("some words " * 2_000_000)
+        print(psutil.Process().num_threads())
+    except ValueError as error:
+        print(error)
+"""
+    assert run(code).splitlines() == [
+        "1",
+        "5",
+        "PYBPE_THREADS must be a whole number of at least 1, not 'many'",
+    ]
+
+
+def test_callers_share_one_bound_and_clear_cache_gives_it_back():
+    code = """
+import numpy, psutil
+from concurrent.futures import ThreadPoolExecutor
+tok, process = Tokenizer.from_file(path, cache_bytes=32 << 20), psutil.Process()
+letters = numpy.random.default_rng(0).integers(97, 123, (160, 10_000, 6), "uint8")
+letters[:, :, 0] = 32
+before = process.memory_info().rss
+with ThreadPoolExecutor(8) as pool:
+    list(pool.map(lambda text: tok.count(text.reshape(-1), threads=1), letters))
+full = process.memory_info().rss
+tok.clear_cache()
+print((full - before) >> 20, (full - process.memory_info().rss) >> 20)
+"""
+    grown, freed = map(int, run(code).split())
+    assert grown < 32 + 12
+    assert freed >= 16
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_the_host_keeps_its_affinity_and_its_heap():
+    code = """
+import os, re
+cores = os.sched_getaffinity(0)
+kept = [tok.encode_batch(["some words " * 100_000] * 8, offsets=True, threads=4) for _ in range(3)]
+print({os.sched_getaffinity(int(thread)) == cores for thread in os.listdir("/proc/self/task")})
+heaps = re.findall(r"\\[heap\\].*?VmFlags:([^\\n]*)", open("/proc/self/smaps").read(), re.DOTALL)
+print({"hg" in flags.split() for flags in heaps})
+"""
+    assert run(code).split() == ["{True}", "{False}"]
 
 
 def test_pickles_keep_the_cache_bound():

@@ -6,6 +6,7 @@ typedef struct {
     int (*watch)(void *user, const pybpe_word_state *state);
     void *user;
     pybpe_word_state state;
+    bool skips_word;
     Tokens tokens;
     U32Array ids;
 } Trace;
@@ -13,7 +14,9 @@ typedef struct {
 static bool show(Context *context, Trace *trace, const uint32_t *ids, size_t count) {
     trace->state.ids = ids;
     trace->state.count = count;
-    return trace->watch(trace->user, &trace->state) == 0 ||
+    int answer = trace->watch(trace->user, &trace->state);
+    trace->skips_word = answer == PYBPE_SKIP_WORD;
+    return answer == 0 || trace->skips_word ||
            pb_fail(context, PYBPE_INTERRUPTED, "the trace was stopped");
 }
 
@@ -50,6 +53,7 @@ static bool show_words(Context *context, void *user, const Words *words) {
         if (merges) {
             TRY(pb_bpe_symbols(context, model, scratch, word.bytes, word.size, false));
             TRY(show(context, trace, scratch->symbols.ids.items, scratch->symbols.ids.count));
+            if (trace->skips_word) continue;
         }
         tokens_clear(&trace->tokens);
         TRY(pb_model_encode(context, model, scratch, word.bytes, word.size, &trace->tokens));

@@ -195,7 +195,7 @@ bool pb_encode_part(Context *context, Worker *worker, const pybpe_encode_options
     worker->tokens_before = rows_token_count(rows);
     worker->first_token = request->part.start == 0 ? rows->ids.count : SIZE_MAX;
     worker->next_word = 0;
-    worker->counts_bytes = request->part.text->encoding == PYBPE_UTF8;
+    worker->counts_bytes = is_in_bytes(request->part.text);
     worker->word.wants_places = rows->flags & PYBPE_WANT_OFFSETS;
     worker->random = options->seed + hash_mix(request->number, GOLDEN_RATIO);
     worker->model.running_score = request->score;

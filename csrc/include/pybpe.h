@@ -349,7 +349,10 @@ typedef enum pybpe_encoding {
     PYBPE_UTF8, /* or any bytes: one that is not UTF-8 counts as a character of no class */
     PYBPE_LATIN1,
     PYBPE_UTF16, /* in this and the next, a lone surrogate counts as U+FFFD */
-    PYBPE_UTF32
+    PYBPE_UTF32,
+    /* As PYBPE_UTF8, but another thread may write to it during the call, which no other text may.
+     * It is copied a window at a time, and the worst that can happen is odd ids for this text. */
+    PYBPE_SHARED_UTF8
 } pybpe_encoding;
 
 /* For a document that was cut at seams, which of this part's ends are cuts. */
@@ -537,10 +540,14 @@ typedef struct pybpe_word_state {
     size_t position; /* of the token that it made, in `ids` */
 } pybpe_word_state;
 
+/* As the answer to a word's first state: its merges are not wanted. A word of n symbols has up to n
+ * states of up to n ids, so this saves much time on long ones. */
+#define PYBPE_SKIP_WORD 0x100
+
 /* Calls `watch` with `user` and each word's first symbols and then, for BPE, with the word after
  * each merge. A state lives until `watch` returns. `options` is optional, and there is no template
  * or truncation. Fails as pybpe_encode does, with PYBPE_MAX_UNBROKEN as the limit of the whole
- * text, or with PYBPE_INTERRUPTED once `watch` returns other than 0. */
+ * text, or with PYBPE_INTERRUPTED once `watch` returns other than 0 or PYBPE_SKIP_WORD. */
 PYBPE_API pybpe_status pybpe_trace(pybpe_encoder *encoder, const pybpe_text *text,
                                    const pybpe_encode_options *options,
                                    int (*watch)(void *user, const pybpe_word_state *state),

@@ -12,7 +12,7 @@ enum { HIGH_SURROGATE = 0xD800, LOW_SURROGATE = 0xDC00, SURROGATE_RANGE = 0x400 
 bool pb_text_check(Context *context, const pybpe_text *text) {
     if (!text->data && text->length > 0)
         return pb_fail(context, PYBPE_INVALID_ARGUMENT, "a text is NULL but not empty");
-    if (text->encoding > PYBPE_UTF32)
+    if (text->encoding > PYBPE_SHARED_UTF8)
         return pb_fail(context, PYBPE_INVALID_ARGUMENT, "%u is not a pybpe_encoding",
                        (unsigned)text->encoding);
     return true;
@@ -32,6 +32,11 @@ ALWAYS_INLINE uint32_t unit_at(const void *units, size_t width, size_t at) {
 Character pb_text_read(const pybpe_text *text, size_t at) {
     if (text->encoding == PYBPE_UTF8)
         return utf8_read((const uint8_t *)text->data + at, text->length - at);
+    if (text->encoding == PYBPE_SHARED_UTF8) {
+        uint8_t steady[4];
+        size_t size = MIN(text->length - at, sizeof steady);
+        return utf8_read(copy_few(steady, (const uint8_t *)text->data + at, size), size);
+    }
     uint32_t unit = unit_at(text->data, unit_size(text), at);
     if (unit < 0x110000 && unit - HIGH_SURROGATE >= 2 * SURROGATE_RANGE)
         return (Character){unit, 1};
@@ -262,7 +267,11 @@ size_t pb_unit_at(UnitCursor *cursor, TextView utf8, size_t byte) {
 bool pb_transcode(Context *context, const Transcoder *transcoder, const pybpe_text *text,
                   bool with_origins, Draft *draft, TextView *view) {
     *view = (TextView){text->data, text->length, NULL};
-    if (text->encoding != PYBPE_UTF8) {
+    if (text->encoding == PYBPE_SHARED_UTF8) {
+        TRY(RESET(context, draft->bytes, text->length));
+        view->bytes = text->length ? memcpy(draft->bytes.items, text->data, text->length)
+                                   : draft->bytes.items;
+    } else if (text->encoding != PYBPE_UTF8) {
         TRY(RESET(context, draft->bytes, text->length * MIN(unit_size(text) + 1, 4) + SLACK));
         view->bytes = draft->bytes.items;
         view->size = transcoder->write(transcoder, text, draft->bytes.items);

@@ -9,6 +9,10 @@ static inline size_t unit_size(const pybpe_text *text) {
     return text->encoding == PYBPE_UTF32 ? 4 : text->encoding == PYBPE_UTF16 ? 2 : 1;
 }
 
+static inline bool is_in_bytes(const pybpe_text *text) {
+    return text->encoding == PYBPE_UTF8 || text->encoding == PYBPE_SHARED_UTF8;
+}
+
 bool pb_text_check(Context *context, const pybpe_text *text);
 
 /* text[start .. end), whose inner ends count as cuts. */
@@ -25,7 +29,7 @@ typedef struct Transcoder {
 
 void pb_transcoder_start(Transcoder *transcoder, CpuLevel level);
 
-/* UTF-8 is used in place; anything else is written to `draft`. */
+/* PYBPE_UTF8 is used in place; anything else is written to `draft`. */
 bool pb_transcode(Context *context, const Transcoder *transcoder, const pybpe_text *text,
                   bool with_origins, Draft *draft, TextView *view);
 

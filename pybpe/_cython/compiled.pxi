@@ -111,6 +111,8 @@ def load_bytes(data):
     if isinstance(data, str):
         raise ArgumentTypeError("from_bytes takes bytes, not str; for a path, use from_file")
     _held = read_byte_buffer(data, &file)
+    if file.encoding == PYBPE_SHARED_UTF8:  # it must not change between being checked and being used
+        _held = read_byte_buffer(bytes(_held), &file)
     with nogil:
         status = pybpe_load_bytes(file.data, file.length, NULL, &compiled.tokenizer, &error)
     check(status, &error)

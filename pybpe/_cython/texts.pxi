@@ -43,6 +43,7 @@ cdef object read_byte_buffer(source, pybpe_text *text):
         raise ArgumentTypeError(f"a text must be str or bytes, not {type(source).__name__}{hint}")
     if not view.c_contiguous:
         return read_byte_buffer(view.tobytes(), text)
+    text.encoding = PYBPE_SHARED_UTF8  # even a read-only view may be of memory that others can write
     text.data = PyMemoryView_GET_BUFFER(view).buf
     text.length = PyMemoryView_GET_BUFFER(view).len
     return view
@@ -109,18 +110,19 @@ cdef Texts read_arrow_chunks(Texts texts, list chunks):
     cdef const int64_t *bounds
     cdef const char *data
     cdef Py_ssize_t row, size
+    cdef int64_t start, end
     texts.held = chunks
     texts.items = <pybpe_text *>allocate(sum([len(chunk[0]) for chunk in chunks]) * sizeof(pybpe_text))
     for bounds_view, data_view in chunks:
         bounds = <const int64_t *>address_of(bounds_view)
         data = <const char *>address_of(data_view)
         size = len(data_view)
+        end = bounds[0] if len(bounds_view) else 0
         for row in range(len(bounds_view) - 1):
-            if not 0 <= bounds[row] <= bounds[row + 1] <= size:
+            start, end = end, bounds[row + 1]  # each is read once, in case it changes
+            if not 0 <= start <= end <= size:
                 raise DataError(f"the Arrow array is damaged at row {texts.count}")
-            texts.items[texts.count] = pybpe_text(
-                data + bounds[row], bounds[row + 1] - bounds[row], PYBPE_UTF8, 0
-            )
-            texts.length += bounds[row + 1] - bounds[row]
+            texts.items[texts.count] = pybpe_text(data + start, end - start, PYBPE_SHARED_UTF8, 0)
+            texts.length += end - start
             texts.count += 1
     return texts

@@ -148,6 +148,7 @@ class VocabularyMethods(BaseTokenizer):
 
         Raises:
             ArgumentTypeError: The text is neither a `str` nor bytes.
+            LimitError: The states would hold too many ids, as with a word of over about 4,000 letters.
 
         Example:
             >>> [[gpt2.id_to_token(id) for id in state.ids] for state in gpt2.trace("low")]
