@@ -152,14 +152,14 @@ TARGET_AVX512 void pb_make_keys_avx512(const Words *given, const HashSeed *seed,
 TARGET_AVX512 void pb_compare_keys_avx512(const uint8_t *records, size_t count, RoundWords *round) {
     size_t deferred_count = 0;
     for (size_t first = 0; first < count; first += WORDS_PER_GROUP) {
-        uint32_t halves = 0; /* a bit for each half of a key that differs */
+        uint32_t halves = 0; /* a bit for each half of a key that is the same */
 #pragma GCC unroll 4
         for (size_t i = 0; i < WORDS_PER_GROUP; i += 4) {
             __m512i stored = load_four(records, round->records + first + i);
             __m512i wanted = _mm512_load_si512(round->keys + first + i);
-            halves |= (uint32_t)_mm512_cmpneq_epi64_mask(stored, wanted) << 2 * i;
+            halves |= (uint32_t)_mm512_cmpeq_epi64_mask(stored, wanted) << 2 * i;
         }
-        __mmask16 differ = (__mmask16)_pext_u32(halves | halves >> 1, 0x55555555);
+        __mmask16 differ = (__mmask16)_pext_u32(~(halves & halves >> 1), 0x55555555);
         deferred_count += list_words(round->deferred.items + deferred_count, first,
                                      differ & words_in_group(first, count));
     }

@@ -27,3 +27,6 @@ static inline simde__m512i load_some_bytes(uint64_t wanted, const void *bytes) {
 }
 #undef _mm512_maskz_loadu_epi8
 #define _mm512_maskz_loadu_epi8 load_some_bytes
+#undef _mm512_maskz_loadu_epi32
+#define _mm512_maskz_loadu_epi32(wanted, numbers)                                                  \
+    load_some_bytes(_pdep_u64(wanted, 0x1111111111111111) * 0xF, numbers)
