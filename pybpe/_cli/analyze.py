@@ -11,7 +11,7 @@ import click
 from pybpe._analysis import DEFAULT_DIM, analyze
 from pybpe._analysis.result import format_of
 from pybpe._cli import options
-from pybpe._corpus.finding import find_sources
+from pybpe._corpus.documents import Corpus
 from pybpe._corpus.sources import STANDARD_INPUT
 
 
@@ -24,7 +24,7 @@ def parse_sizes(_context: click.Context, _option: click.Parameter, text: str | N
     return [int(match[1]) * (1000 if match[2] else 1) for match in matches if match]
 
 
-def group_files(arguments: tuple[str, ...], each_file: bool) -> dict[str, list[str]]:
+def group_files(arguments: tuple[str, ...], each_file: bool, reading: dict[str, Any]) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
     for argument in dict.fromkeys(arguments):
         named = re.fullmatch(r"([^=/]+)=(.+)", argument)
@@ -33,7 +33,7 @@ def group_files(arguments: tuple[str, ...], each_file: bool) -> dict[str, list[s
         elif argument == STANDARD_INPUT:
             groups["standard input"] = [argument]
         else:
-            paths = [source.path for source in find_sources(argument)] if each_file else [argument]
+            paths = [s.path for s in Corpus(files=argument, **reading).sources] if each_file else [argument]
             groups.update((path, [path]) for path in paths)
     return groups
 
@@ -87,8 +87,9 @@ def command(
     saves = output not in (None, "-") and not as_json
     if output and saves:
         format_of(output, has_both_tables=bool(tokenizers and sizes))
-    groups = group_files(files, each_file)
-    inputs = [source.path for paths in groups.values() for path in paths for source in find_sources(path)]
+    groups = group_files(files, each_file, reading)
+    corpora = [Corpus(files=paths, **reading) for paths in groups.values()]
+    inputs = [source.path for corpus in corpora for source in corpus.sources]
     options.refuse_to_replace(output, inputs)
 
     analysis = analyze(tokenizers, groups, sizes=sizes, dim=dim, **reading)
@@ -97,4 +98,5 @@ def command(
     else:
         with options.open_output(output) as out:
             out.write(f"{analysis.to_json() if as_json else analysis}\n".encode())
+    options.report_reading(*corpora)
     options.report_skipped(analysis.skipped)

@@ -210,9 +210,9 @@ def report_skipped(count: int) -> None:
         say(f"skipped {counted(count, 'bad records')}")
 
 
-def report_reading(corpus: Corpus) -> None:
+def report_reading(*corpora: Corpus) -> None:
     """Says how the files were read, unless there was just one, which the user has looked at."""
-    if len(corpus.sources) + len(corpus.left_out) > 1:
-        files = [(source.name, source.format) for source in corpus.sources]
-        say(describe_reading(files, corpus.field, corpus.separator))
-    report_skipped(corpus.skipped)
+    files = [(source.name, source.format) for corpus in corpora for source in corpus.sources]
+    if len(files) > 1 or any(corpus.left_out for corpus in corpora):
+        say(describe_reading(files, corpora[0].field, corpora[0].separator))
+    report_skipped(sum(corpus.skipped for corpus in corpora))

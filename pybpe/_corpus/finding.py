@@ -151,12 +151,6 @@ class Finder:
         return others
 
 
-def find_sources(path: str) -> list[Source]:
-    finder = Finder()
-    finder.add(path)
-    return finder.sources
-
-
 def _portable_order(found: Found) -> str:
     return found[1].path.replace(os.sep, "/")  # a backslash sorts after digits and capitals, a slash before
 

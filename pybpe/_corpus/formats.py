@@ -23,9 +23,11 @@ FORMAT_OF_SUFFIX = {
     **dict.fromkeys((".parquet", ".parq", ".pq"), "parquet"),
     ".csv": "csv",
     ".tsv": "tsv",
+    ".tab": "tsv",
 }
 CODEC_OF_SUFFIX = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bzip2", ".xz": "xz"}
 HEAD_BYTES = 1 << 13
+HUGE_LINE = 1 << 20
 MAX_CONTROL_SHARE = 0.02  # random bytes have a tenth, and text next to none
 
 _PART_NUMBER = re.compile(r"([-._](part|of)?[-_]?\d{1,20}){1,4}$")  # as in c4.json-00000-of-01024
@@ -73,14 +75,18 @@ def why_not_text(start: bytes, separator: bytes = b"") -> str | None:
     return "binary data or UTF-16; save it as UTF-8, or pass --input-format bytes"
 
 
-def format_of_records(start: bytes, field: str) -> str | None:
+def format_of_records(name: str, start: bytes, field: str) -> str | None:
     """The format of a file that its name calls text, if it starts as records do."""
     key = re.escape(field.encode())
     if re.match(rb'\s*(\[\s*)?\{\s*"', start):
         has_field = re.search(rb'[{,]\s*"%b"\s*:\s*"' % key, start)
-        if has_field or re.match(rb'\s*\{[^\n]*\}\s*\n\s*\{\s*"', start):
+        is_one_huge_line = len(start) > HUGE_LINE and b"\n" not in start
+        if has_field or is_one_huge_line or re.match(rb'\s*\{[^\n]*\}\s*\n\s*\{\s*"', start):
             return "jsonl"
     header, line_end, _ = start[:HEAD_BYTES].partition(b"\n")
+    inner_suffix = re.search(r"\.([ct]sv)[-._]", os.path.basename(name).lower())  # as in a.csv.bak
+    if inner_suffix and re.search(rb"[,;\t]\S", header):
+        return inner_suffix[1]
     if line_end and field.encode().lower() in header.lower():
         for delimiter, format in ((b"\t", "tsv"), (b",", "csv"), (b";", "csv")):
             cells = [cell.strip(b'"\r').lower() for cell in header.split(delimiter)]

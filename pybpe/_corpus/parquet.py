@@ -16,8 +16,6 @@ from pybpe.errors import DataError, Error, UnsupportedError
 
 # A file does not say where its long rows are, and they may lie together, so few are decoded at a time.
 ROWS_A_STEP = 16
-SMALL_COLUMN_BYTES = 1 << 20  # a column that is smaller in some row group is decoded in longer steps
-ROWS_A_LONG_STEP = 128
 
 
 @contextmanager
@@ -84,8 +82,7 @@ def _rows_a_step(file: Any, index: int, field: str) -> int:
     group = file.metadata.row_group(index)
     columns = map(group.column, range(group.num_columns))
     size: int = sum(column.total_uncompressed_size for column in columns if column.path_in_schema == field)
-    most = ROWS_A_LONG_STEP if size < SMALL_COLUMN_BYTES else ROWS_A_STEP
-    return min(int(group.num_rows) * BATCH_BYTES // max(size, 1) + 1, most)
+    return min(int(group.num_rows) * BATCH_BYTES // max(size, 1) + 1, ROWS_A_STEP)
 
 
 def _check_column(source: Source, schema: Any, field: str) -> None:

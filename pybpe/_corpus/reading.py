@@ -61,7 +61,11 @@ def read_source(
 
 
 def _refuse_records_as_text(source: Source, start: bytes, field: str) -> None:
-    if source.format == "text" and not source.format_is_given and (format := format_of_records(start, field)):
+    if (
+        source.format == "text"
+        and not source.format_is_given
+        and (format := format_of_records(source.name, start, field))
+    ):
         raise DataError(
             f"{source.name}: this looks like {FORMAT_NAMES[format]}; pass --input-format {format} to read "
             "its records, or --input-format text to take it as it is"

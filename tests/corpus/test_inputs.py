@@ -89,6 +89,7 @@ def test_records_under_numbered_names(tmp_path, name):
         (b'\n{"body": 1}\r\n{"body": 2}', "jsonl"),
         (b'[\n {\n  "text": "one"\n }\n]', "jsonl"),
         (b'"id","Text"\r\n1,one\r\n', "csv"),
+        pytest.param(b'{"body": "' + b"a" * 3 * BATCH_BYTES + b'"}', "jsonl", id="huge"),
         (b"text\tlabel\none\t1\n", "tsv"),
     ],
 )
@@ -97,6 +98,11 @@ def test_records_are_not_taken_for_prose(tmp_path, data, format):
     with pytest.raises(errors.DataError, match=f"pass --input-format {format}"):
         read(path, skip_bad=True)
     assert read(path, input_format="text") == [data.decode()]
+
+
+def test_a_table_under_a_longer_name_is_not_prose(tmp_path):
+    with pytest.raises(errors.DataError, match="pass --input-format csv"):
+        read(write(tmp_path / "a.csv.part_aa", b"id,body\n1,one\n"))
 
 
 @pytest.mark.parametrize("text", ['{"a": 1}\n', "Images, text, sound\nmore\n", "\ttext\n", "\x1b[1ma\0\n"])

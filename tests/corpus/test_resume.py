@@ -5,6 +5,7 @@ import resource
 import subprocess
 import sys
 
+import pyarrow.parquet
 import pytest
 
 from asv_bench.benchmarks.data import vocabulary
@@ -111,3 +112,19 @@ def test_memory_does_not_grow_with_one_huge_document(tmp_path_factory, tmp_path,
     assert peak_kib < 200_000
     for path in tmp_path.glob("*.bin"):
         os.remove(path)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("use_dictionary", [False, True])
+def test_parquet_with_long_rows_together_is_read_a_few_rows_at_a_time(tmp_path, use_dictionary):
+    book = pyarrow.array(["a long book " * 42_000])
+    column = pyarrow.chunked_array([pyarrow.array(["short"] * 20_000), *[book] * 600])
+    path = tmp_path / "a.parquet"
+    pyarrow.parquet.write_table(pyarrow.table({"text": column}), path, use_dictionary=use_dictionary)
+    code = (
+        "import sys; from pybpe._corpus.documents import Corpus;"
+        "print(sum(len(batch.texts) for batch in Corpus(files=sys.argv[1]).batches()));"
+        "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    )
+    documents, peak_kib = map(int, subprocess.check_output([sys.executable, "-c", code, path]).split())
+    assert documents == 20_600 and peak_kib < 250_000

@@ -147,7 +147,7 @@ def test_the_command(run, tmp_path):
     assert rows("en", "--each-file") == [("en/a.txt", 2), ("en/b.jsonl", 1)]
     done = run(*analyze, "en")
     assert done.stdout.split("\n")[3].split()[:4] == ["en", "gpt2.json", "3", "1.00/word"]
-    assert done.stderr == "pybpe: skipped 1 bad record\n"
+    assert done.stderr.endswith("as JSON Lines (field 'text')\npybpe: skipped 1 bad record\n")
     assert "also an input" in run(*analyze, "en", "-o", "en/a.txt", status=1).stderr
     (tmp_path / "mine.json").write_bytes(vocabulary("gpt2.json").read_bytes())
     assert "also an input" in run("analyze", "-t", "mine.json", "en", "-o", "mine.json", status=1).stderr
