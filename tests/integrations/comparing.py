@@ -26,7 +26,7 @@ def load(name, **options):
 
 
 def restore_originals():
-    """Only transformers' own code runs from now on, even if another test's accelerated tokenizer is still alive."""
+    """Only transformers' own code runs from now on, even for a tokenizer that was accelerated."""
     methods.uninstall()
 
 
