@@ -13,7 +13,7 @@ enum {
     LARGEST_TABLE = 1 << 30,
     GROWTH = 4,
     TABLE_BYTES_PER_UNIT = 16, /* of a text that is expected */
-    TABLE_BYTES_PER_SLOT = 32  /* at most; a record takes as many, so some slots stay empty */
+    TABLE_BYTES_PER_SLOT = 24  /* at most; this keeps about two thirds of the slots empty */
 };
 
 void pb_cache_start(Cache *cache, size_t bound) {

@@ -6,7 +6,9 @@
  *
  * A record is written whole, and then published by one store to the index. It never changes or
  * moves, so whoever sees the slot may read it. Two threads that race for a slot can lose a word,
- * which is then encoded again. A table has a fixed size; cache.h says what follows a full one. */
+ * which is then encoded again. While a word is being encoded its slot holds a claim, so that other
+ * threads do their other words first. A table has a fixed size; cache.h says what follows a full
+ * one. */
 #pragma once
 
 #include <stdatomic.h>
@@ -57,6 +59,7 @@ typedef struct CacheTable {
 } CacheTable;
 
 ALWAYS_INLINE uint32_t tag_of_hash(uint32_t hash) { return hash >> 27; }
+ALWAYS_INLINE uint32_t claim_of_hash(uint32_t hash) { return UNCACHED_RECORD | tag_of_hash(hash); }
 ALWAYS_INLINE uint32_t record_in_slot(uint32_t slot) { return slot & -(uint32_t)RECORD_ALIGNMENT; }
 
 /* A word's first slot, in bytes from the start of the index. */
@@ -104,15 +107,29 @@ ALWAYS_INLINE bool record_holds(const Record *record, WordKey key, TextView word
     return true;
 }
 
-/* Returns the word's record, or EMPTY_RECORD. Then `*free_slot` is where to publish one: if its
- * line is full, in the place of another word. */
+/* Fetches the record that table_find will most likely read. */
+ALWAYS_INLINE void table_prefetch(const CacheTable *table, uint32_t hash) {
+    uint32_t likely = EMPTY_RECORD;
+#pragma GCC unroll 4
+    for (size_t tries = 4; tries-- > 0;) {
+        uint32_t slot =
+            atomic_load_explicit(slot_of_hash(table, hash, tries), memory_order_relaxed);
+        likely = slot % RECORD_ALIGNMENT == tag_of_hash(hash) ? slot : likely;
+        __asm__("" : "+r"(likely)); /* keeps this from becoming a branch */
+    }
+    __builtin_prefetch(table->records + likely);
+    __builtin_prefetch(table->records + likely + RECORD_ALIGNMENT);
+}
+
+/* Returns the word's record, or EMPTY_RECORD. Then `*free_slot` is where to publish one: an empty
+ * slot, one that is claimed for such a hash or, if the line is full, another word's. */
 ALWAYS_INLINE uint32_t table_find(const CacheTable *table, uint32_t hash, WordKey key,
                                   TextView word, Slot **free_slot) {
     ASSERT(word.size <= LONGEST_CACHED);
     for (size_t tries = 0; tries < SLOTS_PER_LINE; tries++) {
         *free_slot = slot_of_hash(table, hash, tries);
         uint32_t slot = atomic_load_explicit(*free_slot, memory_order_acquire);
-        if (slot == 0) break;
+        if (slot == 0 || slot == claim_of_hash(hash)) break;
         if (slot % RECORD_ALIGNMENT == tag_of_hash(hash) &&
             record_holds(record_at(table, record_in_slot(slot)), key_in_record(key, word.size),
                          word))

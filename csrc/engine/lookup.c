@@ -76,6 +76,8 @@ static bool answer_misses(Context *context, Lookup *lookup, const Model *model,
     WordQuery queries[MISSES_PER_BATCH];
     MissIds *asked[MISSES_PER_BATCH];
     size_t query_count = 0;
+    for (size_t i = 0; lookup->old && i < lookup->miss_count; i++)
+        table_prefetch(lookup->old, round->hashes[lookup->misses[i]]);
     for (size_t i = 0; i < lookup->miss_count; i++) {
         uint32_t number = lookup->misses[i], found = EMPTY_RECORD;
         TextView word = word_at(lookup->words, number);
@@ -140,31 +142,44 @@ static bool list_miss(Lookup *lookup, uint32_t number) {
     return true;
 }
 
+/* False if another thread seems to be at the word. Nobody waits for a claim, so it is no harm if
+ * one is lost, or is never followed by a record. */
+static bool claim(Slot *slot, uint32_t hash) {
+    if (atomic_load_explicit(slot, memory_order_relaxed) == claim_of_hash(hash)) return false;
+    atomic_store_explicit(slot, claim_of_hash(hash), memory_order_relaxed);
+    return true;
+}
+
 /* Gives each deferred word its record. A new word that comes again before its batch has been added
- * is deferred once more. */
+ * is deferred once more. So is one that another thread has claimed, for as long as there is other
+ * work to do meanwhile. */
 NEVER_INLINE bool find_deferred(Context *context, Lookup *lookup, const Model *model,
                                 ModelScratch *scratch) {
     RoundWords *round = &lookup->round;
     lookup->miss_count = 0;
-    /* A word that has not come again by now is rare, and not worth a second look-up for each miss.
+    /* A word that has not come again by now is too rare to be worth a second look-up of each miss.
      */
     if (lookup->old && table_used(lookup->young) > 2 * lookup->old->capacity) lookup->old = NULL;
-    while (round->deferred.count > 0) {
+    for (size_t i = 0; i < round->deferred.count; i++)
+        table_prefetch(lookup->young, round->hashes[round->deferred.items[i]]);
+    for (bool heeds_claims = true; round->deferred.count > 0;) {
         size_t count = round->deferred.count, again = 0;
         for (size_t i = 0; i < count; i++) {
-            uint32_t number = round->deferred.items[i], found = UNCACHED_RECORD;
+            uint32_t number = round->deferred.items[i], hash = round->hashes[number];
             TextView word = word_at(lookup->words, number);
-            Slot *unused;
-            if (LIKELY(word.size <= LONGEST_CACHED))
-                found = table_find(lookup->young, round->hashes[number], round->keys[number], word,
-                                   &unused);
-            round->records[number] = found == EMPTY_RECORD ? UNCACHED_RECORD : found;
+            round->records[number] = UNCACHED_RECORD;
+            if (UNLIKELY(word.size > LONGEST_CACHED)) continue;
+            Slot *slot;
+            uint32_t found = table_find(lookup->young, hash, round->keys[number], word, &slot);
+            if (found != EMPTY_RECORD) round->records[number] = found;
             if (found != EMPTY_RECORD || lookup->is_full) continue;
-            if (!list_miss(lookup, number)) round->deferred.items[again++] = number;
+            bool is_mine = claim(slot, hash) || !heeds_claims;
+            if (!is_mine || !list_miss(lookup, number)) round->deferred.items[again++] = number;
             if (lookup->miss_count == MISSES_PER_BATCH)
                 TRY(add_misses(context, lookup, model, scratch));
         }
         TRY(lookup->miss_count == 0 || add_misses(context, lookup, model, scratch));
+        heeds_claims = again < count;
         round->deferred.count = again;
     }
     return true;
