@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from threading import Condition
 from typing import Any
 from unittest.mock import patch
 
@@ -28,15 +29,16 @@ from pybpe._shards.writer import ShardWriter
 from .data import documents, vocabulary
 
 SAMPLE_BYTES = 100_000_000
-FILES = 4
-ROUNDS = 3
+FILES = 8
+ROUNDS = 5
 # The calls that release the GIL and hold no lock of the whole job. Each file is read by one thread at a
 # time and each shard written by one, but several files and several shards go side by side.
 PARALLEL_STAGES = {
-    "read": [(Stream, "_read_block")],
+    "read": [(Stream, "_read_block"), (os, "stat")],
     "parse": [(jsonl, "parse_lines")],
     "encode": [(batch, "encode_cut_texts"), (task, "pack_documents")],
     "write": [(ShardWriter, "_append"), (FolderDraft, "publish")],
+    "wait": [(Condition, "wait")],
     "shelve": [(Shelf, "put"), (Shelf, "get")],
 }
 
@@ -121,16 +123,17 @@ class Scaling:
         return one / two
 
 
-def main(path: str) -> None:
+def main(path: str, kinds: list[str]) -> None:
     with TemporaryDirectory() as folder:
         write_corpus(Path(folder), Path(path).read_bytes())
-        for files in Scaling.params:
+        for files in kinds or Scaling.params:
             Scaling().setup(folder, files)
             one, two = seconds_on_one_core_and_two(Path(folder, files))
-            shares = shares_of_stages(Path(folder, files))
+            rounds = [shares_of_stages(Path(folder, files)) for _ in range(ROUNDS)]
+            shares = {stage: median(each[stage] for each in rounds) for stage in rounds[0]}
             print(f"{files}: {one:.2f} s on one core, {two:.2f} s on two, {one / two:.2f}x;", end=" ")
             print(", ".join(f"{stage} {share:.1f}%" for stage, share in shares.items()))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])  # a file of JSON Lines
+    main(sys.argv[1], sys.argv[2:])  # a file of JSON Lines, and then perhaps "plain" or "gzip"

@@ -206,6 +206,10 @@ def _joined(batches: Iterator[tuple[int, Batch]]) -> Iterator[Batch]:
     group: list[tuple[int, Batch]] = []
     weight = 0
     for source, batch in batches:
+        if not group and batch.texts and batch.size >= BATCH_BYTES:
+            batch.ends_of_sources.append((source, len(batch.texts)))
+            yield batch
+            continue
         group.append((source, batch))
         weight += batch.text_size + len(batch.texts) + 1
         if batch.cut_after or weight >= BATCH_BYTES // 4:

@@ -12,7 +12,7 @@ from pybpe._corpus.stream import Stream
 from pybpe._corpus.text import cut_documents
 from pybpe.errors import DataError, LimitError
 
-LONG_LINE = 4 * BATCH_BYTES  # a longer one is unescaped in place, and encoded in parts
+LONG_LINE = 4 * BATCH_BYTES  # a longer one that spans blocks is unescaped in place, and encoded in parts
 AS_LINES = " (read as JSON Lines, one object a line; --input-format chooses another format)"
 _ONE_VALUE = re.compile(rb'\s*(\[\s*\{|\{[ \t\r]*\n\s*")')  # an array of records, or an indented object
 

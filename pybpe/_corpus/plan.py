@@ -14,7 +14,7 @@ from pybpe._corpus.text import Separator, late_seam
 from pybpe._support.files import naming
 from pybpe._support.urls import is_web
 
-SECTION_COUNT = 32  # aimed at, within these sizes
+SECTION_COUNT = 16  # aimed at, within these sizes
 MIN_SECTION_BYTES = 1 << 18
 MIN_REMOTE_SECTION_BYTES = 1 << 21  # each costs requests
 MAX_SECTION_BYTES = 1 << 26

@@ -16,11 +16,11 @@ from pybpe.errors import DataError
 
 # Each block takes some 0.2 ms in Python, which only one thread can run at a time. This keeps that short
 # beside the block's parsing and encoding. A pipe's blocks stay small, as they may be slow to fill.
-RECORD_BLOCK_BYTES = 4 * BATCH_BYTES
+RECORD_BLOCK_BYTES = 6 * BATCH_BYTES
 
 # glibc gives freed memory back to the system once it exceeds twice the largest block freed so far, and
 # the next batch would fault it in again. Freeing one untouched block lifts that limit over a batch's needs.
-bytes(4 * RECORD_BLOCK_BYTES)
+bytes(3 * RECORD_BLOCK_BYTES)
 
 
 def read_source(

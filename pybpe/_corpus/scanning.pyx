@@ -19,7 +19,11 @@ def count_utf8_bytes(text):
 def count_line_ends(text):
     """As `text.count(b"\\n")`, but vectorized."""
     view = memoryview(text).cast("B")
-    return line_ends_in(<const uint8_t *>address_of(view), len(view))
+    cdef const uint8_t *data = <const uint8_t *>address_of(view)
+    cdef size_t count, size = len(view)
+    with nogil:
+        count = line_ends_in(data, size)
+    return count
 
 
 def unpack_texts(bounds, data):

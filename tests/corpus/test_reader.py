@@ -248,7 +248,8 @@ def test_blocks_may_end_anywhere(tmp_path_factory, tok, whole, separator, block_
 
 
 @pytest.mark.parametrize("ascii_only", [True, False])
-def test_a_long_record_comes_in_parts(tmp_path, tok, ascii_only):
+def test_a_long_record_comes_in_parts(tmp_path, monkeypatch, tok, ascii_only):
+    monkeypatch.setattr(reading, "RECORD_BLOCK_BYTES", BATCH_BYTES)
     long = '😀 "é" \\ 日本\n' * (jsonl.LONG_LINE // 12)
     lines = [json.dumps({"text": text}, ensure_ascii=ascii_only) for text in ("one", long, "two")]
     corpus = Corpus(files=write(tmp_path / "a.jsonl", "\n".join(lines).encode()))
