@@ -155,14 +155,16 @@ ALWAYS_INLINE Vector is_ascii_letter(Vector bytes) { return (Vector)((bytes | 0x
 ALWAYS_INLINE Vector leads_two_bytes(Vector bytes) { return (Vector)(bytes - 0xC2 < 0xE0 - 0xC2); }
 
 /* Which of 16 places are worth a look-up. Those inside a character are not, nor those before a
- * letter of an alphabet that follows another or the mark for a space, which are seldom apart. */
+ * letter of an alphabet that follows another or the mark for a space, nor those inside a run of
+ * one character. These are seldom apart. */
 ALWAYS_INLINE uint64_t find_candidates(const uint8_t *at) {
     Vector next = vector_load(at), last = vector_load(at - 1);
     Vector after_mark = (Vector)((vector_load(at - 3) == 0xE2) & (last == 0x81));
     Vector after_letter = is_ascii_letter(last) | leads_two_bytes(vector_load(at - 2));
     Vector before_letter = is_ascii_letter(next) | leads_two_bytes(next);
     Vector inside = (Vector)((next & 0xC0) == 0x80);
-    return vector_mask(~(inside | (before_letter & (after_letter | after_mark))));
+    Vector in_run = (Vector)(next == last) | (after_mark & (Vector)(next == 0xE2));
+    return vector_mask(~(inside | in_run | (before_letter & (after_letter | after_mark))));
 }
 
 /* The candidates among up to 64 places from `at` on, before `end`. */
