@@ -21,6 +21,7 @@ def run(page, tmp_path):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
 
 
+@pytest.mark.posix("shell")
 @pytest.mark.network
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
@@ -34,6 +35,7 @@ def page_of(tmp_path, *blocks):
     return page
 
 
+@pytest.mark.posix("shell")
 def test_examples_share_a_folder_and_their_names(tmp_path):
     page = page_of(
         tmp_path,
@@ -49,6 +51,7 @@ def test_examples_share_a_folder_and_their_names(tmp_path):
     assert (tmp_path / "product").read_text() == "42\n"
 
 
+@pytest.mark.posix("shell")
 @pytest.mark.parametrize(
     "blocks",
     [

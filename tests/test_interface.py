@@ -58,6 +58,7 @@ def test_the_example_runs(name, example_names, tmp_path, monkeypatch):
     assert attempted and not failed
 
 
+@pytest.mark.skipif(not any(PACKAGE.rglob("*.pyx")), reason="a wheel has no Cython sources")
 def test_cython_imports_only_the_lowest_layers():
     """import-linter holds the Python modules to their layers, but cannot read Cython."""
     sources = [path for suffix in ("pyx", "pxi", "pxd") for path in PACKAGE.rglob(f"*.{suffix}")]

@@ -74,6 +74,7 @@ def test_a_signal_is_noticed_at_any_moment_and_ends_the_call(name):
     assert time.process_time() - start < delay + BOUND
 
 
+@pytest.mark.posix("timers")
 @pytest.mark.parametrize("kind", ["dna", "marks"])
 @pytest.mark.parametrize("name", ["gpt2.json", "modernbert.json", "t5.json"])
 def test_a_signal_is_noticed_in_an_unbroken_run_of_10_mb(name, kind):

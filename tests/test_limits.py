@@ -18,6 +18,7 @@ def test_a_text_with_no_seam():
         Tokenizer.from_file(FIXTURE).count(text)
 
 
+@pytest.mark.posix("sparse files")
 @pytest.mark.parametrize("name", ["a.pybpe", "tokenizer.json", "a.model", "a.tiktoken"])
 def test_a_tokenizers_file(name, tmp_path):
     with (tmp_path / name).open("wb") as file:

@@ -30,16 +30,14 @@ target_compile_options(support PUBLIC -Wall -Wextra)
 target_compile_definitions(support PUBLIC
   FIXTURE_FOLDER="${PROJECT_SOURCE_DIR}/../fixtures" WITH_PCRE2=$<BOOL:${PYBPE_PCRE2}>)
 
-foreach(test allocation arguments bound encoding files hashing interruption threads training)
+foreach(test allocation arguments bound encoding files hashing interruption threads training
+             transcoding)
   add_executable(${test} ${test}.c)
   target_link_libraries(${test} PRIVATE support)
 endforeach()
-target_include_directories(hashing PRIVATE ${core})
-target_include_directories(threads PRIVATE ${core})
-
-add_executable(transcoding transcoding.c)
-target_link_libraries(transcoding PRIVATE support)
-target_include_directories(transcoding PRIVATE ${core})
+foreach(test hashing threads transcoding) # these look inside the library
+  target_include_directories(${test} PRIVATE ${core})
+endforeach()
 
 if(SANITIZE_MEMORY)
   foreach(target decode encode load train)

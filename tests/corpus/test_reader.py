@@ -52,7 +52,7 @@ def test_a_folder_is_read_in_order_without_hidden_files(tmp_path):
 
 @pytest.mark.parametrize("name", ["missing.txt", "*.none", "."])
 def test_no_files_is_an_error(tmp_path, name):
-    with pytest.raises(errors.MissingFileError, match=str(tmp_path)):
+    with pytest.raises(errors.MissingFileError, match=tmp_path.name):
         Corpus(files=f"{tmp_path}/{name}")
 
 

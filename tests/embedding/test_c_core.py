@@ -5,10 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.embedding.toolchain import ROOT, cmake_build, need, need_pcre2, need_to_build, run
+from tests.embedding.toolchain import (
+    C_TESTS,
+    PROGRAMS,
+    cmake_build,
+    need,
+    need_pcre2,
+    need_to_build,
+    run,
+)
 
-C_TESTS = ROOT / "tests" / "c"
-PROGRAMS = ["allocation", "arguments", "encoding", "files", "hashing", "interruption", "threads", "training"]
 FUZZ_SECONDS = 5
 
 
@@ -54,7 +60,7 @@ def test_under_thread_sanitizer(thread_build, program, tmp_path):
     run(thread_build / program, cwd=tmp_path, TSAN_OPTIONS="halt_on_error=1")
 
 
-@pytest.mark.parametrize("program", ["arguments", "encoding", "files", "training"])
+@pytest.mark.parametrize("program", ["arguments", "encoding", "files", "threads", "training", "transcoding"])
 def test_on_aarch64_without_pcre2(arm_build, program, tmp_path):
     levels = run("qemu-aarch64", arm_build / program, cwd=tmp_path).split()
     assert levels == (["portable", "neon"] if program == "encoding" else [])

@@ -121,18 +121,3 @@ def test_library_has_no_mutable_globals(prefix):
     sections = set(re.findall(r" O (\S+)", table))
     assert ".rodata" in sections
     assert [name for name in sections if not name.startswith((".rodata", ".data.rel.ro"))] == []
-
-
-def test_mingw_builds_both_libraries_and_the_examples(tmp_path):
-    need("x86_64-w64-mingw32-gcc")
-    options = [
-        "-DCMAKE_SYSTEM_NAME=Windows",
-        "-DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc",
-        "-DCMAKE_C_FLAGS=-Werror",
-        "-DCMAKE_BUILD_TYPE=Debug",
-        f"-DCMAKE_INSTALL_PREFIX={tmp_path}/prefix",
-    ]
-    run("cmake", "--install", cmake_build(ROOT / "csrc", tmp_path / "library", *options, "-DPYBPE_PCRE2=OFF"))
-    cmake_build(ROOT / "csrc" / "examples", tmp_path / "examples", *options)
-    headers = run("x86_64-w64-mingw32-objdump", "-p", tmp_path / "prefix" / "bin" / "libpybpe.dll")
-    assert set(re.findall(r"\[ *\d+\] (p\w+)\n", headers)) == DECLARED

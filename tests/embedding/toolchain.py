@@ -9,6 +9,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
+C_TESTS = ROOT / "tests" / "c"
+PROGRAMS = sorted(path.stem for path in C_TESTS.glob("*.c") if b"int main(" in path.read_bytes())
 
 
 def lacking(what):

@@ -34,5 +34,5 @@ def test_a_pipe_is_written_to_and_not_replaced():
 
 
 def test_a_missing_folder_is_named(tmp_path):
-    with pytest.raises(MissingFileError, match="nowhere/a: "), write_whole(tmp_path / "nowhere/a"):
+    with pytest.raises(MissingFileError, match="nowhere.a: "), write_whole(tmp_path / "nowhere/a"):
         pass

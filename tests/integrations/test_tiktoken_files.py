@@ -117,6 +117,7 @@ assert pickle.loads(stored).tokenizer.encode("a") == [97]
 
 
 def test_patching_serves_imports_plugins_and_pickles(tmp_path):
+    pytest.importorskip("tiktoken")  # for the child process
     (tmp_path / "tiktoken_ext").mkdir()
     (tmp_path / "tiktoken_ext/tiny.py").write_text(PLUGIN)
     run = subprocess.run([sys.executable, "-c", PATCHED], cwd=tmp_path, capture_output=True, text=True)

@@ -11,6 +11,12 @@ from tests.platforms.targets import ROOT, TARGETS
 from tests.platforms.wheels import build_wheel
 
 NAMES = ["windows", "macos", "aarch64", "manylinux", "musl"]
+# pytest's arguments, for each run. Files and processes differ most on Windows, so it also gets real corpora.
+OFFLINE = ["--offline"]
+WINDOWS_RUNS = [
+    [*OFFLINE, "--ignore=tests/corpus"],
+    ["tests/corpus", "tests/explorer/test_server.py", "--numprocesses=2"],
+]
 START = time.monotonic()
 
 
@@ -36,16 +42,16 @@ def check(target, pytest_arguments):
         announce(target, "comparing with the native build")
         check_results(python)
         announce(target, "the tests that need no reference library")
-        python("-m", "pytest", "--quiet", "-p", "tests.platforms.skip_missing", *pytest_arguments, show=True)
+        usual_runs = WINDOWS_RUNS if target.system == "windows" else [OFFLINE]
+        for arguments in usual_runs if pytest_arguments is None else [pytest_arguments]:
+            python("-m", "pytest", "--quiet", "-p", "tests.platforms.skip_missing", *arguments, show=True)
     announce(target, "done")
 
 
 def main():
     parser = argparse.ArgumentParser(".ci/platforms", description=__doc__)
     parser.add_argument("names", nargs="+", choices=NAMES)
-    parser.add_argument(
-        "--pytest", type=shlex.split, default="--offline", help="arguments for pytest (default: %(default)s)"
-    )
+    parser.add_argument("--pytest", type=shlex.split, help="arguments for pytest, instead of the usual ones")
     arguments = parser.parse_args()
     for target in TARGETS:
         if target.name.partition("-")[0] in arguments.names:

@@ -1,6 +1,7 @@
 """What can be known of a wheel without running it."""
 
 import re
+import shutil
 import sys
 import tempfile
 import zipfile
@@ -26,9 +27,20 @@ def check_wheel(target, wheel):
                 exports = inspect_pe(module) if target.system == "windows" else inspect_mach_o(target, module)
                 assert exports >= (FUNCTIONS if module.name.startswith("_core.") else set()), module
         if target.system == "linux":
-            run(sys.executable, "-m", "auditwheel", "repair", "--plat", target.tag, "-w", folder, wheel)
+            run(sys.executable, "-m", "auditwheel", "repair", "-w", folder, untagged(target, wheel, folder))
             (repaired,) = Path(folder).glob("*.whl")
+            assert target.tag in repaired.name, repaired.name  # auditwheel adds the widest tag that fits
             assert not any(".libs/" in name for name in zipfile.ZipFile(repaired).namelist())
+
+
+def untagged(target, wheel, folder):
+    """A copy that claims no more than Linux, so that auditwheel's verdict is its own."""
+    (Path(folder) / "plain").mkdir()
+    copy = shutil.copy(wheel, Path(folder, "plain"))
+    tag = "linux_" + target.zig.partition("-")[0]
+    return Path(
+        folder, "plain", run(sys.executable, "-m", "wheel", "tags", "--platform-tag", tag, copy).strip()
+    )
 
 
 def inspect_pe(module):

@@ -19,21 +19,18 @@ def skip(needed):
     pytest.skip(f"needs {needed}", allow_module_level=True)
 
 
-class Missing:
-    """Stands for a package that is not installed, and for everything in it."""
+class Missing(type):
+    """A class that stands for a package which is not installed, and for everything in it."""
 
-    def __init__(self, package):
-        self._package = package
-
-    def __getattr__(self, name):
+    def __getattr__(cls, name):
         if name.startswith(("__", "_pytest", "pytest")):  # pytest is looking for tests and fixtures
             raise AttributeError(name)
-        return self
+        return cls
 
-    def __call__(self, *arguments, **options):
-        skip(self._package)
+    def __call__(cls, *arguments, **options):
+        skip(cls._package)
 
-    __getitem__ = __instancecheck__ = __iter__ = __mro_entries__ = __call__
+    __getitem__ = __instancecheck__ = __iter__ = __call__
 
 
 def import_or_stand_in(name, globals=None, locals=None, fromlist=(), level=0):
@@ -42,9 +39,9 @@ def import_or_stand_in(name, globals=None, locals=None, fromlist=(), level=0):
     except ModuleNotFoundError as error:
         # The tests of a folder without __init__.py are top-level modules.
         in_test = (globals or {}).get("__name__", "").startswith(("asv_bench", "conftest", "test"))
-        if not in_test or level or name.startswith(OWN_PACKAGES):
+        if not in_test or error.name.startswith(OWN_PACKAGES):
             raise
-        return Missing(error.name)
+        return Missing("Missing", (), {"_package": error.name})
 
 
 builtins.__import__ = import_or_stand_in

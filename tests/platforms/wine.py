@@ -8,6 +8,7 @@ from pathlib import Path
 from tests.platforms.commands import run, write_script
 
 SETTINGS = {
+    "HF_HUB_ETAG_TIMEOUT": "300",  # the host's may be too long for Windows' sockets
     "LC_ALL": "C.UTF-8",
     "WINEDEBUG": "-all",
     # Wine's C runtime lacks functions that NumPy calls, so Microsoft's comes first. Python brings it.
