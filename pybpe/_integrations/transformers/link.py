@@ -62,7 +62,8 @@ class Link:
         moved = {part for part in edits if edits[part] != old.edits.get(part)} - {"training"}
         states = old.states | {part: _state(backend, part) for part in moved}
         states["trimming"] = _trimming(states["post_processor"])
-        changed = {part for part in states if part not in old.states or states[part] != old.states[part]}
+        looked_at = moved | {"trimming"}
+        changed = {part for part in looked_at if part not in old.states or states[part] != old.states[part]}
         pipeline, refusal = old.pipeline, old.refusal
         if changed - {"post_processor"}:
             pipeline, refusal = self._build(backend, states)
