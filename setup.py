@@ -25,7 +25,7 @@ from distutils.ccompiler import CCompiler, new_compiler  # setuptools' own, now 
 
 PLATFORM = sysconfig.get_platform()
 WINDOWS = PLATFORM.startswith("win")
-NOTICE = "pybpe is compiling from source, which takes a minute or two."
+NOTICE = "pybpe is compiling from source, which takes about a minute."
 REQUIREMENTS = (
     "Building pybpe from source needs a 64-bit, little-endian Python with its headers, and GCC or Clang. "
     "On Windows it needs the Clang of the package ziglang, which pip fetches by itself; MSVC cannot "
@@ -114,7 +114,7 @@ def compile_pcre2(compiler: CCompiler, folder: Path) -> list[str]:
     sources = [path for path in folder.glob("src/pcre2_*.c") if path.stem[len("pcre2_") :] not in unused]
     switches = ["HAVE_CONFIG_H", "PCRE2_STATIC", "SUPPORT_JIT", "SUPPORT_PCRE2_8", "SUPPORT_UNICODE"]
     macros = [("PCRE2_CODE_UNIT_WIDTH", "8"), *((name, "1") for name in switches)]
-    return compiler.compile(sorted(map(str, sources)), macros=macros, extra_postargs=["-O2"])
+    return compiler.compile(sorted(map(str, sources)), str(folder), macros=macros, extra_postargs=["-O2"])
 
 
 def zig_compiler(default: CCompiler) -> CCompiler:
@@ -183,7 +183,7 @@ class BuildExtensions(build_ext):
         probe.parent.mkdir(parents=True, exist_ok=True)
         probe.write_text(PROBE)
         try:
-            self.compiler.compile([str(probe)])
+            self.compiler.compile([str(probe)], output_dir=self.build_temp)
         except (CCompilerError, ExecError, OSError):
             raise PlatformError(REQUIREMENTS) from None
 

@@ -5,8 +5,6 @@ import shlex
 import subprocess
 import sys
 
-UV = [sys.executable, "-m", "uv", "--quiet"]
-
 
 def run(*command, cwd=None, show=False, **variables):
     """The output of a command that must succeed. With `show`, it is printed as it comes instead.
@@ -28,6 +26,13 @@ def run(*command, cwd=None, show=False, **variables):
     if process.returncode:
         sys.exit(f"{output[-8000:]}\nFailed with status {process.returncode}: {shlex.join(command)}")
     return output
+
+
+def uv_pip(*arguments):
+    """Tries uv's cache alone first. Asking an index again for each platform and Python takes minutes."""
+    command = [sys.executable, "-m", "uv", "--quiet", "pip", *map(str, arguments)]
+    if subprocess.run([*command, "--offline"], capture_output=True).returncode:
+        run(*command)
 
 
 def write_script(path, text):

@@ -7,7 +7,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from tests.platforms.commands import UV, run
+from tests.platforms.commands import run, uv_pip
 from tests.platforms.targets import ROOT, WORK
 
 PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14", "3.14t"]
@@ -70,7 +70,7 @@ def check_dependencies(target):
     for version in PYTHONS:
         python = ["--python", free_threaded(version)] if "t" in version else ["--python-version", version]
         options = [*python, "--python-platform", target.uv, "--only-binary", ":all:"]
-        run(*UV, "pip", "compile", *options, ROOT / "pyproject.toml")
+        uv_pip("compile", *options, ROOT / "pyproject.toml")
 
 
 def free_threaded(version):

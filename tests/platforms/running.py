@@ -57,10 +57,10 @@ def installed(target, wheel):
             arguments = [f"{place.root}{one}" if isinstance(one, Path) else one for one in arguments]
             return run(*place.python, *arguments, cwd=place.folder, show=show, **settings)
 
+        # Later NumPys have relocations that need musl 1.2.4, and Debian 12 has 1.2.3.
+        extras = [*TEST_PACKAGES, "numpy<2"] if target.name == "musl" else TEST_PACKAGES
         # uv fetches the dependencies at native speed. The target's own pip must then accept the wheel.
-        install_for(
-            target, place.packages, "--compile-bytecode", "-r", ROOT / "pyproject.toml", *TEST_PACKAGES
-        )
+        install_for(target, place.packages, "--compile-bytecode", "-r", ROOT / "pyproject.toml", *extras)
         python("-m", "pip", "--isolated", "install", "--no-index", "--no-compile", wheel)
         yield python
 

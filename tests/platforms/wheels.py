@@ -7,7 +7,7 @@ from pathlib import Path
 
 import ziglang
 
-from tests.platforms.commands import UV, run, write_script
+from tests.platforms.commands import run, uv_pip, write_script
 from tests.platforms.pythons import fetch_python
 from tests.platforms.targets import DIGITS, ROOT, VERSION
 
@@ -17,7 +17,7 @@ PCRE2 = re.search(r"pcre2==[\d.]+", (ROOT / "pyproject.toml").read_text())[0]
 
 def install_for(target, folder, *requirements):
     options = ["--python", sys.executable, "--python-platform", target.uv, "--only-binary", ":all:"]
-    run(*UV, "pip", "install", *options, "--target", folder, *requirements)
+    uv_pip("install", *options, "--target", folder, *requirements)
 
 
 def toolchain(target):
@@ -30,11 +30,16 @@ def toolchain(target):
     compiler = write_script(
         target.folder / "cc", f'{keep}\nexec "{ZIG}" cc -target {target.zig} "${{kept[@]}}"'
     )
-    python_symbols = "-undefined dynamic_lookup" if target.system == "macos" else ""
+    link = f'"{compiler}" -shared -s "$@"'
+    if target.system == "macos":
+        link += " -undefined dynamic_lookup"
+    if target.name == "musl":  # the standard for wheels has Alpine's name for the C library
+        link += ' && while [ "$1" != -o ]; do shift; done'
+        link += ' && patchelf --replace-needed libc.so libc.musl-x86_64.so.1 "$2"'
     return {
         "CC": compiler,
         "CFLAGS": f"-I{python}/include/python{VERSION} -DNDEBUG -fwrapv -g0",
-        "LDSHARED": f"{compiler} -shared -s {python_symbols}",
+        "LDSHARED": write_script(target.folder / "ld", link),
     }
 
 
