@@ -29,6 +29,7 @@ from pybpe._shards.writer import ShardWriter
 from .data import documents, vocabulary
 
 SAMPLE_BYTES = 100_000_000
+CORPUS_BYTES = 400_000_000  # on much less, a job's start and end would outweigh the rest
 FILES = 8
 ROUNDS = 5
 # The calls that release the GIL and hold no lock of the whole job. Each file is read by one thread at a
@@ -107,7 +108,8 @@ class Scaling:
 
     def setup_cache(self) -> str:
         texts = documents("code", SAMPLE_BYTES)
-        write_corpus(Path.cwd(), "".join(json.dumps({"text": text}) + "\n" for text in texts).encode())
+        lines = "".join(json.dumps({"text": text}) + "\n" for text in texts).encode()
+        write_corpus(Path.cwd(), lines * -(-CORPUS_BYTES // len(lines)))
         return os.getcwd()
 
     def setup(self, folder: str, files: str) -> None:

@@ -9,6 +9,7 @@ import pytest
 from asv_bench.benchmarks.data import vocabulary
 from pybpe import Shards, Tokenizer, errors, tokenize_corpus
 from pybpe._corpus.documents import Corpus
+from pybpe._shards import locking
 
 from .files import TWO_RECORDS, contents, documents_in, write
 
@@ -178,3 +179,20 @@ def test_the_shards_of_the_first_release_open(tmp_path, tiny):
     shards.verify()
     assert documents_in(shards, tiny) == ["one", "two"]
     assert shards.validation is None and len(shards.windows(4)) == 2
+
+
+def test_a_remote_job_renews_its_lease_and_gives_it_up(
+    tmp_path, monkeypatch, tiny, notes_file, before_finishing
+):
+    monkeypatch.setattr(locking, "RENEWALS_A_LEASE", 200 * locking.LEASE_SECONDS)
+    renewed, lease = threading.Event(), locking.Tenant.lease
+
+    def noting_renewal(tenant):
+        if threading.current_thread() is not threading.main_thread():
+            renewed.set()
+        return lease(tenant)
+
+    monkeypatch.setattr(locking.Tenant, "lease", noting_renewal)
+    before_finishing(lambda: renewed.wait(30))
+    tokenize_corpus(tiny, notes_file, f"memory://{tmp_path}")
+    assert renewed.is_set() and Shards(f"memory://{tmp_path}").manifest.lease is None
