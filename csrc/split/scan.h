@@ -84,13 +84,31 @@ typedef struct {
     uint64_t mask[MASK_COUNT];
 } Block;
 
+/* The first bytes of a block's valid characters beyond ASCII, by the characters' size. */
+typedef struct {
+    uint64_t two, three, four;
+} Leads;
+
+enum { SOUGHT_TRAITS = 4, PAGE_CHARACTERS = 0x800 };
+
+typedef struct {
+    uint8_t bits[SOUGHT_TRAITS];   /* one bit of the traits each, or none */
+    uint64_t found[SOUGHT_TRAITS]; /* the leads of the characters that have it */
+} TraitSearch;
+
+typedef struct {
+    uint32_t bit_places[256][8]; /* for each byte value, where its set bits are */
+    /* For each bit of the traits, which of the characters of up to two bytes have it. */
+    uint8_t trait_sets[8][PAGE_CHARACTERS / 8];
+} ScanTables;
+
 typedef struct {
     ScanRules rules;
     const uint8_t *text;
     size_t size;
-    bool has_cuts;                   /* the blocks come with their MASK_CUT */
-    Block *blocks;                   /* size / 64 + 1 of them */
-    const uint32_t (*bit_places)[8]; /* for each byte value, where its set bits are */
+    bool has_cuts; /* the blocks come with their MASK_CUT */
+    Block *blocks; /* size / 64 + 1 of them */
+    const ScanTables *tables;
 } Scan;
 
 /* Appends the words of `scan->text` to `spans`, with `offset` added to their positions. Only

@@ -1,7 +1,8 @@
 /* The scanner, compiled once for each instruction set. The including file defines
  *   SCANNER, TARGET      the function's name, and its target attribute
  *   BlockBytes, load_bytes    64 bytes of text
- *   bits_in_range        the mask of those bytes whose `bits` lie in low .. high */
+ *   bits_in_range        the mask of those bytes whose `bits` lie in low .. high
+ *   look_up_common       only with LOOKS_UP_COMMON: does most of look_up_singly's work */
 #include "split/rules.h"
 
 enum { LOOKAHEAD = 3 }; /* a character may reach this far into the next block */
@@ -59,10 +60,8 @@ ALWAYS_INLINE uint64_t before_cut(const Scan *scan, size_t index, unsigned dista
     return scan->blocks[index].mask[MASK_CUT] >> distance | later;
 }
 
-/* Writes the traits of each valid non-ASCII character over its first byte, and returns the mask of
- * the later bytes. A cut inside a character leaves stray bytes. */
-TARGET ALWAYS_INLINE uint64_t look_up_traits(const Scan *scan, size_t index, const uint8_t *text,
-                                             TraitTable table, Carries *c, uint8_t *traits) {
+/* A cut inside a character leaves stray bytes. */
+TARGET ALWAYS_INLINE Leads find_leads(const Scan *scan, size_t index, const uint8_t *text) {
     BlockBytes first = load_bytes(text), second = load_bytes(text + 1);
     uint64_t low_second = in_range(second, 0x80, 0x9F), high_second = in_range(second, 0xA0, 0xBF);
     uint64_t two = in_range(first, 0xC2, 0xDF) & (low_second | high_second);
@@ -76,24 +75,28 @@ TARGET ALWAYS_INLINE uint64_t look_up_traits(const Scan *scan, size_t index, con
         four &=
             ~(before_cut(scan, index, 1) | before_cut(scan, index, 2) | before_cut(scan, index, 3));
     }
-    FOR_EACH_BIT(at, two, 0)
+    FOR_EACH_BIT(at, four, 0) four ^= (uint64_t)(utf8_read(text + at, 4).size != 4) << at;
+    return (Leads){two, three, four};
+}
+
+TARGET ALWAYS_INLINE void look_up_singly(const uint8_t *text, TraitTable table, Leads leads,
+                                         TraitSearch *search) {
+    uint8_t traits[BLOCK_BYTES] = {CLASS_OTHER};
+    FOR_EACH_BIT(at, leads.two, 0)
     traits[at] = table.traits[table.blocks[text[at] - 0xC0]][text[at + 1] - 0x80];
-    FOR_EACH_BIT(at, three, 0) {
+    FOR_EACH_BIT(at, leads.three, 0) {
         size_t block = (text[at] - (size_t)0xE0) * 64 + text[at + 1] - 0x80;
         traits[at] = table.traits[table.blocks[block]][text[at + 2] - 0x80];
     }
-    FOR_EACH_BIT(at, four, 0) {
-        Character character = utf8_read(text + at, 4);
-        traits[at] = traits_in(table, character.code);
-        four ^= (uint64_t)(character.size != 4) << at;
-    }
-    return follows(c, two | three | four | follows(c, three | four | follows(c, four)));
+    FOR_EACH_BIT(at, leads.four, 0) traits[at] = traits_in(table, utf8_read(text + at, 4).code);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < SOUGHT_TRAITS; i++)
+        if (search->bits[i])
+            search->found[i] |= bits_in_range(load_bytes(traits), search->bits[i], 1, 0xFF);
 }
 
-/* The bytes of the characters that have one bit of the traits. */
-TARGET ALWAYS_INLINE uint64_t with_trait(Carries *c, BlockBytes traits, uint8_t bit,
-                                         uint64_t continuation) {
-    uint64_t first_bytes = bits_in_range(traits, bit, 1, 0xFF);
+/* All bytes of the characters whose first bytes are given. */
+ALWAYS_INLINE uint64_t whole_characters(Carries *c, uint64_t first_bytes, uint64_t continuation) {
     return first_bytes | spread(c, follows(c, first_bytes), continuation);
 }
 
@@ -102,31 +105,39 @@ TARGET ALWAYS_INLINE void classify_others(Family family, const Scan *scan, size_
                                           const uint8_t *text, Carries *c) {
     uint64_t *mask = scan->blocks[index].mask;
     const RunTables *runs = scan->rules.runs;
-    uint8_t looked_up[BLOCK_BYTES] = {CLASS_OTHER};
     carries_start_block(c);
-    TraitTable table = family == FAMILY_RUNS ? runs->table : UNICODE_TRAITS;
-    uint64_t continuation = look_up_traits(scan, index, text, table, c, looked_up);
+    Leads leads = find_leads(scan, index, text);
+    uint64_t continuation = follows(c, leads.four);
+    continuation = follows(c, leads.three | leads.four | continuation);
+    continuation = follows(c, leads.two | leads.three | leads.four | continuation);
     mask[MASK_CONTINUATION] = continuation;
-    BlockBytes traits = load_bytes(looked_up);
     if (family == FAMILY_RUNS) {
-        uint64_t member = with_trait(c, traits, runs->member.bit, continuation);
+        TraitSearch search = {.bits = {runs->member.bit, runs->prefix.bit}};
+        look_up_singly(text, runs->table, leads, &search);
+        uint64_t member = whole_characters(c, search.found[0], continuation);
         mask[CLASS_NUMBER] |= runs->is_inverted ? mask[MASK_NON_ASCII] & ~member : member;
-        mask[CLASS_SPACE] |= with_trait(c, traits, runs->prefix.bit, continuation);
+        mask[CLASS_SPACE] |= whole_characters(c, search.found[1], continuation);
         return;
     }
-    uint64_t ones = with_trait(c, traits, 1, continuation),
-             twos = with_trait(c, traits, 2, continuation);
-    uint64_t fours = with_trait(c, traits, 4, continuation);
+    uint8_t trait = family == FAMILY_BERT                             ? TRAIT_PUNCTUATION
+                    : family == FAMILY_DEEPSEEK                       ? TRAIT_HAN_OR_KANA
+                    : family == FAMILY_O200K && scan->rules.han_apart ? TRAIT_HAN
+                                                                      : 0;
+    TraitSearch search = {.bits = {1, 2, 4, trait}};
+#ifdef LOOKS_UP_COMMON
+    look_up_common(scan->tables, text, &leads, &search);
+#endif
+    if (leads.two | leads.three | leads.four) look_up_singly(text, UNICODE_TRAITS, leads, &search);
+    uint64_t ones = whole_characters(c, search.found[0], continuation);
+    uint64_t twos = whole_characters(c, search.found[1], continuation);
+    uint64_t fours = whole_characters(c, search.found[2], continuation);
 #pragma GCC unroll 8
     for (unsigned kind = CLASS_SYMBOL; kind < CLASS_COUNT; kind++)
         mask[kind] |=
             (kind & 1 ? ones : ~ones) & (kind & 2 ? twos : ~twos) & (kind & 4 ? fours : ~fours);
     mask[MASK_SOLID] &= ~mask[CLASS_SPACE];
-    uint8_t trait = family == FAMILY_BERT       ? TRAIT_PUNCTUATION
-                    : family == FAMILY_DEEPSEEK ? TRAIT_HAN_OR_KANA
-                    : scan->rules.han_apart     ? TRAIT_HAN
-                                                : 0;
-    if (family >= FAMILY_O200K) mask[MASK_TRAIT] = with_trait(c, traits, trait, continuation);
+    if (family >= FAMILY_O200K)
+        mask[MASK_TRAIT] = whole_characters(c, search.found[3], continuation);
 }
 
 /* Blocks from `first_padded` on are too near the end to be read in place. There are one or two. */
@@ -189,7 +200,7 @@ TARGET ALWAYS_INLINE void list_positions(const Scan *scan, size_t which, uint32_
         uint64_t bits = which == MASK_STARTS ? mask[which] & ~mask[MASK_GLUED] : mask[which];
 #pragma GCC unroll 8
         for (size_t i = 0; i < 8; i++, bits >>= 8, offset += 8) {
-            memcpy(&places, scan->bit_places[bits & 0xFF], sizeof places);
+            memcpy(&places, scan->tables->bit_places[bits & 0xFF], sizeof places);
             places += offset;
             memcpy(out, &places, sizeof places);
             out += __builtin_popcountll(bits & 0xFF);

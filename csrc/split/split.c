@@ -55,7 +55,11 @@ bool pb_splitter_compile(Context *context, const pybpe_spec *spec, CpuLevel leve
     splitter->scanner = scanner_for(level);
     for (uint32_t byte = 0; byte < 256; byte++)
         for (uint32_t bit = 0, found = 0; bit < 8; bit++)
-            if (byte >> bit & 1) splitter->bit_places[byte][found++] = bit;
+            if (byte >> bit & 1) splitter->tables.bit_places[byte][found++] = bit;
+    for (uint32_t code = 0; level == CPU_AVX512 && code < PAGE_CHARACTERS; code++)
+        for (uint32_t bit = 0; bit < 8; bit++)
+            splitter->tables.trait_sets[bit][code / 8] |=
+                (uint8_t)((traits_of(code) >> bit & 1) << code % 8);
     for (unsigned byte = 0; byte < 256; byte++) {
         uint8_t letter[4] = {0};
         utf8_write(letter, printable_of_byte((uint8_t)byte));
@@ -149,7 +153,7 @@ static bool scan_words(Context *context, const Splitter *splitter, size_t *index
     TRY(RESET(context, scratch->blocks, (end - start) / BLOCK_BYTES + 1));
     Scan scan = {
         splitter->steps[*index].rules, words->text.bytes + start, end - start, words->count > 1,
-        scratch->blocks.items,         splitter->bit_places};
+        scratch->blocks.items,         &splitter->tables};
     bool has_gaps = scan.has_cuts && mark_cuts(&scan, words);
     while (!drops_space(scan.rules.family) && *index + 1 < splitter->count &&
            splitter->steps[*index + 1].rules.family != FAMILY_NONE) {

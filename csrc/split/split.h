@@ -20,7 +20,7 @@ typedef struct {
     size_t count;
     size_t seam_step; /* the step whose cuts make seams; `count` if there is none */
     Scanner *scanner;
-    uint32_t bit_places[256][8];
+    ScanTables tables;
     ByteAlphabet alphabet;
     bool rewrites;            /* some step changes the text */
     bool needs_first_origins; /* to know which word starts the text */
