@@ -12,6 +12,7 @@ SAMPLE_BYTES = 4_000_000
 VOCAB_SIZE = 16_000
 RECIPES: dict[str, dict[str, str]] = {
     "bpe": {"model": "bpe"},
+    "superbpe": {"model": "superbpe"},
     "char-bpe": {"model": "char-bpe"},
     "wordpiece": {"model": "wordpiece"},
     "wordpiece by likelihood": {"model": "wordpiece", "score": "likelihood"},
@@ -42,6 +43,26 @@ class Merging:
 
     def track_held_out_tokens(self, recipe: str, corpus: str) -> int:
         return sum(self.trainer.train(VOCAB_SIZE).count_batch(self.held_out, add_special_tokens=False))
+
+
+class Mixtures:
+    """All the corpora together, as the languages of one tokenizer."""
+
+    def setup(self) -> None:
+        self.languages = [documents(corpus, SAMPLE_BYTES) for corpus in CORPORA]
+
+    def time_weighted(self) -> None:
+        trainer = Trainer()
+        for number, texts in enumerate(self.languages, 2):
+            trainer.count(texts, weight=number**0.5)
+        trainer.train(VOCAB_SIZE)
+
+    def time_parity(self) -> None:
+        ratios = [1] * len(self.languages)
+        Tokenizer.train(self.languages, model="parity-bpe", ratios=ratios, vocab_size=VOCAB_SIZE)
+
+    def time_count_within_a_bound(self) -> None:
+        Trainer(counting_bytes=4_000_000).count(self.languages).word_counts()
 
 
 class OneLine:

@@ -1,10 +1,10 @@
-"""Unigram training: time, memory, and how well the result compresses other text."""
+"""Unigram training: time, memory, and how well the result compresses other text. Also sampling."""
 
 from __future__ import annotations
 
 from pybpe import Tokenizer
 
-from .data import CORPORA, documents
+from .data import CORPORA, documents, vocabulary
 from .worst_cases import unbroken_text
 
 
@@ -44,3 +44,16 @@ class TrainUnigramOnOneLine:
 
     def peakmem_train(self, kind: str) -> None:
         self.time_train(kind)
+
+
+class Sampling:
+    def setup(self) -> None:
+        self.tok = Tokenizer.from_file(vocabulary("t5.model"))
+        self.lines = "".join(documents("english", 500_000)).splitlines()
+
+    def time_sample(self) -> None:
+        self.tok.encode_batch(self.lines, alpha=0.1, seed=0)
+
+    def time_list_the_best(self) -> None:
+        for line in self.lines:
+            self.tok.encode_nbest(line, 8)

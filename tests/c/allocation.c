@@ -166,6 +166,33 @@ static uint64_t train(const pybpe_tokenizer *pipeline, pybpe_bytes bytes) {
     return digest;
 }
 
+/* Two languages with dev texts, and then more merges on top of what they gave. */
+static uint64_t train_by_parity(const pybpe_tokenizer *pipeline, pybpe_bytes bytes) {
+    pybpe_trainer *whole, *half;
+    PERSIST(count(pipeline, text_of(bytes), &whole));
+    PERSIST(count(pipeline, text_of((pybpe_bytes){bytes.data, bytes.size / 2}), &half));
+    const pybpe_language languages[] = {{.text = whole, .dev = half}, {.text = half, .dev = whole}};
+    pybpe_train_options options = {.struct_size = sizeof options,
+                                   .vocab_size = 264,
+                                   .languages = languages,
+                                   .language_count = COUNT_OF(languages),
+                                   .global_merges = 2,
+                                   .window = 2};
+    pybpe_tokenizer *first, *second;
+    PERSIST(pybpe_train(whole, &options, &first, &error));
+    options =
+        (pybpe_train_options){.struct_size = sizeof options, .vocab_size = 270, .base = first};
+    PERSIST(pybpe_train(whole, &options, &second, &error));
+    pybpe_bytes file = saved_bytes(second);
+    uint64_t digest = digest_of_bytes(0, file.data, file.size);
+    release(file);
+    pybpe_tokenizer_free(first);
+    pybpe_tokenizer_free(second);
+    pybpe_trainer_free(whole);
+    pybpe_trainer_free(half);
+    return digest;
+}
+
 int main(void) {
     const char corpus[] = "the cat in the hat, the café \xFF and the rat that sat on the mat 1234";
     pybpe_bytes text = random_text(4, 1500, true), long_text = random_text(5, 100 * 1000, true);
@@ -181,6 +208,9 @@ int main(void) {
     for (size_t i = 0; i < COUNT_OF(PIPELINES); i++) {
         pybpe_tokenizer *pipeline = new_pipeline(i);
         fail_each_allocation(train, pipeline, (pybpe_bytes){corpus, sizeof corpus - 1});
+        if (i == 0)
+            fail_each_allocation(train_by_parity, pipeline,
+                                 (pybpe_bytes){corpus, sizeof corpus - 1});
         pybpe_tokenizer_free(pipeline);
     }
     release(text), release(long_text);
