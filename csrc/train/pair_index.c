@@ -3,6 +3,8 @@
 /* A list starts with its pair's key, in two units, and its size. */
 enum { LIST_HEADER = 3, PARKED_HEADER = 2, PARKED_BITS = 11, MAX_FLOOR = 1 << PARKED_BITS };
 
+enum { MOST_DIRECT_PAIRS = 1 << 18 };
+
 /* What a parked list starts with. Its size and count are below the floor, so they are short. */
 typedef struct {
     uint64_t key : 2 * SYMBOL_BITS, size : PARKED_BITS, count : PARKED_BITS;
@@ -98,6 +100,8 @@ void pb_index_retire(PairIndex *pairs, Pair *pair) {
 static void refresh(const Sequence *sequence, Parked *parked, uint32_t *positions) {
     uint32_t span = sequence->symbols.items[left_of(parked->key)].span, size = 0;
     uint64_t count = 0;
+    for (size_t i = 0; i < parked->size; i++)
+        __builtin_prefetch(sequence->cells.items + positions[i]);
     for (size_t i = 0; i < parked->size; i++) {
         if (!holds_pair(sequence, positions[i], parked->key, span)) continue;
         count += weight_at(sequence, positions[i]);
@@ -144,10 +148,15 @@ static bool count_first_pairs(Context *context, PairIndex *pairs, const Sequence
     return true;
 }
 
+static bool reserve_first_lists(Context *context, PairIndex *pairs, const Sequence *sequence,
+                                size_t pair_count) {
+    return RESERVE(context, pairs->fresh, pair_count) &&
+           RESERVE(context, pairs->lists, LIST_HEADER * pair_count + sequence->cells.count * 5 / 4);
+}
+
 /* Each list is filled from its end, which leaves `list` at its start. */
 static bool list_first_pairs(Context *context, PairIndex *pairs, const Sequence *sequence) {
-    TRY(RESERVE(context, pairs->fresh, pairs->used) &&
-        RESERVE(context, pairs->lists, LIST_HEADER * pairs->used + sequence->cells.count * 5 / 4));
+    TRY(reserve_first_lists(context, pairs, sequence, pairs->used));
     for (Pair *pair = pairs->slots; pair < pairs->slots + pairs->slot_count; pair++) {
         if (!pair->key) continue;
         open_list(pairs, pair, (uint32_t)pair->list);
@@ -162,13 +171,76 @@ static bool list_first_pairs(Context *context, PairIndex *pairs, const Sequence 
     return true;
 }
 
+/* With an alphabet as small as the bytes, every pair can have a place of its own. The two passes
+ * over the sequence then need no hash, and no branch for the gaps between words. */
+typedef struct {
+    uint64_t count;
+    uint32_t size; /* later: 1, or 0 for a pair with a gap, whose positions go nowhere */
+    uint32_t *cursor;
+} DirectPair;
+
+static bool open_direct_lists(Context *context, PairIndex *pairs, const Sequence *sequence,
+                              DirectPair *direct, uint32_t *nowhere) {
+    uint32_t width = (uint32_t)sequence->symbols.count;
+    size_t pair_count = 0;
+    for (uint32_t i = 0; i < width * width; i++) {
+        if (i / width == GAP || i % width == GAP) direct[i] = (DirectPair){.cursor = nowhere};
+        pair_count += direct[i].size > 0;
+    }
+    TRY(reserve_slots(context, pairs, pair_count) &&
+        reserve_first_lists(context, pairs, sequence, pair_count));
+    for (uint32_t i = 0; i < width * width; i++) {
+        if (!direct[i].size) continue;
+        PairKey key = pair_key(i / width, i % width);
+        Pair *pair = find_pair(pairs, key);
+        *pair = (Pair){.key = key, .count = direct[i].count};
+        pairs->used++;
+        direct[i].cursor = open_list(pairs, pair, direct[i].size);
+        direct[i].size = 1;
+    }
+    return true;
+}
+
+static bool index_directly(Context *context, PairIndex *pairs, const Sequence *sequence,
+                           DirectPair *direct) {
+    const Sequence own = *sequence; /* a copy, which the compiler knows that no store changes */
+    size_t width = own.symbols.count;
+    uint32_t last = (uint32_t)own.cells.count - 1, nowhere;
+    for (uint32_t first = 0, end; first < last; first = end) {
+        end = first + MIN(last - first, WORK_BETWEEN_CHECKS);
+        for (uint32_t at = first; at < end; at++) {
+            DirectPair *pair = direct + symbol_at(&own, at) * width + symbol_at(&own, at + 1);
+            pair->count += weight_at(&own, at);
+            pair->size++;
+        }
+        TRY(keep_going(context, end - first));
+    }
+    TRY(open_direct_lists(context, pairs, sequence, direct, &nowhere));
+    for (uint32_t first = 0, end; first < last; first = end) {
+        end = first + MIN(last - first, WORK_BETWEEN_CHECKS);
+        for (uint32_t at = first; at < end; at++) {
+            DirectPair *pair = direct + symbol_at(&own, at) * width + symbol_at(&own, at + 1);
+            *pair->cursor = at;
+            pair->cursor += pair->size;
+        }
+        TRY(keep_going(context, end - first));
+    }
+    return true;
+}
+
 bool pb_index_fill(Context *context, PairIndex *pairs, const Sequence *sequence, uint64_t floor,
                    uint64_t min_count) {
     pairs->multiplier = pb_hash_seed().low | 1;
     pairs->min_count = min_count;
     pairs->floor = MAX(MIN(floor, MAX_FLOOR), min_count);
-    return reserve_slots(context, pairs, 1) && count_first_pairs(context, pairs, sequence) &&
-           list_first_pairs(context, pairs, sequence);
+    uint64_t places = (uint64_t)sequence->symbols.count * sequence->symbols.count;
+    if (places > MIN(MOST_DIRECT_PAIRS, sequence->cells.count))
+        return reserve_slots(context, pairs, 1) && count_first_pairs(context, pairs, sequence) &&
+               list_first_pairs(context, pairs, sequence);
+    DirectPair *direct = pb_allocate_zeroed(context, places, sizeof *direct);
+    bool ok = direct && index_directly(context, pairs, sequence, direct);
+    pb_free(context, direct);
+    return ok;
 }
 
 void pb_index_free(Context *context, PairIndex *pairs) {

@@ -17,7 +17,12 @@ static size_t keep_live(const Sequence *sequence, PairKey key, const uint32_t *p
                         size_t count, Occurrence *live) {
     uint32_t span = sequence->symbols.items[left_of(key)].span;
     size_t kept = 0;
-    for (size_t i = 0; i < count; i++) __builtin_prefetch(sequence->cells.items + positions[i], 1);
+    uint32_t whole_span = span + sequence->symbols.items[right_of(key)].span;
+    for (size_t i = 0; i < count;
+         i++) { /* from one neighbour to the other, which may be two lines */
+        __builtin_prefetch(sequence->cells.items + positions[i] - 1, 1);
+        __builtin_prefetch(sequence->cells.items + positions[i] + whole_span, 1);
+    }
     for (size_t i = 0; i < count; i++) {
         live[kept].position = positions[i];
         kept += holds_pair(sequence, positions[i], key, span);
