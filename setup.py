@@ -114,7 +114,9 @@ def compile_pcre2(compiler: CCompiler, folder: Path) -> list[str]:
     sources = [path for path in folder.glob("src/pcre2_*.c") if path.stem[len("pcre2_") :] not in unused]
     switches = ["HAVE_CONFIG_H", "PCRE2_STATIC", "SUPPORT_JIT", "SUPPORT_PCRE2_8", "SUPPORT_UNICODE"]
     macros = [("PCRE2_CODE_UNIT_WIDTH", "8"), *((name, "1") for name in switches)]
-    return compiler.compile(sorted(map(str, sources)), str(folder), macros=macros, extra_postargs=["-O2"])
+    return compiler.compile(
+        sorted(map(str, sources)), output_dir=str(folder), macros=macros, extra_postargs=["-O2"]
+    )
 
 
 def zig_compiler(default: CCompiler) -> CCompiler:
