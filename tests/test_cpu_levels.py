@@ -5,6 +5,10 @@ import random
 import pytest
 from tokenizers import Regex, normalizers
 
+from asv_bench.benchmarks.split_variants import VARIANTS
+from asv_bench.benchmarks.text import word_counter
+from pybpe.spec import Split, Step
+from pybpe.spec._patterns import preset
 from tests.text_tools import byte_tokenizer, like, normalized
 
 ALPHABETS = [
@@ -52,3 +56,13 @@ def test_normalizers(normalizer):
     tokenizer = like(normalizer)
     for text in texts(ALPHABETS):
         assert normalized(tokenizer, text) == normalizer.normalize_str(text)
+
+
+@pytest.mark.parametrize(
+    "steps", [preset("deepseek"), VARIANTS["Kimi K2"], [Step(Split.BERT)]], ids=["deepseek", "kimi", "bert"]
+)
+def test_each_character_is_classified_as_in_plain_c(steps, monkeypatch):
+    text = "".join(f"A{c}a{c}1{c}.{c}猫{c} " for c in map(chr, range(0x80, 0xD800)))
+    found = word_counter([], *steps).encode(text, offsets=True).offsets
+    monkeypatch.setenv("PYBPE_CPU", "portable")
+    assert bytes(found) == bytes(word_counter([], *steps).encode(text, offsets=True).offsets)
