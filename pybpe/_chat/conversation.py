@@ -12,7 +12,15 @@ from pybpe._base import BaseTokenizer
 from pybpe._chat.authorship import TEMPLATE, ReplyMarkers, runs_of, substring, with_runs
 from pybpe._chat.markers import ControlTokens
 from pybpe._chat.masks import Span, TurnFormat, empty_mask_error, generation_spans
-from pybpe._chat.messages import NO_MARKERS, find_open_end, mark_open_end, plain, read_messages
+from pybpe._chat.messages import (
+    NO_MARKERS,
+    ROLES,
+    Message,
+    find_open_end,
+    mark_open_end,
+    plain,
+    read_messages,
+)
 from pybpe._chat.template import ChatTemplate, Prompt
 from pybpe._chat.tools import read_tools
 from pybpe._core import TokenBatch, Tokens, encode_trusted, join_rows, mark_spans
@@ -62,6 +70,7 @@ class _Compiled:
         self._tokens = tokens
         self._guarded: BaseTokenizer | None = None
         self._formats: dict[str, TurnFormat] = {}
+        self._left_out: dict[str, bool] = {}
 
     @cached_property
     def rules(self) -> tuple[ReplyMarkers, frozenset[str]]:
@@ -76,6 +85,12 @@ class _Compiled:
                     token.flags |= AddedFlag.SPECIAL
             self._guarded = type(tokenizer)(spec, tokenizer.cache_bytes)
         return tokenizer if self._guarded is None else self._guarded
+
+    def leaves_out(self, role: str, variables: dict[str, Any]) -> bool:
+        if (found := self._left_out.get(role)) is None:
+            found = self.template.leaves_out(role, variables)
+            _remember(self._left_out, role, found)
+        return found
 
     def assistant_spans(self, prompt: Prompt, variables: dict[str, Any]) -> list[Span]:
         if self.template.has_generation_tags:
@@ -177,16 +192,33 @@ class Chat:
     ) -> Prompt:
         template = self._compiled.template
         copies = read_messages(messages, for_mask, markers)
-        nameless = [message for message in copies if "role" not in message]
-        if nameless and "role" in template.source:
-            index = copies.index(nameless[0])
-            raise ArgumentError(f'messages[{index}] has no "role"; its keys are {list(nameless[0])}')
+        if "role" in template.source:
+            self._check_roles(copies)
         if not self._continued:
             return template.render(copies, self._variables, bookmarks=for_mask)
         continued = mark_open_end(copies, self._continued)
         text, runs, _ = template.render(copies, self._variables)
         end = find_open_end(text, continued, self._continued)
         return Prompt(text[:end], runs_of(substring(with_runs(text, runs), 0, end)), copies)
+
+    def _check_roles(self, messages: list[Message]) -> None:
+        """Many templates skip a message whose role they do not know, such as ShareGPT's "human"."""
+        for index, message in enumerate(messages):
+            role = message.get("role")
+            if role in ("user", "assistant"):
+                continue
+            if role is None:
+                raise ArgumentError(f'messages[{index}] has no "role"; its keys are {list(message)}')
+            if not self._compiled.leaves_out(str(role), self._variables):
+                continue
+            if role not in ROLES:
+                raise ArgumentError(
+                    f"the chat template does not know the role {role!r}, and would leave out "
+                    f'messages[{index}]; the usual roles are "system", "user", "assistant" and "tool"'
+                )
+            warnings.warn(
+                f"the chat template has no place for {role} messages, so it leaves them out", stacklevel=4
+            )
 
     def encode(self, messages: Iterable[Any], options: EncodeOptions) -> Tokens:
         assistant_mask, max_length, truncation_side, offsets = options

@@ -29,6 +29,7 @@ _TEMPLATE_ERRORS = (
     AssertionError,
 )
 
+_PROBE = "3141592653"  # no change of case and no escaping alters it
 _SAMPLE_CALL_ID = "sample123"  # Mistral's templates want nine characters
 _SAMPLE_TOOL = {
     "type": "function",
@@ -56,6 +57,7 @@ class ChatTemplate:
         tree = self._parse()
         self.has_generation_tags = tree.find(jinja2.nodes.OverlayScope) is not None
         self.names = {name.name for name in tree.find_all(jinja2.nodes.Name)}
+        self._strings = {node.value for node in tree.find_all(jinja2.nodes.Const)}
 
     def _parse(self) -> jinja2.nodes.Template:
         with _reporting_syntax_errors():
@@ -80,6 +82,18 @@ class ChatTemplate:
             raise
         except _TEMPLATE_ERRORS as error:
             raise ArgumentError(f"the chat template refused these messages: {error}") from error
+
+    def leaves_out(self, role: str, variables: dict[str, Any]) -> bool:
+        """Whether the template never names a role, and skips its messages while it writes the user's."""
+        if role in self._strings:
+            return False
+        probe = {"role": role, "content": _PROBE}
+        messages = read_messages([probe, _sample("user", None), probe], numbered=False)
+        try:
+            text = self.render(messages, variables).text
+        except Error:
+            return False
+        return messages[1]["content"] in text and _PROBE not in text
 
     def sample(self, kinds: str, variables: dict[str, Any], add_generation_prompt: bool) -> Prompt | None:
         """Renders a made-up conversation, with bookmarks. It gives None if the template refuses that.

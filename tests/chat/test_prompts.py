@@ -215,3 +215,22 @@ def test_max_length_keeps_the_guard_on_either_side():
     whole = tok.encode_chat(messages, chat_template=TURNS)
     for side, wanted in (("right", whole[:40]), ("left", whole[-40:])):
         assert tok.encode_chat(messages, chat_template=TURNS, max_length=40, truncation_side=side) == wanted
+
+
+KNOWN_ROLES_ONLY = (
+    "{% for m in messages if m.role in ['user', 'assistant', 'context'] %}{{ m.content }}{% endfor %}"
+)
+
+
+@pytest.mark.parametrize("role", ["human", "gpt", "User"])
+def test_a_message_with_a_mistaken_role_is_not_lost(role):
+    messages = [user("a"), {"role": role, "content": "b"}]
+    with pytest.raises(pybpe.errors.ArgumentError, match=rf"'{role}'.*messages\[1\]"):
+        small().encode_chat(messages, chat_template=KNOWN_ROLES_ONLY)
+    assert f"{role} b" in small().render_chat(messages, chat_template=TURNS)
+
+
+def test_a_usual_role_that_the_template_skips_is_reported():
+    messages = [{"role": "developer", "content": "a"}, {"role": "context", "content": "b"}, user("c")]
+    with pytest.warns(UserWarning, match="no place for developer messages"):
+        assert small().render_chat(messages, chat_template=KNOWN_ROLES_ONLY) == "bc"

@@ -11,7 +11,7 @@ from asv_bench.benchmarks.data import llama_cpp_folder
 from pybpe import Tokenizer
 from tests.chat.samples import assistant, learned, reference_with, user
 
-pytestmark = pytest.mark.filterwarnings("ignore:the chat template has no place for tools")
+pytestmark = pytest.mark.filterwarnings("ignore:the chat template has no place for")
 
 SOURCES = {path.stem: path.read_text("utf-8") for path in sorted(llama_cpp_folder().glob("*.jinja"))}
 MARKER = r"<[|｜][^\s<>'\"{}]+[|｜]>|</?(?:think|tool_call|tool_response)>|\[/?[A-Z_]{4,}\]"
