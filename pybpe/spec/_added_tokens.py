@@ -7,14 +7,27 @@ from functools import cached_property
 
 from pybpe._core import Tokenizer
 from pybpe.errors import ArgumentError
-from pybpe.spec import SPACE, AddedFlag, AddedToken, Model, Normalize, Spec, SpecFlag, Split, TokenFlag
+from pybpe.spec import (
+    SPACE,
+    AddedFlag,
+    AddedToken,
+    Model,
+    Normalize,
+    Spec,
+    SpecFlag,
+    Split,
+    Step,
+    StepFlag,
+    TokenFlag,
+)
 from pybpe.spec._compiling import compile_spec
 from pybpe.spec._merges import merge_results
 from pybpe.spec._settings import token_keys
 from pybpe.spec._special_tokens import adds_dummy_space, is_letter, merging_ids
 from pybpe.spec._tokens import add_flags, place, utf8
 
-_METASPACE_PIPELINES = ([Split.METASPACE], [Split.WHITESPACE, Split.METASPACE])
+_SPLIT_THEN_METASPACE = [Split.WHITESPACE, Split.METASPACE]
+_METASPACE_PIPELINES = ([Split.METASPACE], _SPLIT_THEN_METASPACE)
 _PREFERENCE = 256.0  # more than cutting up the pieces on both sides can cost
 
 
@@ -58,6 +71,8 @@ class TokenEditor:
             id = self._append(text, TokenFlag.HIDDEN) if id is None else id
             # Normalizing the token itself would put the prepended text in front of it.
             normalized = 0 if Normalize.PREPEND in self.steps else AddedFlag.NORMALIZED
+            if not (matching & AddedFlag.LSTRIP or text[:1].isspace()):
+                self._keep_spaces_before_tokens()
             self._list(AddedToken(text, id, matching | normalized))
             if adds_dummy_space(self.spec) and self.spec.token_flags.get(id, 0) & TokenFlag.HIDDEN:
                 add_flags(self.spec, id, TokenFlag.BEFORE_DUMMY)
@@ -81,6 +96,27 @@ class TokenEditor:
             return None
         piece = self._normalize(text)
         return piece if piece.split() == [piece] and SPACE.decode() not in piece[1:] else None
+
+    def _keep_spaces_before_tokens(self) -> None:
+        """Splitting at white space drops the space before an added token, as in T5's pipeline.
+
+        Normalizers tidy the spaces instead, since they run before the token is matched. Other text is cut
+        into the same words as before.
+        """
+        if [step.kind for step in self.spec.splitters] != _SPLIT_THEN_METASPACE:
+            return
+        kinds = {token.flags & (AddedFlag.NORMALIZED | AddedFlag.LSTRIP) for token in self.spec.added}
+        if AddedFlag.NORMALIZED in kinds:  # text with such a token would get other ids than it has now
+            return
+        metaspace = self.spec.splitters[1]
+        if metaspace.flags == StepFlag.LEFT | StepFlag.MERGED_WITH_NEXT:
+            spaces = rb"\s+(?:" + metaspace.text + b")?"
+            self.spec.splitters = [metaspace]
+            self.spec.normalizers = [
+                *self.spec.normalizers,
+                Step(Normalize.STRIP, StepFlag.RIGHT),
+                Step(Normalize.REPLACE, StepFlag.REGEX_TOKENIZERS, spaces, b" "),
+            ]
 
     @cached_property
     def _normalizing(self) -> Tokenizer:
@@ -130,9 +166,8 @@ class TokenEditor:
     def _rename_in_config(self, names: dict[str, str]) -> None:
         config = self.spec.metadata.get("config", {})
         config.update((key, names.get(config[key], config[key])) for key in token_keys(config))
-        for key in ("additional_special_tokens", "chat_control_tokens"):
-            if config.get(key):
-                config[key] = [names.get(text, text) for text in config[key]]
+        if listed := config.get("additional_special_tokens"):
+            listed[:] = [names.get(text, text) for text in listed]
 
     def _rename_in_chat_template(self, names: dict[str, str]) -> None:
         template = self.spec.metadata.get("chat_template")

@@ -7,6 +7,7 @@ from pybpe.spec import (
     SPACE,
     AddedFlag,
     AddedToken,
+    Decode,
     Normalize,
     Spec,
     SpecFlag,
@@ -62,7 +63,7 @@ def add_requested_specials(spec: Spec, ids: dict[str, int], matching: int = 0) -
             )
         if any(step.kind == Normalize.SENTENCEPIECE for step in spec.normalizers):
             spec.token_flags[id] = spec.token_flags.get(id, 0) & ~TokenFlag.USER_DEFINED | TokenFlag.HIDDEN
-        if adds_dummy_space(spec):
+        if adds_dummy_space(spec) or _is_legacy_llama(spec):
             add_flags(spec, id, TokenFlag.BEFORE_DUMMY)
     for token in spec.added:
         if token.text in new:  # a special token is matched in the text as it was given
@@ -78,6 +79,16 @@ def adds_dummy_space(spec: Spec) -> bool:
         step == Step(Normalize.PREPEND, text=SPACE)
         or (step.kind == Normalize.SENTENCEPIECE and step.flags & StepFlag.LEFT)
         for step in spec.normalizers
+    )
+
+
+def _is_legacy_llama(spec: Spec) -> bool:
+    """Such a pre-tokenizer puts a space after each added token, unless the text has one there.
+
+    The ids then do not tell whether it had. A marker seldom has a space after it, and a word mostly does.
+    """
+    return spec.splitters == [Step(Split.METASPACE, StepFlag.LEFT, text=SPACE)] and any(
+        step.kind == Decode.FUSE for step in spec.decoders
     )
 
 
