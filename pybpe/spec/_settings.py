@@ -61,7 +61,13 @@ def pipeline_checksum(spec: Spec) -> int:
     ids = [holder(spec, TokenFlag.UNKNOWN), *(id for id, _ in spec.single_template + spec.pair_template)]
     texts = [spec.tokens[id] for id in ids if id is not None and id < len(spec.tokens)]
     templates = [spec.single_template, spec.pair_template]
-    pipeline = (spec.model, spec.flags, spec.prefix, spec.suffix, steps, ids, texts, templates)
+    names = ["unk_token"]
+    if any(id < len(spec.tokens) for id, _ in spec.single_template + spec.pair_template):
+        # A class may build its post-processor from the tokens that have these names.
+        ids += [holder(spec, ROLES["bos"]), holder(spec, ROLES["eos"])]
+        names += ["cls_token", "sep_token"]
+    named = [spec.metadata.get("config", {}).get(name) for name in names]
+    pipeline = (spec.model, spec.flags, spec.prefix, spec.suffix, steps, ids, texts, templates, named)
     return binascii.crc32(repr(pipeline).encode())
 
 

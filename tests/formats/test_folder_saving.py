@@ -12,6 +12,7 @@ from asv_bench.benchmarks.data import HUB_FILES, vocabulary
 from pybpe import Tokenizer
 from pybpe.errors import ArgumentError, ArgumentTypeError, ExportWarning, UnsupportedError
 
+from ..parity.texts import HARD_TEXTS
 from .folders import auto, make_folder, settings_in_pybpe, settings_in_transformers
 
 MODELS = sorted({path.rpartition("/")[0] for path in HUB_FILES.values()})
@@ -39,7 +40,8 @@ def test_a_model_goes_through_load_edit_and_save(model, tmp_path):
         warnings.simplefilter("error", ExportWarning)
         edited.save(tmp_path)
     after = auto(tmp_path)
-    assert (type(after), settings_in_transformers(after)) == (type(before), settings_in_transformers(before))
+    assert settings_in_transformers(after) == settings_in_transformers(before)
+    assert type(after) is type(before) or model == "llama2"  # whose class decodes a space after the marker
     assert set(after.all_special_tokens) == {*before.all_special_tokens, "<|note|>"}
     for texts in ([TEXTS], [TEXTS, TEXTS[::-1]]):
         options = {"truncation": True, "padding": bool(before.pad_token), "return_offsets_mapping": True}
@@ -110,6 +112,55 @@ def test_with_settings_reaches_transformers(tmp_path):
     tok.save(tmp_path)
     hf = auto(tmp_path)
     assert (settings_in_transformers(hf), hf.encode("Hello")) == (settings_in_pybpe(tok), [31414, 2])
+
+
+@pytest.mark.parametrize(
+    ("source", "name", "key"),
+    [
+        ("roberta.json", "Roberta", "cls_token"),
+        ("bert-uncased.json", "Bert", "sep_token"),
+        ("bert-uncased.json", "Bert", "unk_token"),
+        ("t5.json", "T5", "eos_token"),
+    ],
+)
+def test_naming_another_token_changes_no_ids_in_transformers(source, name, key, tmp_path):
+    folder = make_folder(tmp_path, {"tokenizer.json": source}, {"tokenizer_class": f"{name}Tokenizer"})
+    tok = Tokenizer.from_file(folder).with_settings(named_tokens={key: "<new>"})
+    tok.save(folder)
+    hf = auto(folder)
+    assert (hf.encode("one 🙂", "two"), getattr(hf, key)) == (tok.encode("one 🙂", "two"), "<new>")
+
+
+def test_a_save_that_the_model_type_would_undo_is_refused(tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "qwen2"}))
+    with pytest.raises(UnsupportedError, match="'qwen2'.*other ids"):
+        Tokenizer.train("1234 1234", vocab_size=258).save(tmp_path)
+    qwen = load("qwen3")
+    with pytest.raises(UnsupportedError, match="accented"):
+        qwen.with_tokens("dağ").save(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["config.json"]
+    qwen.with_tokens("quokkaq").save(tmp_path)
+    assert auto(tmp_path).tokenize("quokkaq") == ["quokkaq"]
+
+
+def test_markers_added_to_a_legacy_llama_decode_as_written(tmp_path):
+    tok = load("llama2").with_tokens(special_tokens=["<|im_start|>", "<|im_end|>"])
+    text = "<|im_start|>user\nGood day<|im_end|>\n"
+    ids = tok.encode(text, allowed_special="all", add_special_tokens=False).tolist()
+    tok.save(tmp_path)
+    assert tok.decode(ids) == auto(tmp_path).decode(ids) == text
+
+
+@pytest.mark.parametrize(("word", "flags"), [("New York", {}), ("H2O", {"single_word": True})])
+def test_an_added_token_that_is_no_piece_keeps_the_space_before_it(word, flags, tmp_path):
+    base = load("t5.json")
+    tok = base.with_tokens(word, **flags)
+    text = f"in {word} now"
+    ids = tok.encode(text, add_special_tokens=False).tolist()
+    assert len(base) in ids and tok.decode(ids) == text
+    assert tok.encode_batch(HARD_TEXTS).tolist() == base.encode_batch(HARD_TEXTS).tolist()
+    tok.save(tmp_path)
+    assert auto(tmp_path).encode(text, add_special_tokens=False) == ids
 
 
 @pytest.mark.parametrize(

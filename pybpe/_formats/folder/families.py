@@ -119,14 +119,27 @@ _ALL = (
 
 # Other classes, and the model types of config.json, that come to the same.
 _ALIASES = {
-    "bert": "convbert electra ernie layoutlm lxmert megatronbert mobilebert nomicbert squeezebert",
-    "roberta": "bart data2vectext led longformer mvp",
-    "gpt2": "gptj gptneo opt phi starcoder2",
-    "gptneox": "mamba mpt olmo",
-    "qwen2": "qwen2moe qwen2vl qwen3 qwen3moe",
-    "gemma": "gemma2 gemma3 gemma3text",
-    "llama": "mistral mixtral",
-    "t5": "mt5",
+    "albert": "yoso",
+    "bert": "convbert electra ernie layoutlm lxmert megatronbert mobilebert nomicbert squeezebert "
+    "align blip chineseclip flava git groundingdino vilt visualbert",
+    "clip": "clipseg groupvit oneformer owlv2 owlvit xclip",
+    "cohere": "ayavision cohere2",
+    "roberta": "bart clap data2vectext ibert led lilt longformer mvp robertaprelayernorm",
+    "gpt2": "blip2 dbrx gptj gptneo opt phi starcoder2",
+    "gptneox": "falconmamba mamba mamba2 mpt olmo olmoe rwkv",
+    "qwen2": "qwen25omni qwen25vl qwen2audio qwen2moe qwen2vl qwen3 qwen3moe qwen3next qwen3vl qwen3vlmoe",
+    "qwen35": "qwen35moe qwen35moetext qwen35text",
+    "gemma": "gemma2 gemma3 gemma3n gemma3ntext gemma3text recurrentgemma t5gemma",
+    "llama": "idefics idefics2 mistral mixtral",
+    "nllb": "nllbmoe",
+    "t5": "mt5 switchtransformers",
+    "xlmroberta": "xmod",
+}
+
+# For these model types, transformers builds Qwen's pipeline with this split, whatever the other files say.
+FORCED_SPLITS = {
+    "qwen2": "qwen2",
+    **dict.fromkeys(("qwen3_5", "qwen3_5_moe", "qwen3_5_moe_text"), "qwen3.5"),
 }
 
 # For these model types, transformers takes a tokenizer.json as it stands, whatever class is named.

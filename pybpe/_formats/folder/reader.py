@@ -111,18 +111,20 @@ def _read_json(files: ModelFiles, name: str) -> Node:
         return parse(read_bytes(path))
 
 
+def model_type(files: ModelFiles) -> str:
+    return _read_json(files, "config.json").get("model_type", str, "")
+
+
 def _family(files: ModelFiles, config: Node, vocabulary: str) -> Family | None:
     """The class that transformers would load the folder with, if pybpe knows it."""
     if not (named := config.get("tokenizer_class", str, "")):
-        model = _read_json(files, "config.json")
-        named = model.get("tokenizer_class", str, "") or model.get("model_type", str, "")
+        named = _read_json(files, "config.json").get("tokenizer_class", str, "") or model_type(files)
     if not named:
         return families.BERT if vocabulary == "vocab.txt" and config.has("do_lower_case") else None
     family = families.family_named(named)
     if vocabulary == "tokenizer.json":
         if family is families.LLAMA:
-            model_type = _read_json(files, "config.json").get("model_type", str, "")
-            return families.GENERIC if model_type in families.NOT_LLAMAS else family
+            return families.GENERIC if model_type(files) in families.NOT_LLAMAS else family
         return family
     if vocabulary in _SELF_CONTAINED:
         return None
@@ -138,7 +140,7 @@ def _is_kimi(files: ModelFiles, config: Node) -> bool:
     code = str(config.fields.get("auto_map"))
     if "tokenization_kimi" in code or "tokenization_moonshot" in code:
         return True
-    return _read_json(files, "config.json").get("model_type", str, "").startswith("kimi")
+    return model_type(files).startswith("kimi")
 
 
 def _add_kimi_reserve(spec: Spec) -> None:

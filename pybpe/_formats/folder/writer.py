@@ -8,7 +8,7 @@ from typing import Any
 
 from pybpe._formats.document import render
 from pybpe._formats.folder import reader
-from pybpe._formats.folder.families import GENERIC
+from pybpe._formats.folder.families import FORCED_SPLITS, GENERIC
 from pybpe._formats.folder.reader import CONFIG, SILENT_KEY, TEMPLATE, TEMPLATE_FOLDER, LocalFolder
 from pybpe._formats.folder.tokens import LISTED
 from pybpe._formats.options import Options
@@ -16,9 +16,10 @@ from pybpe._formats.tokenizer_json import additions
 from pybpe._formats.tokenizer_json import writer as tokenizer_json
 from pybpe._formats.tokenizer_json.components import switches
 from pybpe._formats.tokenizer_json.reader import ADDED_FLAGS
-from pybpe.errors import Error
-from pybpe.spec import FIRST_TEXT, Spec, TokenFlag
+from pybpe.errors import Error, UnsupportedError
+from pybpe.spec import FIRST_TEXT, Model, Normalize, Spec, SpecFlag, Step, TokenFlag
 from pybpe.spec._merges import model_tokens
+from pybpe.spec._patterns import preset
 from pybpe.spec._roles import ROLES, holder, special_ids
 from pybpe.spec._settings import STANDARD_TOKEN_KEYS, Settings, pipeline_checksum
 from pybpe.spec._tokens import utf8
@@ -26,6 +27,7 @@ from pybpe.spec._tokens import utf8
 
 def write(spec: Spec, settings: Settings, path: str) -> dict[str, bytes]:
     """The contents of each file, by its name within the folder at `path`."""
+    _refuse_if_overridden(spec, path)
     portable = additions.without_user_defined(spec)
     config = _config(portable, settings, keeps_class=_keeps_class(spec))
     files = {"tokenizer.json": tokenizer_json.write(portable), **_chat_templates(spec, config)}
@@ -38,6 +40,30 @@ def write(spec: Spec, settings: Settings, path: str) -> dict[str, bytes]:
         if os.path.exists(os.path.join(path, name)):
             files[name] = render(contents)
     return files
+
+
+def _refuse_if_overridden(spec: Spec, path: str) -> None:
+    """Naming the generic class protects a pipeline, except beside the config.json of a few models."""
+    if not os.path.isdir(path):
+        return
+    folder = LocalFolder(path)
+    if (model_type := reader.model_type(folder)) not in FORCED_SPLITS:
+        return
+    forced = Spec(Model.BPE, SpecFlag.BYTE_LEVEL)
+    forced.normalizers, forced.splitters = [Step(Normalize.NFC)], preset(FORCED_SPLITS[model_type])
+    is_kept = _pipeline(spec) == _pipeline(forced)
+    if not is_kept and (old := _old_spec(folder)):  # then transformers treats it as it did the original
+        is_kept = _pipeline(spec) == _pipeline(old)
+    if not is_kept or additions.are_needed(spec):
+        harm = "decode its accented added tokens wrongly" if is_kept else "give other ids"
+        raise UnsupportedError(
+            f"config.json has the model type {model_type!r}, for which transformers uses Qwen's pipeline "
+            f"in place of this tokenizer's, and would {harm}; save to a folder without that config.json"
+        )
+
+
+def _pipeline(spec: Spec) -> tuple[object, ...]:
+    return spec.model, spec.flags & SpecFlag.BYTE_LEVEL, spec.normalizers, spec.splitters, spec.decoders
 
 
 def _keeps_class(spec: Spec) -> bool:
