@@ -57,6 +57,7 @@ _ALBERT = _DEBERTA | _tokens(unk="<unk>", pad="<pad>")
 _LLAMA = _tokens(bos="<s>", eos="</s>", unk="<unk>")
 _FAIRSEQ = _LLAMA | _tokens(sep="</s>", pad="<pad>", cls="<s>", mask="<mask>")
 _ROBERTA = _FAIRSEQ | {"mask_token": {"content": "<mask>", "lstrip": True}}
+_XLNET = _LLAMA | _tokens(sep="<sep>", pad="<pad>", cls="<cls>", mask="<mask>")
 _T5 = _tokens(eos="</s>", unk="<unk>", pad="<pad>")
 _GEMMA = _tokens(bos="<bos>", eos="<eos>", unk="<unk>", pad="<pad>", mask="<mask>") | _LEFT
 _END = "<|endoftext|>"
@@ -85,7 +86,7 @@ _ALL = (
     Family("GPTNeoX", _GPT2 | _tokens(pad="<|padding|>"), statements=_SPACE),
     Family("Qwen2", _QWEN, "vocab.json", pipelines.qwen2, statements=(statements.qwen_prefix,)),
     Family("Qwen3_5", _QWEN, statements=(statements.qwen_prefix,)),
-    Family("Cohere", _COHERE | _tokens(cls="<CLS>", mask="<MASK_TOKEN>") | _LEFT),
+    Family("Cohere", _COHERE | _tokens(cls="<CLS>", mask="<MASK_TOKEN>") | _LEFT, statements=_SPACE),
     Family("Whisper", _GPT2, statements=(*_SPACE, statements.whisper_prompt)),
     Family("Roberta", _ROBERTA, "vocab.json", None, pipelines.roberta_ends, (*_SPACE, statements.trimming)),
     Family("Deberta", _DEBERTA | _TYPED_LAST, statements=_SPACE),
@@ -97,7 +98,7 @@ _ALL = (
         pipelines.fairseq_ends,
     ),
     Family("Gemma", _GEMMA, "tokenizer.model"),
-    Family("CodeLlama", _LLAMA | _LEFT),
+    Family("CodeLlama", _LLAMA | _LEFT, statements=(statements.code_llama_prefix,)),
     Family("T5", _T5, "spiece.model", pipelines.t5, pipelines.t5_ends, (statements.sentinels,)),
     Family("XLMRoberta", _FAIRSEQ, _FAIRSEQ_FILE, pipelines.xlm_roberta, pipelines.fairseq_ends, _DUMMY),
     Family("Nllb", _FAIRSEQ, _FAIRSEQ_FILE, pipelines.nllb, statements=(statements.nllb_language,)),
@@ -111,10 +112,16 @@ _ALL = (
         pipelines.bert_ends,
         (statements.lowercase, statements.deberta_splits),
     ),
+    Family("RemBert", _ALBERT, statements=_ALBERT_KEYS),
+    Family("BigBird", _BERT | _LLAMA | _tokens(pad="<pad>"), statements=_DUMMY),
     Family("Camembert", _FAIRSEQ, statements=_DUMMY),
+    Family("Barthez", _FAIRSEQ, statements=_DUMMY),
+    Family("XGLM", _LLAMA | _tokens(sep="</s>", pad="<pad>", cls="<s>"), statements=_DUMMY),
+    Family("Blenderbot", _ROBERTA, statements=_SPACE),
     Family("MBart", _FAIRSEQ, statements=(statements.mbart_language,)),
     Family("MBart50", _FAIRSEQ, statements=(statements.mbart50_language,)),
-    Family("XLNet", _LLAMA | _tokens(sep="<sep>", pad="<pad>", cls="<cls>", mask="<mask>") | _LEFT),
+    Family("XLNet", _XLNET | _LEFT, statements=(statements.lowercase,)),
+    Family("Funnel", _XLNET, statements=_CASE),
 )
 
 # Other classes, and the model types of config.json, that come to the same.

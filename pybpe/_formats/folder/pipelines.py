@@ -168,6 +168,23 @@ def t5_ends(spec: Spec, config: Node) -> None:
     spec.pair_template = [(id, 0) for id, _ in spec.pair_template]
 
 
+# The keys of the tokens that each of these puts around a text.
+_END_KEYS: dict[object, set[str]] = {
+    bert_ends: {"cls_token", "sep_token"},
+    roberta_ends: {"cls_token", "sep_token"},
+    fairseq_ends: {"bos_token", "eos_token"},
+    t5_ends: {"eos_token"},
+}
+
+
+def has_other_ends(spec: Spec, post_processor: object, stated: set[str]) -> bool:
+    """Whether the config states a token that its class puts around each text, and the spec does not."""
+    around = {id for id, _ in spec.single_template}
+    named = config_of(spec)
+    keys = _END_KEYS.get(post_processor, set())
+    return all(map(named.get, keys)) and any(named_id(spec, key) not in around for key in keys & stated)
+
+
 def wrap_pairs(spec: Spec, before: list[int], after: list[int], second_type: int = 0) -> None:
     """Puts tokens around a text, and around a pair as a whole."""
     spec.single_template = [(id, 0) for id in (*before, FIRST_TEXT, *after)]

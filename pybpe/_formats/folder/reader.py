@@ -6,7 +6,7 @@ import os
 
 from pybpe._formats.detecting import read_spec
 from pybpe._formats.document import Node, parse
-from pybpe._formats.folder import families, tokens
+from pybpe._formats.folder import families, pipelines, tokens
 from pybpe._formats.folder.families import Family
 from pybpe._support.files import decode_text, naming, read_bytes
 from pybpe.errors import DataError, UnsupportedError
@@ -88,12 +88,13 @@ def read(files: ModelFiles, options: Options) -> Spec:
         is_bare = family is not None and name == family.file
         if family and is_bare:
             _start_from_bare(spec, family, config)
+        stated = {key for key in STANDARD_TOKEN_KEYS if config.has(key)}  # before the class's defaults come
         _keep_settings(spec, family, config)
         tokens.add_by_id(spec, added, states_flags=config.has("added_tokens_decoder"))
         if name == "tiktoken.model" and _is_kimi(files, config):
             _add_kimi_reserve(spec)
         tokens.add_named(spec, config)
-        if family and is_bare:
+        if family and (is_bare or pipelines.has_other_ends(spec, family.post_processor, stated)):
             family.post_processor(spec, config)
         for statement in family.statements if family else ():
             statement(spec, config)

@@ -130,6 +130,11 @@ def llama_prefix(spec: Spec, config: Node) -> None:
     ]
 
 
+def code_llama_prefix(spec: Spec, config: Node) -> None:
+    """As Llama's class, but with no use for `legacy`."""
+    llama_prefix(spec, Node({"add_prefix_space": config.fields.get("add_prefix_space")}))
+
+
 # ---- Special tokens
 
 
