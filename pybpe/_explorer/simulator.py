@@ -91,7 +91,7 @@ def _state(trace: Trace) -> dict[str, Any]:
 
 def _pair(pair: Pair | Merge) -> dict[str, int]:
     level = base_level((pair.left + pair.right).decode())
-    return {"left": pair.ids[0], "right": pair.ids[1], "count": pair.frequency, "level": level}
+    return {"left": pair.ids[0], "right": pair.ids[1], "count": int(pair.frequency), "level": level}
 
 
 def _tokens(words: list[Word], merges: list[Merge], mark: str) -> dict[int | None, dict[str, Any]]:
@@ -118,7 +118,7 @@ def _joins(words: list[Word], merges: list[Merge]) -> Counter[int | None]:
     made: Counter[int | None] = Counter()
     for word in words:
         for id in word.ids:
-            made[id] += word.frequency
+            made[id] += int(word.frequency)
     for merge in reversed(merges):  # a token was also made for each use in a later one
         for half in merge.ids:
             made[half] += made[merge.id]

@@ -131,8 +131,8 @@ class Learner:
             )
 
     @contextmanager
-    def _phase(self, phase: str, **style: str) -> Iterator[Report | None]:
-        with Bar(phase, None, self._progress is True, **style) as bar:
+    def _phase(self, phase: str, unit: str = "B") -> Iterator[Report | None]:
+        with Bar(phase, None, self._progress is True, unit=unit) as bar:
             if callable(progress := self._progress):
                 yield lambda done, total: progress(phase, done, total)
             else:
