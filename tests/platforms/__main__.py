@@ -11,12 +11,25 @@ from tests.platforms.targets import ROOT, TARGETS
 from tests.platforms.wheels import build_wheel
 
 NAMES = ["windows", "macos", "aarch64", "manylinux", "musl"]
-# pytest's arguments, for each run. Files and processes differ most on Windows, so it also gets real corpora.
+# pytest's arguments, for each run.
 OFFLINE = ["--offline"]
-WINDOWS_RUNS = [
-    [*OFFLINE, "--ignore=tests/corpus"],
-    ["tests/corpus", "tests/explorer/test_server.py", "--numprocesses=2"],
-]
+RUNS = {
+    # Files and processes differ most on Windows, so it also gets real corpora.
+    "windows": [
+        [*OFFLINE, "--ignore=tests/corpus"],
+        ["tests/corpus", "tests/explorer/test_server.py", "--numprocesses=2"],
+    ],
+    # qemu is too slow for all. The Python code is the same as on x86-64, so these are the tests of the C.
+    "aarch64": [
+        [
+            *OFFLINE,
+            *(f"tests/test_{name}.py" for name in ["decoders", "file_format", "merging", "normalizers"]),
+            *(f"tests/test_{name}.py" for name in ["portability", "sampling", "scanners", "stored"]),
+            "tests/corpus/test_json_lines.py",
+            "tests/training/test_merges.py",
+        ]
+    ],
+}
 START = time.monotonic()
 
 
@@ -42,7 +55,7 @@ def check(target, pytest_arguments):
         announce(target, "comparing with the native build")
         check_results(python)
         announce(target, "the tests that need no reference library")
-        usual_runs = WINDOWS_RUNS if target.system == "windows" else [OFFLINE]
+        usual_runs = RUNS.get(target.name, [OFFLINE])
         for arguments in usual_runs if pytest_arguments is None else [pytest_arguments]:
             python("-m", "pytest", "--quiet", "-p", "tests.platforms.skip_missing", *arguments, show=True)
     announce(target, "done")

@@ -62,7 +62,7 @@ def build_python_for_musl(prefix):
     compiler = write_script(folder / "cc", '[ "$1" = --print-multiarch ] || exec musl-gcc "$@"')
     settings = {
         "CC": compiler,
-        "OPT": "-O0 -DNDEBUG -fwrapv",
+        "OPT": "-O0 -DNDEBUG -fwrapv -DTHREAD_STACK_SIZE=0x200000",  # as Alpine has it
         "CPPFLAGS": f"-I{zlib}",
         "LDFLAGS": f"-L{zlib}",
     }
