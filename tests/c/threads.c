@@ -81,7 +81,7 @@ static void write_file(const char *path, const char *text) {
         snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
         mkdir(folder, 0700);
     }
-    FILE *file = fopen(path, "w");
+    FILE *file = fopen(path, "wb");
     CHECK(file && fputs(text, file) >= 0 && fclose(file) == 0);
 }
 
