@@ -72,6 +72,7 @@ add_library(pybpe_shared SHARED)
 if(WIN32) # a DLL's exports are marked in its objects, so it needs its own
   pybpe_compile(pybpe_shared)
   target_compile_definitions(pybpe_shared PRIVATE PYBPE_BUILDING_SHARED)
+  target_link_options(pybpe_shared PRIVATE -static-libgcc) # or it would need MinGW's DLL beside it
 else()
   target_sources(pybpe_shared PRIVATE $<TARGET_OBJECTS:pybpe_objects>)
 endif()

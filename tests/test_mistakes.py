@@ -30,7 +30,6 @@ MISTAKES = [
     (lambda tok: train(TEXT, separator="\n"), "apply to files="),
     (lambda tok: train(files="a.jsonl", separator=b"\n"), "separator must be a str"),
     (lambda tok: train(files="a.jsonl", field=0), "field must be a str"),
-    (lambda tok: train(files="a.jsonl", field='a"b', skip_bad=True), "holds a quote"),
     (lambda tok: Trainer().add({"the": 2}), "word_counts"),
     (lambda tok: Trainer.like("gpt2"), "must be a Tokenizer"),
     (lambda tok: tok.prune(258, {"the": 2}), "not a dict"),

@@ -8,6 +8,7 @@ from pathlib import Path
 from tests.platforms.commands import run, write_script
 
 SETTINGS = {
+    "HF_HUB_DISABLE_SYMLINKS": "1",  # Wine says that it made a link, but makes none
     "HF_HUB_ETAG_TIMEOUT": "300",  # the host's may be too long for Windows' sockets
     "LC_ALL": "C.UTF-8",
     "WINEDEBUG": "-all",
