@@ -43,7 +43,7 @@ def test_a_buffer_that_changes_during_a_call_harms_nothing_else(name):
     code = f"""
 import threading, numpy
 tok = Tokenizer.from_file({str(vocabulary(name))!r})
-words = ("e\\u0301a\\u0323 ", "the cat ", "한\\u1161😀 ", "<s> x")
+words = ("e\\u0301a\\u0323 ", "\\u0301\\u0323", "a", "한\\u1161😀 ")
 texts = [(word * 60_000).encode()[:60_000] for word in words]
 wanted = tok.encode_batch(texts)
 tok.clear_cache()
@@ -55,8 +55,8 @@ def scribble():
             buffer[:] = source
 threading.Thread(target=scribble, daemon=True).start()
 sys.setswitchinterval(1e-4)
-for round in range(40):
-    tok.encode(buffer, offsets=round % 2, allowed_special="all", threads=1 + round % 3)
+for round in range(50):
+    tok.encode(buffer, offsets=round < 45, threads=1 if round < 40 else 3)
 stop.set()
 print(tok.encode_batch(texts) == wanted)
 """
