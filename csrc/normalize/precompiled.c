@@ -70,8 +70,18 @@ static bool put(Rewrite *rewrite, size_t start, size_t end, pybpe_bytes replacem
     return true;
 }
 
+/* Where the map removes a text's first characters, tokenizers gives their offset to the next one.
+ * That fault decides whether the first word gets a space mark, so the ids depend on it. */
+static void move_to_start(Rewrite *rewrite, Origin old_first) {
+    Origin *origins = rewrite->holder->origins.items, first = origins[0];
+    ASSERT(rewrite->text.origins == origins);
+    for (size_t at = 0; at < rewrite->text.size && origins[at].start == first.start; at++)
+        origins[at].start = old_first.start;
+}
+
 static bool apply(const NormalizeStep *step, Rewrite *rewrite) {
     TextView text = rewrite->text;
+    Origin first = text.origins ? text.origins[0] : (Origin){0};
     SieveSearch search = rewrite_search(rewrite, step->sieve);
     for (size_t at = 0; sieve_next(&search, &at);) {
         size_t size = character_at(text, at).size, start = at, end = at + size;
@@ -87,8 +97,10 @@ static bool apply(const NormalizeStep *step, Rewrite *rewrite) {
         if (rule.size) TRY(put(rewrite, start, end, rule.replacement));
         at = end;
     }
-    return pb_rewrite_commit(rewrite) &&
-           (!step->folds_blanks || pb_fold_ascii(rewrite, false, true));
+    bool may_have_moved = step->keeps_start && text.origins && rewrite->edited;
+    TRY(pb_rewrite_commit(rewrite));
+    if (may_have_moved && rewrite->text.size) move_to_start(rewrite, first);
+    return !step->folds_blanks || pb_fold_ascii(rewrite, false, true);
 }
 
 /* A rule for a Prepend character could swallow whatever stands left of a seam. */
@@ -104,7 +116,9 @@ static bool has_rule_for_prepend(const NormalizeStep *step) {
 }
 
 static bool compile(Context *context, const pybpe_spec *spec, NormalizeStep *step) {
-    (void)spec;
+    for (size_t i = 0; i < spec->splitter_count; i++)
+        step->keeps_start |= spec->splitters[i].kind == PYBPE_SPLIT_METASPACE &&
+                             spec->splitters[i].flags & PYBPE_STEP_FIRST_ONLY;
     TRY(step_new_sieve(context, step));
     TRY(pb_charmap_compile(context, step->spec->pattern, &step->map, step->sieve));
     /* CR stays in the sieve, as it makes a cluster with LF. */

@@ -22,6 +22,7 @@ struct NormalizeStep {
     Trie symbols;       /* that SentencePiece leaves alone */
     bool folds_blanks;  /* pb_fold_ascii stands in for the map's rules on tabs and line ends */
     uint32_t run_start; /* the first character that Replace writes for a run of spaces, or 0 */
+    bool keeps_start;   /* a later Metaspace asks whether a word starts at offset 0 */
     bool seamless, is_last;
 };
 

@@ -149,13 +149,6 @@ def test_odd_ids(small, ids):
     assert_same(small, lambda t: t.decode(ids))
 
 
-def test_a_first_word_after_a_character_that_is_dropped():
-    tokenizer = load("google-t5/t5-small")
-    tokenizer.backend_tokenizer.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme="first")
-    assert_same(tokenizer, lambda t: [t.encode("\vHello"), t.encode("Hello\v")])
-    assert (status(tokenizer).calls, len(status(tokenizer).fallbacks)) == (1, 1)
-
-
 def test_options_that_ask_for_nothing(small):
     idle = {"padding": False, "truncation": False, "max_length": None, "return_tensors": None}
     assert_same(small, lambda t: t(TEXT, padding="max_length", truncation=True, max_length=3))

@@ -25,9 +25,9 @@ def encode_one(owner: Any, backend: Any, pipeline: Pipeline, text: str, add_spec
     if backend.truncation or backend.padding or backend.encode_special_tokens or owner.split_special_tokens:
         return None
     layout, texts = layout_of(pipeline.post_processor, False, add_special_tokens), [text]
-    engine = pipeline.engine
-    if not (layout.is_usual and are_texts(texts)) or engine.doubtful_starts:
+    if not (layout.is_usual and are_texts(texts)):
         return None
+    engine = pipeline.engine
     try:
         tokens = engine.tokenizer.encode(text, threads=threads_for(texts))
     except Error:

@@ -15,7 +15,7 @@ from pybpe._base import BaseTokenizer
 from pybpe._formats.detecting import read_spec
 from pybpe._formats.options import Options
 from pybpe._integrations.transformers import Declined
-from pybpe._integrations.transformers.offsets import doubtful_characters, doubtful_starts
+from pybpe._integrations.transformers.offsets import doubtful_characters
 from pybpe._integrations.transformers.scanning import CharacterSet
 from pybpe.errors import Error
 from pybpe.spec import AddedFlag, Decode, SpecFlag
@@ -39,7 +39,6 @@ class Engine:
         decoders = [step.kind for step in spec.decoders]
         self.falls_back_to_bytes = Decode.BYTE_FALLBACK in decoders
         self.decoder_refusal = _decoder_refusal(spec.decoders)
-        self.doubtful_starts = doubtful_starts(spec, normalizer)
         self._doubtful: CharacterSet | str
         try:
             self._doubtful = doubtful_characters(self.tokenizer, spec, normalizer)

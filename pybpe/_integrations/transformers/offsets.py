@@ -6,14 +6,13 @@ character, so a text without those characters is safe.
 
 from __future__ import annotations
 
-import functools
 import unicodedata
 from typing import Any
 
 from pybpe._base import BaseTokenizer
 from pybpe._integrations.transformers import Declined
 from pybpe._integrations.transformers.scanning import CharacterSet
-from pybpe.spec import Model, Normalize, Spec, SpecFlag, Split, StepFlag, TokenFlag
+from pybpe.spec import Model, Normalize, Spec, SpecFlag, StepFlag, TokenFlag
 
 _ABSORBING = {Normalize.NFC, Normalize.NFD, Normalize.NFKC, Normalize.NFKD, Normalize.STRIP_ACCENTS}
 
@@ -40,19 +39,6 @@ def doubtful_characters(tokenizer: BaseTokenizer, spec: Spec, normalizer: Any) -
         return (absorbs and _may_combine(character)) or not dropped_bytes.isdisjoint(normalized.encode())
 
     return CharacterSet(is_doubtful)
-
-
-def doubtful_starts(spec: Spec, normalizer: Any) -> CharacterSet | None:
-    """The first characters with which even the ids differ, if there are any.
-
-    A Metaspace that marks only the first word goes by its offset, which tokenizers gets wrong after a
-    character that a character map removes.
-    """
-    has_map = any(step.kind == Normalize.PRECOMPILED for step in spec.normalizers)
-    goes_by_offset = any(
-        step.kind == Split.METASPACE and step.flags & StepFlag.FIRST_ONLY for step in spec.splitters
-    )
-    return CharacterSet(functools.partial(_is_removed, normalizer)) if has_map and goes_by_offset else None
 
 
 def _is_removed(normalizer: Any, character: str) -> bool:

@@ -56,8 +56,6 @@ class Request:
             self._check_offsets(texts)
         options = self._truncation_options(layout) if self.truncation else {}
         engine = self.pipeline.engine
-        if engine.doubtful_starts and engine.doubtful_starts.occurs_in([text[:1] for text in texts]):
-            raise Declined("a text that starts with a character that is dropped")
         try:
             if self.split_special_tokens:
                 self._check_for_special_tokens(texts)
