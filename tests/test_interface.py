@@ -50,6 +50,7 @@ def test_each_argument_is_named_and_described(name):
     assert "\nRaises:\n" in docstring or not parameters or name == "Tokens.count"
 
 
+@pytest.mark.network  # doctest would catch the skip that --offline raises
 @pytest.mark.parametrize("name", WITH_EXAMPLES)
 def test_the_example_runs(name, example_names, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
