@@ -114,5 +114,5 @@ def test_every_function_has_a_stand_in_of_its_type_in_cpp_too(tmp_path):
 
 
 def test_cython_declares_every_function():
-    declared = re.findall(r"\b(pybpe_\w+)\(", (ROOT / "pybpe/capi.pxd").read_text())
+    declared = re.findall(r"\b(pybpe_\w+)\(", Path(pybpe.__file__).with_name("capi.pxd").read_text())
     assert sorted(declared) == sorted(FUNCTIONS)

@@ -18,7 +18,7 @@ from pybpe.errors import MissingExtraError
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SAMPLE = FIXTURES / "sample.txt"
 TEXT = SAMPLE.read_bytes().decode()
-EXTRAS = {"distributed", "jinja2", "matplotlib", "pyarrow", "tokenizers", "transformers"}
+EXTRAS = {"distributed", "jinja2", "markupsafe", "matplotlib", "pyarrow", "tokenizers", "transformers"}
 
 # Runs the command, and is killed just before its fourth shard appears.
 KILLED_RUN = """

@@ -116,8 +116,8 @@ def test_library_never_prints_or_aborts_and_allocates_in_one_place(prefix):
     assert {file for file, name in uses if name in {"malloc", "calloc", "realloc", "free"}} == {"memory"}
 
 
-def test_library_has_no_mutable_globals(prefix):
-    table = run("objdump", "--syms", prefix / "lib" / "libpybpe.a")
-    sections = set(re.findall(r" O (\S+)", table))
-    assert ".rodata" in sections
-    assert [name for name in sections if not name.startswith((".rodata", ".data.rel.ro"))] == []
+def test_only_the_thread_pool_and_the_count_of_cores_have_mutable_globals(prefix):
+    tables = re.split(r"(\w+)\.c\.o: +file format", run("objdump", "--syms", prefix / "lib" / "libpybpe.a"))
+    mutable = re.compile(r" O (?!\.rodata|\.data\.rel\.ro)")
+    files = {file for file, table in zip(tables[1::2], tables[2::2], strict=True) if mutable.search(table)}
+    assert files == {"cores", "pool"}

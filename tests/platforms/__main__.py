@@ -13,22 +13,21 @@ from tests.platforms.wheels import build_wheel
 NAMES = ["windows", "macos", "aarch64", "manylinux", "musl"]
 # pytest's arguments, for each run.
 OFFLINE = ["--offline"]
+CORE = [
+    *OFFLINE,
+    *(f"tests/test_{name}.py" for name in ["decoders", "file_format", "merging", "normalizers"]),
+    *(f"tests/test_{name}.py" for name in ["portability", "sampling", "scanners", "stored"]),
+    "tests/corpus/test_json_lines.py",
+    "tests/training/test_merges.py",
+]
 RUNS = {
     # Files and processes differ most on Windows, so it also gets real corpora.
     "windows": [
         [*OFFLINE, "--ignore=tests/corpus"],
         ["tests/corpus", "tests/explorer/test_server.py", "--numprocesses=2"],
     ],
-    # qemu is too slow for all. The Python code is the same as on x86-64, so these are the tests of the C.
-    "aarch64": [
-        [
-            *OFFLINE,
-            *(f"tests/test_{name}.py" for name in ["decoders", "file_format", "merging", "normalizers"]),
-            *(f"tests/test_{name}.py" for name in ["portability", "sampling", "scanners", "stored"]),
-            "tests/corpus/test_json_lines.py",
-            "tests/training/test_merges.py",
-        ]
-    ],
+    "aarch64": [CORE],  # qemu is too slow for more
+    "musl": [CORE],  # its Python is slow too, and lacks the modules for downloads
 }
 START = time.monotonic()
 
