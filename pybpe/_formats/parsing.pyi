@@ -1,6 +1,9 @@
 from array import array
 from typing import Any, final
 
+from typing_extensions import disjoint_base
+
+@disjoint_base
 class Strings: ...
 
 @final
