@@ -68,7 +68,7 @@ class Target:
         ranked = copy.copy(spec)
         ranked.flags, ranked.merges, ranked.scores = spec.flags | SpecFlag.RANKED, array("I"), scores
         for (id, listed), (_, by_rank) in zip(_merged_alone(spec), _merged_alone(ranked), strict=True):
-            self.refuse_if(listed != by_rank, f"ranks would merge the spelling of token {id} in another way")
+            self.refuse_if(listed != by_rank, f"ranks would merge the bytes of token {id} in another way")
 
 
 def _first_left_by_pattern(spec: Spec) -> str | None:

@@ -155,7 +155,7 @@ class TokenEditor:
             is_special = id in self.added and self.added[id].flags & AddedFlag.SPECIAL
             text = given if is_special else self._escaped(given)
             if (holder := self.ids.setdefault(utf8(text), id)) != id:
-                raise ArgumentError(f"cannot rename a token to {given!r}: the id {holder} has that spelling")
+                raise ArgumentError(f"cannot rename a token to {given!r}: the id {holder} has that text")
             self.spec.tokens[id] = utf8(text)
             if id in self.added:
                 self.added[id].text = text

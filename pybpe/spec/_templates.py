@@ -39,7 +39,7 @@ def _asked_for(spec: Spec, name: str, choice: bool | str) -> list[int]:
         return []
     id = holder(spec, ROLES[name]) if choice is True else find_id(spec, choice)
     if id is None:
-        lack = f"names no {name} token; pass its spelling" if choice is True else "has no such token"
+        lack = f"names no {name} token; pass the token's text" if choice is True else "has no such token"
         raise ArgumentError(f"{name}={choice!r}: this tokenizer {lack}")
     assign(spec, ROLES[name], id)
     return [id]

@@ -95,7 +95,7 @@ def test_a_renamed_special_token_is_found_by_its_new_name_only(load):
         ({"special_tokens": ["the"]}, ArgumentError, "cannot be special"),
         ({"rename": {"<nothing>": "x"}}, ArgumentError, "no such token"),
         ({"rename": {" gazed": "<x>"}}, ArgumentError, "part of a merge"),
-        ({"rename": {"<|endoftext|>": "the"}}, ArgumentError, "the id 1169 has that spelling"),
+        ({"rename": {"<|endoftext|>": "the"}}, ArgumentError, "the id 1169 has that text"),
         ({"lstrip": True}, ArgumentError, "there are none"),
         ({"rename": ["a"]}, ArgumentTypeError, "must map"),
     ],

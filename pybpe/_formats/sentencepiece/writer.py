@@ -137,7 +137,7 @@ def _piece_types(spec: Spec) -> list[int]:
             )
         else:
             types.append(Piece.UNUSED if flags & TokenFlag.HIDDEN else Piece.NORMAL)
-    _TARGET.refuse_if(len(set(spec.tokens)) < len(spec.tokens), "two of its tokens have one spelling")
+    _TARGET.refuse_if(len(set(spec.tokens)) < len(spec.tokens), "two of its tokens have the same text")
     if spec.flags & SpecFlag.BYTE_FALLBACK:
         _TARGET.refuse_if(types.count(Piece.BYTE) != 256, "it lacks a token for some byte")
     else:

@@ -80,7 +80,7 @@ def vocabulary(spec: Spec, texts: dict[int, str]) -> dict[str, int]:
         if earlier in unused:
             ids[text] = id
         elif earlier != id and id not in unused:
-            raise TARGET.refusal(f"tokens {earlier} and {id} would both be spelled {text!r}")
+            raise TARGET.refusal(f"tokens {earlier} and {id} would both be written as {text!r}")
     return ids
 
 
