@@ -20,6 +20,7 @@ SHARD_TOKENS = 100_000
 KILLED = (-9, 9)  # the status on POSIX, and on Windows
 
 # Runs the command, saving the manifest at every chance, and dies just before the Nth file appears.
+# Wine can hang when a process terminates itself, so there it exits, with no more cleaning up.
 KILLED_RUN = """
 import itertools, os, sys
 from pybpe._cli.main import main
@@ -29,7 +30,7 @@ ledger.MIN_SAVE_INTERVAL = ledger.WORK_PER_SAVE = 0
 left = itertools.count(int(sys.argv.pop(1)), -1)
 sys.addaudithook(
     lambda event, paths: event == "os.rename" and paths[0].endswith("draft") and not next(left)
-    and os.kill(os.getpid(), 9)
+    and (os._exit(9) if os.name == "nt" else os.kill(os.getpid(), 9))
 )
 main()
 """

@@ -21,13 +21,14 @@ TEXT = SAMPLE.read_bytes().decode()
 EXTRAS = {"distributed", "jinja2", "markupsafe", "matplotlib", "pyarrow", "tokenizers", "transformers"}
 
 # Runs the command, and is killed just before its fourth shard appears.
+# Wine can hang when a process terminates itself, so there it exits, with no more cleaning up.
 KILLED_RUN = """
 import os, sys
 from pybpe._cli.main import main
 
 def kill(event, arguments):
     if event == "os.rename" and str(arguments[1]).endswith("shard-000003.bin"):
-        os.kill(os.getpid(), 9)
+        os._exit(9) if os.name == "nt" else os.kill(os.getpid(), 9)
 
 sys.addaudithook(kill)
 main()

@@ -24,7 +24,7 @@ RUNS = {
     # Files and processes differ most on Windows, so it also gets real corpora.
     "windows": [
         [*OFFLINE, "--ignore=tests/corpus"],
-        ["tests/corpus", "tests/explorer/test_server.py", "--numprocesses=2"],
+        ["tests/corpus", "tests/explorer/test_server.py"],
     ],
     "aarch64": [CORE],  # qemu is too slow for more
     "musl": [CORE],  # its Python is slow too, and lacks the modules for downloads
