@@ -202,3 +202,11 @@ def test_ranks_that_would_merge_otherwise_are_refused(tmp_path):
 def test_patterns_without_a_sure_translation_are_refused(pattern, tmp_path):
     with pytest.raises(UnsupportedError, match="its pattern"):
         Tokenizer.train("a b", vocab_size=256, split=pattern).save(tmp_path / "a.json")
+
+
+def test_a_pattern_with_many_escapes_in_one_set_is_saved(tmp_path):
+    letters = "".join(f"\\u{code:04x}" for code in range(ord("a"), ord("a") + 60))
+    tok = Tokenizer.train("hug pug, hugs", vocab_size=258, split=f"[{letters}]+")
+    tok.save(tmp_path / "tokenizer.json")
+    reference = tokenizers.Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
+    assert tok.encode("pugs, Hug") == reference.encode("pugs, Hug").ids

@@ -6,7 +6,7 @@ import re
 
 _WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\x{200C}\x{200D}"
 _ESCAPE = r"\\(?:[pPx]\{[^}]*\}|[pP]\w|x\w\w|u[0-9A-Fa-f]{4}|.)"
-_MEMBER = rf"(?:{_ESCAPE}|[^\[\]&\\])"
+_MEMBER = r"(?:\\.|[^\[\]&\\])"  # not _ESCAPE, which can match in two ways and so would backtrack
 _PART = re.compile(
     rf"""
       (?P<escape> {_ESCAPE} )
