@@ -30,6 +30,7 @@ def wait_for(condition):
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     """The scheduler's address, and the workers' processes."""
+    pytest.importorskip("distributed")  # before anything is started that would have to be killed
     folder = tmp_path_factory.mktemp("dask")
     contact = folder / "scheduler.json"
     shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
