@@ -40,19 +40,17 @@ ALWAYS_INLINE void make_keys_from(const uint8_t *bytes, size_t offset, const Wor
     round->long_words.count = long_count;
 }
 
-/* Words too near the text's end to read a key from are read from a copy. */
 static void make_keys(const Words *words, const HashSeed *seed, const CacheTable *table,
                       RoundWords *round) {
-    TextView text = words->text;
-    size_t tail_start = MAX(text.size, KEY_BYTES) - KEY_BYTES, in_place = words->count;
-    uint8_t tail[2 * KEY_BYTES];
-    copy_padded(tail, sizeof tail, text.bytes + tail_start, text.size - tail_start);
-    while (in_place > 0 && words->starts[in_place - 1] >= tail_start) in_place--;
+    TextTail tail;
+    copy_text_tail(words->text, &tail);
+    size_t in_place = words->count;
+    while (in_place > 0 && words->starts[in_place - 1] >= tail.start) in_place--;
     round->long_words.count = 0;
     memset(round->homes + (words->count - 1) / WORDS_PER_GROUP * WORDS_PER_GROUP, 0,
            WORDS_PER_GROUP * sizeof *round->homes);
-    make_keys_from(text.bytes, 0, words, 0, in_place, *seed, table, round);
-    make_keys_from(tail, tail_start, words, in_place, words->count, *seed, table, round);
+    make_keys_from(words->text.bytes, 0, words, 0, in_place, *seed, table, round);
+    make_keys_from(tail.bytes, tail.start, words, in_place, words->count, *seed, table, round);
 }
 
 static void compare_keys(const uint8_t *records, size_t count, RoundWords *round) {
@@ -80,6 +78,8 @@ KeyPasses pb_key_passes(CpuLevel level) {
 #ifdef __x86_64__
     if (level == CPU_AVX512)
         return (KeyPasses){pb_make_keys_avx512, pb_compare_keys_avx512, pb_list_unfinished_avx512};
+    if (level == CPU_AVX2)
+        return (KeyPasses){pb_make_keys_avx2, pb_compare_keys_avx2, pb_list_unfinished_avx2};
 #endif
     (void)level;
     return (KeyPasses){make_keys, compare_keys, list_unfinished};

@@ -41,7 +41,22 @@ typedef struct {
 
 KeyPasses pb_key_passes(CpuLevel level);
 
-/* In keys_avx512.c. */
+/* Words too near the text's end to read a key from are read from this copy. */
+typedef struct {
+    size_t start; /* in the text */
+    uint8_t bytes[2 * KEY_BYTES];
+} TextTail;
+
+ALWAYS_INLINE void copy_text_tail(TextView text, TextTail *tail) {
+    tail->start = MAX(text.size, KEY_BYTES) - KEY_BYTES;
+    copy_padded(tail->bytes, sizeof tail->bytes, text.bytes + tail->start, text.size - tail->start);
+}
+
+/* In keys_avx2.c and keys_avx512.c. */
+void pb_make_keys_avx2(const Words *words, const HashSeed *seed, const CacheTable *table,
+                       RoundWords *round);
+void pb_compare_keys_avx2(const uint8_t *records, size_t count, RoundWords *round);
+void pb_list_unfinished_avx2(size_t count, RoundWords *round);
 void pb_make_keys_avx512(const Words *words, const HashSeed *seed, const CacheTable *table,
                          RoundWords *round);
 void pb_compare_keys_avx512(const uint8_t *records, size_t count, RoundWords *round);
