@@ -189,6 +189,14 @@ NEVER_INLINE bool find_deferred(Context *context, Lookup *lookup, const Model *m
 
 typedef uint32_t FourIds __attribute__((vector_size(16), aligned(4), may_alias));
 
+/* How many lines of the upcoming text each group asks for, so that a round fetches all of it. */
+static size_t lines_to_prefetch(const Lookup *lookup) {
+    enum { MOST_AT_ONCE = 8 };
+    if (lookup->upcoming >= lookup->upcoming_end) return 0;
+    size_t lines = (lookup->upcoming_end - lookup->upcoming) / CACHE_LINE;
+    return MIN(lines * WORDS_PER_GROUP / lookup->words->count + 1, MOST_AT_ONCE);
+}
+
 /* Copies FIRST_IDS of every word and steps on by the true number. Returns the counts, ORed.
  * The words that fill up the last group have no ids. */
 NEVER_INLINE uint32_t copy_first_ids(Lookup *lookup, uint32_t *out) {
@@ -197,9 +205,10 @@ NEVER_INLINE uint32_t copy_first_ids(Lookup *lookup, uint32_t *out) {
     RoundWords *round = &lookup->round;
     size_t place = 0, first = 0, count = lookup->words->count;
     uint32_t count_bits = 0;
-    uintptr_t upcoming = lookup->upcoming, upcoming_end = lookup->upcoming_end;
+    uintptr_t upcoming = lookup->upcoming;
+    size_t lines = lines_to_prefetch(lookup);
     for (; first < count; first += WORDS_PER_GROUP) {
-        for (size_t line = 0; line < 2 && upcoming < upcoming_end; line++, upcoming += CACHE_LINE)
+        for (size_t line = 0; line < lines; line++, upcoming += CACHE_LINE)
             __builtin_prefetch((const void *)upcoming, 0, 2);
         prefetch_beyond(out + place, IDS_AHEAD * sizeof *out);
         prefetch_beyond(out + place, (IDS_AHEAD + IDS_PER_LINE) * sizeof *out);

@@ -8,6 +8,7 @@ enum {
     SHORT_WORD = 15,    /* the cache's fast size */
     SHORT_CJK_WORD = 7, /* replaces it for the rest of a window that has had a CJK word cut */
     LONG_WORD = 48,
+    ORDINARY_WORD = 8, /* the mean size is less in prose and in code */
     FIRST_CJK_LEAD = 0xE3,
     CJK_BYTES = 3,
     GROUP = 32 /* words whose sizes are looked at together */
@@ -151,6 +152,10 @@ const Words *pb_model_cut(Context *context, const Model *model, ModelScratch *sc
     bool cuts_all = scratch->merge_options.dropout > 0;
     scratch->uncut.count = 0;
     if (!model->joins || (cuts_all && model->spec->flags & PYBPE_BYTE_LEVEL)) return words;
+    /* Among ordinary words of ASCII, the few long ones are not worth looking for. */
+    if (!cuts_all && words->is_ascii && !scores_by_word(model) &&
+        words->text.size < ORDINARY_WORD * words->count)
+        return words;
     Spans *spans = &scratch->fragment_spans;
     spans_clear(spans);
     size_t copied = 0; /* the words before this are in `spans`, whole or cut */

@@ -47,8 +47,9 @@ ALWAYS_INLINE uint32_t filter_bit(Surroundings around, unsigned before, unsigned
 /* The row of `by_bytes` for what comes after a place. SentencePiece's mark for a space starts most
  * words, and has a row of its own so that the filter need not be asked. */
 ALWAYS_INLINE unsigned row_of(Surroundings around) {
-    enum { SPACE_MARK = 0x8196E2 }; /* the bytes of U+2581 */
-    return (around >> 32 & 0xFFFFFF) == SPACE_MARK ? SPACE_MARK_ROW : (uint8_t)(around >> 32);
+    enum { SPACE_MARK = 0x8196E2 };                             /* the bytes of U+2581 */
+    unsigned is_mark = (around >> 32 & 0xFFFFFF) == SPACE_MARK; /* too mixed for a branch */
+    return (uint8_t)(around >> 32) + (-is_mark & (SPACE_MARK_ROW - (uint8_t)SPACE_MARK));
 }
 
 Joins *pb_joins_new(Context *context) {

@@ -148,8 +148,9 @@ ALWAYS_INLINE const uint8_t *block_text(const Scan *scan, const uint8_t *padded,
                                 : padded + (index - first_padded) * BLOCK_BYTES;
 }
 
-/* In two loops, so that the first keeps its constants in registers. */
-TARGET ALWAYS_INLINE void classify(Family family, const Scan *scan) {
+/* In two loops, so that the first keeps its constants in registers. Returns whether all is ASCII.
+ */
+TARGET ALWAYS_INLINE bool classify(Family family, const Scan *scan) {
     size_t count = scan->size / BLOCK_BYTES + 1;
     size_t first_padded = (MAX(scan->size, LOOKAHEAD) - LOOKAHEAD) / BLOCK_BYTES;
     size_t in_place = first_padded * BLOCK_BYTES;
@@ -167,7 +168,7 @@ TARGET ALWAYS_INLINE void classify(Family family, const Scan *scan) {
     if (family == FAMILY_RUNS) {
         last[CLASS_NUMBER] &= in_text;
         last[CLASS_SPACE] &= in_text;
-        if (!(scan->rules.runs->member.bit | scan->rules.runs->prefix.bit)) return;
+        if (!(scan->rules.runs->member.bit | scan->rules.runs->prefix.bit)) return !non_ascii;
     } else {
         last[MASK_SOLID] &= in_text;
     }
@@ -177,10 +178,12 @@ TARGET ALWAYS_INLINE void classify(Family family, const Scan *scan) {
             classify_others(family, scan, index, block_text(scan, padded, first_padded, index),
                             &carries);
     }
+    return !non_ascii;
 }
 
-TARGET ALWAYS_INLINE void scan_blocks(Family family, const Scan *scan) {
-    classify(family, scan);
+TARGET ALWAYS_INLINE void scan_blocks(Family family, const Scan *scan, Spans *spans) {
+    bool is_ascii = classify(family, scan);
+    if (spans) spans->is_ascii = is_ascii;
     Carries carries = {.used = 0};
     for (size_t index = 0; index <= scan->size / BLOCK_BYTES; index++) {
         uint64_t starts = starts_of(family, scan, index, &carries);
@@ -213,13 +216,13 @@ TARGET ALWAYS_INLINE void list_positions(const Scan *scan, size_t which, uint32_
 TARGET bool SCANNER(Context *context, const Scan *given, uint32_t offset, Spans *spans) {
     const Scan copy = *given, *scan = &copy; /* local, so that no store to a mask can alias it */
     switch (scan->rules.family) {            /* a loop of its own for each */
-    case FAMILY_GPT2: scan_blocks(FAMILY_GPT2, scan); break;
-    case FAMILY_CL100K: scan_blocks(FAMILY_CL100K, scan); break;
-    case FAMILY_O200K: scan_blocks(FAMILY_O200K, scan); break;
-    case FAMILY_DEEPSEEK: scan_blocks(FAMILY_DEEPSEEK, scan); break;
-    case FAMILY_RUNS: scan_blocks(FAMILY_RUNS, scan); break;
-    case FAMILY_BERT: scan_blocks(FAMILY_BERT, scan); break;
-    default: scan_blocks(FAMILY_WHITESPACE, scan);
+    case FAMILY_GPT2: scan_blocks(FAMILY_GPT2, scan, spans); break;
+    case FAMILY_CL100K: scan_blocks(FAMILY_CL100K, scan, spans); break;
+    case FAMILY_O200K: scan_blocks(FAMILY_O200K, scan, spans); break;
+    case FAMILY_DEEPSEEK: scan_blocks(FAMILY_DEEPSEEK, scan, spans); break;
+    case FAMILY_RUNS: scan_blocks(FAMILY_RUNS, scan, spans); break;
+    case FAMILY_BERT: scan_blocks(FAMILY_BERT, scan, spans); break;
+    default: scan_blocks(FAMILY_WHITESPACE, scan, spans);
     }
 
     set_bit(scan, MASK_GLUED, scan->size);

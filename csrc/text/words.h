@@ -8,6 +8,7 @@ typedef struct {
     const uint32_t *starts, *ends;
     size_t count;
     bool is_contiguous; /* each word ends where the next starts, and `ends` is `starts + 1` */
+    bool is_ascii;      /* the words are known to be; only a hint for speed */
 } Words;
 
 /* Where a stage writes its list of words. Contiguous words need no list of ends: the stage writes
@@ -15,11 +16,12 @@ typedef struct {
 typedef struct {
     U32Array starts, ends;
     bool is_contiguous; /* `starts` has one item more than there are words: the last end */
+    bool is_ascii;
 } Spans;
 
 static inline void spans_clear(Spans *spans) {
     spans->starts.count = spans->ends.count = 0;
-    spans->is_contiguous = false;
+    spans->is_contiguous = spans->is_ascii = false;
 }
 
 static inline void spans_free(Context *context, Spans *spans) {
@@ -42,6 +44,7 @@ static inline bool spans_end_contiguous(Context *context, Spans *spans, uint32_t
 static inline void words_point_at(Words *words, const Spans *spans) {
     ASSERT(spans->ends.count == (spans->is_contiguous ? 0 : spans->starts.count));
     words->is_contiguous = spans->is_contiguous;
+    words->is_ascii = spans->is_ascii;
     words->starts = spans->starts.items;
     words->ends = spans->is_contiguous ? spans->starts.items + 1 : spans->ends.items;
     words->count = spans->starts.count - spans->is_contiguous;
@@ -49,8 +52,8 @@ static inline void words_point_at(Words *words, const Spans *spans) {
 
 static inline Words words_slice(const Words *words, size_t first, size_t count) {
     ASSERT(first + count <= words->count);
-    return (Words){words->text, words->starts + first, words->ends + first, count,
-                   words->is_contiguous};
+    return (Words){words->text, words->starts + first, words->ends + first,
+                   count,       words->is_contiguous,  words->is_ascii};
 }
 
 /* For assertions: whether the words are as the top of this file says. */

@@ -38,7 +38,8 @@ static void fill(Cached *cached, List *list, uint32_t size) {
         list->starts[i] = i * size;
         list->ends[i] = (i + 1) * size;
     }
-    Words words = {{list->bytes, WORDS * size, NULL}, list->starts, list->ends, WORDS, false};
+    Words words = {
+        {list->bytes, WORDS * size, NULL}, list->starts, list->ends, WORDS, false, false};
     CHECK(pb_look_up(&context, worker->lookup, &tokenizer->model, &worker->model, &words, false,
                      &worker->cached_ids));
 }
