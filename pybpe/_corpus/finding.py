@@ -8,7 +8,6 @@ import re
 import stat
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from fnmatch import fnmatch
-from pathlib import PurePath
 
 from pybpe._corpus.formats import CODEC_OF_SUFFIX
 from pybpe._corpus.remote import list_files, local_path
@@ -20,17 +19,16 @@ from pybpe.errors import Error, MissingFileError
 HIDDEN, REPEATED, METADATA, SPECIAL = "hidden", "read already", "metadata", "not a regular file"
 
 # What Spark, Hadoop and their like leave beside the data that they write.
-_MARKER = re.compile(
+_MARKER = (
     r"_SUCCESS|_(common_|spark_)?metadata|_(started|committed)_\w+|_temporary|_delta_log|_logs|.*_\$folder\$"
 )
 # What describes a dataset. In a folder of source code or of a manual, these are documents like the rest.
-_DESCRIPTION = re.compile(
+_DESCRIPTION = (
     r"(readme|licen[cs]e|copying|notice|citation|changelog|datasheet|(data(set)?[-_]?)card)"
     r"([-_.][\w.-]*\.(md|rst)|\.(md|markdown|rst|txt|html|pdf|cff|bib))?"
     r"|(dataset[-_]?(infos?|dict|metadata)|state|stats|statistics|index|info|schema|manifest|config|croissant"
     r"|datapackage)\.(json|ya?ml)|_?meta(data)?\.(json|ya?ml|xml|txt)|.*[._]meta(data)?\.json"
-    r"|(checksums?|(md5|sha\d+)sums?)(\.\w+)?|.*\.(crc|md5|sha\d+)",
-    re.IGNORECASE,
+    r"|(checksums?|(md5|sha\d+)sums?)(\.\w+)?|.*\.(crc|md5|sha\d+)"
 )
 
 Found = tuple[Hashable, Source]  # with what is the same for all paths to one file
@@ -81,10 +79,8 @@ class Finder:
         if path == STANDARD_INPUT:
             return [(path, Source(path))]
         if _has_wildcard(path) and not os.path.lexists(path):
-            parts = PurePath(path).parts
-            fixed = next(number for number, part in enumerate(parts) if _has_wildcard(part))
-            top = os.path.join("", *parts[:fixed])
-            matches = self._matching(top, parts[fixed:]) if os.path.isdir(top or ".") else ()
+            top, pattern = _split_pattern(path)
+            matches = self._matching(top, pattern) if os.path.isdir(top or ".") else ()
             return self._documents(sorted(matches, key=_portable_order), top)
         status = os.stat(path)
         if stat.S_ISDIR(status.st_mode):
@@ -159,6 +155,15 @@ def _has_wildcard(path: str) -> bool:
     return any(wildcard in path for wildcard in "*?[")
 
 
+def _split_pattern(path: str) -> tuple[str, tuple[str, ...]]:
+    """The folder before the first wildcard, and the names from there on."""
+    from pathlib import PurePath
+
+    parts = PurePath(path).parts
+    fixed = next(number for number, part in enumerate(parts) if _has_wildcard(part))
+    return os.path.join("", *parts[:fixed]), parts[fixed:]
+
+
 def _identity(path: str, status: os.stat_result) -> Hashable:
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)  # FAT has no inodes
 
@@ -166,7 +171,7 @@ def _identity(path: str, status: os.stat_result) -> Hashable:
 def _never_documents(name: str, pattern: str = "*") -> str | None:
     if name.startswith(".") and not pattern.startswith("."):
         return HIDDEN
-    return METADATA if _MARKER.fullmatch(name) else None
+    return METADATA if re.fullmatch(_MARKER, name) else None
 
 
 def _leads_back(path: str) -> bool:
@@ -177,6 +182,8 @@ def _leads_back(path: str) -> bool:
         os.stat(path)
     except OSError as error:
         return error.errno == errno.ELOOP  # a link to nothing is a missing file, and an error
+    from pathlib import PurePath
+
     return PurePath(os.path.realpath(os.path.dirname(path))).is_relative_to(os.path.realpath(path))
 
 
@@ -185,7 +192,7 @@ def _describing(top: str) -> Callable[[Source], bool]:
 
     def describes(source: Source) -> bool:
         name = os.path.basename(source.name)
-        return name == loader or bool(_DESCRIPTION.fullmatch(name))
+        return name == loader or bool(re.fullmatch(_DESCRIPTION, name, re.IGNORECASE))
 
     return describes
 

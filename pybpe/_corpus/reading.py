@@ -7,7 +7,6 @@ from itertools import chain
 
 from pybpe._corpus.batch import BATCH_BYTES, Batch, FindSeam
 from pybpe._corpus.formats import FORMAT_NAMES, TABLE_FORMATS, format_of_records, why_not_text
-from pybpe._corpus.jsonl import jsonl_batches
 from pybpe._corpus.skipping import Skipped
 from pybpe._corpus.sources import Source
 from pybpe._corpus.stream import Stream
@@ -49,6 +48,8 @@ def read_source(
             blocks = chain(iter([start]), blocks)
             del start
         if source.format == "jsonl":
+            from pybpe._corpus.jsonl import jsonl_batches
+
             yield from jsonl_batches(stream, blocks, field, find_seam, skipped)
         elif source.format in TABLE_FORMATS:
             from pybpe._corpus.tables import table_batches

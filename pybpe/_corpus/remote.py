@@ -6,11 +6,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import RawIOBase
-from typing import Any
 
 from pybpe._support.extras import needs_extra
 from pybpe._support.urls import chain_of, is_url, is_web, public_name, without_secrets
 from pybpe.errors import ArgumentError, Error, FileError, MissingExtraError, MissingFileError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 REQUESTS_AT_ONCE = 16  # of the small ones, whose time is all waiting
 # The keys under which file systems give something that changes when a file does, the surest first.

@@ -5,9 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from copy import copy
 from io import BufferedReader
-from typing import Any, BinaryIO, TypeVar
 
 from pybpe._corpus.formats import format_and_codec
 from pybpe._corpus.remote import REQUESTS_AT_ONCE, RemoteFile, size_and_version
@@ -15,7 +13,11 @@ from pybpe._support.files import naming
 from pybpe._support.urls import chain_of, is_url, is_web, public_name
 from pybpe.errors import DataError, Error, MissingFileError
 
-Result = TypeVar("Result")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, BinaryIO, TypeVar
+
+    Result = TypeVar("Result")
 
 STANDARD_INPUT = "-"
 BUFFER_BYTES = 1 << 14
@@ -53,6 +55,8 @@ class Source:
         return {**vars(self), "_inode": None}  # it means nothing on another machine
 
     def stretch(self, start: int, stop: int, size: int) -> Source:
+        from copy import copy
+
         part = copy(self)
         part.start, part.stop, part.size, part._inode = start, stop, size, self._inode
         return part

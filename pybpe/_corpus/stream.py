@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import BinaryIO
 
-from pybpe._corpus.archives import unpacked
 from pybpe._corpus.batch import BATCH_BYTES
 from pybpe._corpus.sources import Source
 from pybpe._support.files import BOM
 from pybpe.errors import DataError, Error, FileError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import BinaryIO
 
 
 class Stream:
@@ -17,8 +19,11 @@ class Stream:
         if source.codec and source.size == 0:
             raise DataError(f"{source.name}: the archive is empty, so it was cut short")
         self.source = source
-        self.stored = stored
-        self.file = unpacked(stored, source.codec) if source.codec else stored
+        self.stored = self.file = stored
+        if source.codec:
+            from pybpe._corpus.archives import unpacked
+
+            self.file = unpacked(stored, source.codec)
         self.position = source.start  # in the unpacked bytes
         self.lines_done = 0  # kept by whoever reads the blocks
         self._reported = source.start

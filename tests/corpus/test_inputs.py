@@ -4,6 +4,8 @@ import gzip
 import io
 import os
 import random
+import subprocess
+import sys
 import tarfile
 
 import fsspec
@@ -205,3 +207,17 @@ def test_columns_of_data_frames(tmp_path):
     column = pandas.Series(broken, dtype=object)
     assert tok.encode_batch(column).tolist() == tok.encode_batch(broken).tolist()
     assert list(Corpus(column)) == broken
+
+
+def test_a_text_file_is_read_with_few_imports(tmp_path):
+    code = (
+        "import sys; old = set(sys.modules); from pybpe import Tokenizer; "
+        "Tokenizer.train(files=sys.argv[1:], vocab_size=257); print(*set(sys.modules) - old)"
+    )
+    imported = subprocess.check_output(
+        [sys.executable, "-c", code, write(tmp_path / "a.txt", b"ab")], text=True
+    )
+    assert "pybpe._corpus.text" in imported
+    assert not {"typing", "pathlib", "copy", "pybpe._corpus.jsonl", "pybpe._corpus.archives"} & set(
+        imported.split()
+    )
