@@ -84,6 +84,7 @@ class Learner:
         merger = RawMerger(
             self._counter.raw, **self._options(MAX_TOKENS if vocab_size is None else vocab_size)
         )
+        self._warn_of_skipped_records()
         self._warn_of_dropped_words()
         return merger
 
@@ -98,8 +99,7 @@ class Learner:
         """Both phases. A mistake in the options shows before the corpus is read."""
         self._counter.raw.check(**self._options(vocab_size))
         self.count(texts, files, cluster, reading)
-        if self.skipped:
-            _warn(f"bad lines or rows skipped: {self.skipped:,}")
+        self._warn_of_skipped_records()
         return self.learn(vocab_size)
 
     def finish(self, trained: Compiled) -> Compiled:
@@ -122,6 +122,10 @@ class Learner:
     @property
     def dropped(self) -> float:
         return self._counter.dropped
+
+    def _warn_of_skipped_records(self) -> None:
+        if self.skipped:
+            _warn(f"bad lines or rows skipped: {self.skipped:,}")
 
     def _warn_of_dropped_words(self) -> None:
         if self.dropped:

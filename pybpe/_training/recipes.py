@@ -106,8 +106,10 @@ class Recipe:
         coverage = self.learning.get("character_coverage", 1)
         if not (isinstance(coverage, (int, float)) and 0 < coverage <= 1):
             raise ArgumentError(f"character_coverage must be above 0 and at most 1, not {coverage!r}")
-        if byte_level and isinstance(limit := self.learning.get("max_token_length"), int) and limit > 2:
-            self.learning["max_token_length"] = limit - 1  # tokenizers stays below it, but for byte pairs
+        if byte_level and "max_token_length" in self.learning:
+            limit = whole_number(self.learning["max_token_length"], "max_token_length", 1)
+            if limit > 2:
+                self.learning["max_token_length"] = limit - 1  # tokenizers stays below it, but for byte pairs
 
     def missing_specials(self) -> list[str]:
         """The caller's, less those that the spec has."""

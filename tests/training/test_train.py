@@ -7,6 +7,7 @@ import random
 import signal
 from collections import Counter
 
+import numpy
 import pytest
 import sentencepiece
 import tokenizers
@@ -299,3 +300,14 @@ def test_max_merges_needs_no_vocab_size():
         "hug pug", max_merges=2, special_tokens=["<a>"], progress=lambda *r: reports.append(r)
     )
     assert tok.vocab_size == 259 and reports[-1] == ("learning", 259, 259)
+
+
+def test_a_numpy_integer_limits_a_token_as_an_int_does():
+    tok = Tokenizer.train("abcd", vocab_size=259, max_merges=3, max_token_length=numpy.int64(4))
+    assert tok.merges == [(b"a", b"b"), (b"c", b"d")]
+
+
+def test_trace_tells_of_skipped_records(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "ab"}\nbroken\n')
+    with pytest.warns(TrainingWarning, match="skipped: 1"):
+        assert next(trace(files=tmp_path, skip_bad=True)).token == b"ab"
