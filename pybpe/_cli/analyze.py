@@ -11,7 +11,7 @@ import click
 from pybpe._analysis import DEFAULT_DIM, analyze
 from pybpe._analysis.result import format_of
 from pybpe._cli import options
-from pybpe._corpus.documents import Corpus
+from pybpe._corpus.documents import Corpus, refuse_unused_separator
 from pybpe._corpus.sources import STANDARD_INPUT
 
 
@@ -84,11 +84,14 @@ def command(
     """
     if not tokenizers and not sizes:
         raise click.UsageError("Name a tokenizer with -t, or give --sizes.", click.get_current_context())
+    if dim != DEFAULT_DIM and not sizes:
+        raise click.UsageError("--dim applies only with --sizes.", click.get_current_context())
     saves = output not in (None, "-") and not as_json
     if output and saves:
         format_of(output, has_both_tables=bool(tokenizers and sizes))
     groups = group_files(files, each_file, reading)
     corpora = [Corpus(files=paths, **reading) for paths in groups.values()]
+    refuse_unused_separator(*corpora)
     inputs = [source.path for corpus in corpora for source in corpus.sources]
     options.refuse_to_replace(output, inputs)
 

@@ -9,7 +9,6 @@ import click
 
 from pybpe._cli import options
 from pybpe._corpus.batch import Batch
-from pybpe._corpus.documents import Corpus
 from pybpe._corpus.parallel import map_batches
 from pybpe._corpus.threads import thread_count
 from pybpe._support.printable import printable
@@ -47,8 +46,7 @@ def command(
       pybpe count -t cl100k_base prompt.txt
       pybpe count -t tokenizer.json 'data/**/*.jsonl.gz' --json
     """
-    corpus = Corpus(files=files, **reading)
-    options.refuse_to_replace(output, [source.path for source in corpus.sources])
+    corpus = options.find_corpus(files, output, **reading)
     tokens, documents = [0] * len(corpus.sources), [0] * len(corpus.sources)
     encoding: dict[str, Any] = {"allowed_special": allowed_special, "add_special_tokens": add_special_tokens}
 

@@ -9,7 +9,6 @@ import click
 from pybpe._cli import options
 from pybpe._cli.id_lines import parse_id_lines
 from pybpe._core import RowDecoder
-from pybpe._corpus.documents import Corpus
 from pybpe._corpus.sources import Source
 from pybpe._corpus.stream import Stream
 from pybpe._support.progress import Bar
@@ -43,8 +42,7 @@ def command(
       echo 15496 995 | pybpe decode -t openai-community/gpt2
       pybpe decode -t tokenizer.json ids.txt --json -o documents.jsonl
     """
-    corpus = Corpus(files=files, input_format="text")
-    options.refuse_to_replace(output, [source.path for source in corpus.sources])
+    corpus = options.find_corpus(files, output, input_format="text")
     if as_json and separator is not None:
         raise click.UsageError("--json does not take --separator.", click.get_current_context())
     separator = "\n" if separator is None else separator

@@ -69,12 +69,13 @@ def command(
       echo 'Hello, world!' | pybpe encode -t openai-community/gpt2
       pybpe encode -t tokenizer.json reviews.csv --field review --json
     """
-    corpus = Corpus(files=files, **reading)
-    options.refuse_to_replace(output, [source.path for source in corpus.sources])
+    corpus = options.find_corpus(files, output, **reading)
     if show + as_json + segment > 1:
         raise click.UsageError("Choose one of --show, --json and --segment.", click.get_current_context())
     if (show or segment) and (alpha is not None or nbest_size is not None):
         raise click.UsageError("--show and --segment do not take --alpha.", click.get_current_context())
+    if segment and allowed_special:
+        raise click.UsageError("--segment does not take --allow-special.", click.get_current_context())
     if show:
         if dropout:
             raise click.UsageError("--show does not take --dropout.", click.get_current_context())

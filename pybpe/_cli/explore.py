@@ -72,8 +72,9 @@ def command(
 
     The simulator opens on FILES, which hold text or "word count" lines, or else on a small example.
     """
-    corpus = Corpus(files=files, **reading)
-    options.refuse_to_replace(output, [source.path for source in corpus.sources])
+    if port and output is not None:
+        raise click.UsageError("-o serves nothing, so it does not take --port.", click.get_current_context())
+    corpus = options.find_corpus(files, output, **reading)
     text = read_corpus(corpus) if files else simulator.EXAMPLE
     if output is not None:
         contents = page.render(simulator.record(text, steps))

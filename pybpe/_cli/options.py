@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import click
 
 from pybpe._cli.messages import say
-from pybpe._corpus.documents import Corpus
+from pybpe._corpus.documents import Corpus, refuse_unused_separator
 from pybpe._corpus.formats import FORMATS
 from pybpe._corpus.sources import STANDARD_INPUT
 from pybpe._corpus.summary import describe_reading
@@ -199,6 +199,14 @@ def refuse_to_replace(output: str | None, inputs: Iterable[str | None]) -> None:
         for path in filter(None, inputs):
             if os.path.exists(path) and os.path.samefile(path, output):
                 raise ArgumentError(f"{output} is also an input; write to another file")
+
+
+def find_corpus(files: Iterable[str], output: str | None, **reading: Any) -> Corpus:
+    """The input of a command that writes to `output`."""
+    corpus = Corpus(files=files, **reading)
+    refuse_unused_separator(corpus)
+    refuse_to_replace(output, [source.path for source in corpus.sources])
+    return corpus
 
 
 def counted(count: int, plural: str) -> str:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     Texts = str | bytes | Iterable[str | bytes | list[str]]
     Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-__all__ = ["Batch", "Corpus", "take_reading_options"]
+__all__ = ["Batch", "Corpus", "refuse_unused_separator", "take_reading_options"]
 
 READING_OPTIONS = ("field", "separator", "input_format", "skip_bad")
 
@@ -79,11 +79,13 @@ class Corpus:
         is_output: Callable[[str], bool] | None,
     ) -> None:
         from pybpe._corpus.finding import Finder
-        from pybpe._corpus.formats import FORMATS
+        from pybpe._corpus.formats import FORMATS, TEXT_FORMATS
         from pybpe._corpus.summary import warn_of_left_out
 
         if input_format not in (None, *FORMATS):
             raise ArgumentError(f"unknown input format {input_format!r}; choose from {', '.join(FORMATS)}")
+        if has_field and input_format in TEXT_FORMATS:
+            raise ArgumentError(f"the input format {input_format} has no fields; leave out --field")
         finder = Finder(input_format, has_field, is_output)
         for path in paths:
             finder.add(path)
@@ -159,7 +161,24 @@ class Corpus:
             yield from batch.texts
 
 
+def refuse_unused_separator(*corpora: Corpus) -> None:
+    """For all the corpora that one call reads with the same options."""
+    sources = [source for corpus in corpora if corpus.separator for source in corpus.sources]
+    if sources:
+        from pybpe._corpus.formats import FORMAT_NAMES, TEXT_FORMATS
+
+        if not any(source.format in TEXT_FORMATS for source in sources):
+            raise ArgumentError(
+                f"a separator splits only text files, but {sources[0].name} is read as "
+                f"{FORMAT_NAMES[sources[0].format]}; leave out --separator"
+            )
+
+
 def _paths(files: Any) -> list[str]:
+    if is_mapping(files):
+        raise ArgumentTypeError(
+            "files must be paths, not a mapping: weights apply only to a vocabulary's training"
+        )
     is_one = isinstance(files, (str, bytes)) or not hasattr(files, "__iter__")
     return list(map(path_text, [files] if is_one else files))
 

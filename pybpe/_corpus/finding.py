@@ -9,7 +9,7 @@ import stat
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from fnmatch import fnmatch
 
-from pybpe._corpus.formats import CODEC_OF_SUFFIX
+from pybpe._corpus.formats import CODEC_OF_SUFFIX, TEXT_FORMATS
 from pybpe._corpus.remote import list_files, local_path
 from pybpe._corpus.sources import STANDARD_INPUT, Source
 from pybpe._support.files import file_error
@@ -140,7 +140,7 @@ class Finder:
         describes = _describing(top)
         others = [(identity, source) for identity, source in found if not describes(source)]
         formats = {self._input_format or source.format for _, source in others}
-        has_records = self._expects_records or not formats <= {"text", "bytes"}
+        has_records = self._expects_records or not formats.issubset(TEXT_FORMATS)
         if not others or not (has_records or all(_is_plain_text(source) for _, source in others)):
             return found
         self.left_out.update((source.name, METADATA) for _, source in found if describes(source))

@@ -17,6 +17,7 @@ FORMAT_NAMES = {
     "bytes": "bytes",
 }
 FORMATS = tuple(FORMAT_NAMES)
+TEXT_FORMATS = ("text", "bytes")  # the others hold records
 TABLE_FORMATS = ("csv", "tsv", "plain-tsv")
 FORMAT_OF_SUFFIX = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json", ".jl", ".jsonlines", ".ldjson"), "jsonl"),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from pybpe._corpus.batch import BATCH_BYTES, Batch, FindSeam
-from pybpe._corpus.formats import FORMAT_NAMES, TABLE_FORMATS, format_of_records, why_not_text
+from pybpe._corpus.formats import FORMAT_NAMES, TABLE_FORMATS, TEXT_FORMATS, format_of_records, why_not_text
 from pybpe._corpus.skipping import Skipped
 from pybpe._corpus.sources import Source
 from pybpe._corpus.stream import Stream
@@ -32,7 +32,7 @@ def read_source(
             yield from parquet_batches(source, stored, field, skipped)
             return
         stream = Stream(source, stored)
-        if source.format in ("text", "bytes"):  # the readers of records join the ends of blocks themselves
+        if source.format in TEXT_FORMATS:  # the readers of records join the ends of blocks themselves
             blocks = stream.blocks(BATCH_BYTES, max_overrun=BATCH_BYTES)
         else:
             blocks = stream.blocks(RECORD_BLOCK_BYTES if source.size else BATCH_BYTES)

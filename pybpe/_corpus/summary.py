@@ -6,7 +6,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from pybpe._corpus.formats import FORMAT_NAMES
+from pybpe._corpus.formats import FORMAT_NAMES, TEXT_FORMATS
 from pybpe._support.printable import printable
 
 NAMES_SHOWN = 5
@@ -19,7 +19,7 @@ def describe_reading(files: Iterable[tuple[str, str]], field: str, separator: st
         groups[format].append(name)
     parts = []
     for format, names in groups.items():
-        if format not in ("text", "bytes"):
+        if format not in TEXT_FORMATS:
             document = f"{'field' if format == 'jsonl' else 'column'} {field!r}"
         else:
             document = "one document a file" if separator is None else f"split at {separator!r}"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pybpe._base import BaseTokenizer, a_tokenizer
 from pybpe._core import whole_number
-from pybpe._corpus.documents import Corpus
+from pybpe._corpus.documents import Corpus, refuse_unused_separator
 from pybpe._corpus.plan import plan_sections
 from pybpe._corpus.threads import thread_count
 from pybpe._shards.folder import Folder, new_checksum
@@ -68,7 +68,7 @@ def tokenize_corpus(
             each file's name tells.
         skip_bad: Leaves out and counts bad records, instead of stopping at the first.
         overwrite: Replaces an earlier job's shards, once the first new shard is ready.
-        threads: How many threads to use. The shards do not depend on it.
+        threads: How many threads to use, without a cluster. The shards do not depend on it.
         cluster: The address of a Dask scheduler, or a client, to run the job on.
         progress: Shows a progress bar.
 
@@ -100,6 +100,7 @@ def tokenize_corpus(
     )
     reading: dict[str, Any] = {"field": field, "separator": separator, "input_format": input_format}
     corpus = Corpus(files=files, skip_bad=skip_bad, is_output=folder.holds_output, **reading)
+    refuse_unused_separator(corpus)
     # A document's start decides whether it is held out, so then no section may begin inside one.
     sections = plan_sections(corpus, None if job.validation else tok._compiled.find_seam)
     with open_ledger(folder, _planned(job, corpus, sections), overwrite) as ledger:

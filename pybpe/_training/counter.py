@@ -37,7 +37,9 @@ class Sources:
             raise ArgumentError("there is nothing to train on: pass texts or files=")
         self.weight = checked_weight(weight, "weight")
         self.counts: Any = texts if is_mapping(texts) else None  # of texts, by how often each came
-        corpora = weighted_corpora(texts if self.counts is None else None, files, reading)
+        if self.counts is not None:
+            texts = () if files is None else None  # with no files, the options for files are refused
+        corpora = weighted_corpora(texts, files, reading)
         self.corpora = {own * self.weight: corpus for own, corpus in corpora.items() if self.weight}
 
     @property

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from pybpe._base import BaseTokenizer
 from pybpe._core import Compiled, RawMerger, whole_number
+from pybpe._corpus.documents import refuse_unused_separator
 from pybpe._support.progress import Bar
 from pybpe._training.counter import Sources, WordCounter
 from pybpe._training.roles import assign_roles, prepare_for
@@ -57,6 +58,7 @@ class Learner:
         weight: float = 1,
     ) -> None:
         sources = Sources(texts, files, reading, weight)
+        refuse_unused_separator(*sources.corpora.values())
         with self._phase("counting") as report:
             self._counter.count(sources, cluster, report)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import inf
 
 from pybpe._core import whole_number
-from pybpe._corpus.documents import is_mapping
+from pybpe._corpus.documents import is_mapping, refuse_unused_separator
 from pybpe._training.counter import Sources, WordCounter
 from pybpe._training.learner import Learner
 from pybpe.errors import ArgumentError, ArgumentTypeError, LimitError, UnsupportedError
@@ -53,6 +53,7 @@ class ParityLearner(Learner):
 
     def count(self, texts: Any, files: Any, cluster: Any, reading: dict[str, Any], weight: float = 1) -> None:
         languages = _by_language(texts, files, reading, weight)
+        refuse_unused_separator(*(corpus for sources in languages for corpus in sources.corpora.values()))
         devs = [] if self._texts else self._start(len(languages), reading)
         if len(languages) != len(self._texts):
             raise ArgumentError(
