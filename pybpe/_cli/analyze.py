@@ -34,7 +34,8 @@ def group_files(arguments: tuple[str, ...], each_file: bool, reading: dict[str, 
             groups["standard input"] = [argument]
         else:
             paths = [s.path for s in Corpus(files=argument, **reading).sources] if each_file else [argument]
-            groups.update((path, [path]) for path in paths)
+            for path in paths:
+                groups.setdefault(path, []).append(path)
     return groups
 
 

@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 
 from asv_bench.benchmarks.data import vocabulary
 from pybpe import Shards, Tokenizer
+from pybpe._cli.analyze import group_files
 from pybpe._cli.id_lines import parse_id_lines
 from pybpe._cli.main import COMMANDS
 from pybpe._core import RowDecoder
@@ -186,6 +187,7 @@ def test_tokenize_corpus(tmp_path, gpt2_file):
         ("encode -t GPT2 'hello world'", b"", 1, "pipe it to standard input"),
         ("encode -t missing.codes", b"", 1, "No such file"),
         ("count -t kept.txt -o kept.txt", b"text", 1, "kept.txt is also an input"),
+        ("train --like kept.txt -o kept.txt", b"text", 1, "kept.txt is also an input"),
         ("info kept.txt.json", b"", 1, "No such file"),
         ("count -t GPT2 --field a --separator ,", b"", 1, "standard input is read as JSON Lines"),
         ("encode -t GPT2 --segment --allow-special all", b"", 2, "does not take --allow-special"),
@@ -265,3 +267,7 @@ def test_a_terminal_shows_progress(gpt2_file, texts):
         while block := output.read(4096):
             shown += block
     assert b"counting" in shown and b"B/s" in shown
+
+
+def test_analyze_joins_a_folder_and_the_paths_that_have_its_name():
+    assert group_files(("en=a.txt", "en"), each_file=False, reading={}) == {"en": ["a.txt", "en"]}
