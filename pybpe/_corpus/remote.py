@@ -67,7 +67,14 @@ def file_system(url: str) -> tuple[Any, str]:
 
 
 def local_path(path: str) -> str:
-    """The path in a file:// URL. Anything else stays as it is."""
+    """The path in a file:// URL. Anything else stays as it is, but a URL that has lost a slash is refused."""
+    scheme, mark, rest = path.partition(":/")
+    is_scheme = mark and len(scheme) > 1 and scheme.isalnum()  # one letter is a drive
+    if is_scheme and not rest.startswith("/") and not os.path.lexists(scheme + ":"):
+        raise ArgumentError(
+            f"{public_name(f'{scheme}://{rest}')}: this URL came with one slash after {scheme}:, "
+            "as a pathlib.Path leaves it; pass it as a str, with two"
+        )
     is_local_url = path[:7].lower() == "file://" and path == public_name(path)
     return file_system(path)[1] if is_local_url else path
 

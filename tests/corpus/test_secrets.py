@@ -1,10 +1,11 @@
 """No password, token or signature reaches a manifest or a message."""
 
 import traceback
+from pathlib import Path
 
 import pytest
 
-from pybpe import errors
+from pybpe import errors, tokenize_corpus
 from pybpe._corpus.documents import Corpus
 from pybpe._support.urls import public_name, without_secrets
 
@@ -43,3 +44,13 @@ def test_neither_an_error_nor_its_causes_hold_a_secret(scheme):
     with pytest.raises(errors.Error) as raised:
         Corpus(files=url)
     assert "hunter" not in "".join(traceback.format_exception(raised.value))
+
+
+@pytest.mark.posix("a Path keeps its slashes")
+def test_a_url_in_a_path_object_is_no_local_folder(tiny, notes_file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    url = Path("s3://me:hunter2@box/a?sig=hunter3")
+    for files, out in ((url, "out"), (notes_file, url)):
+        with pytest.raises(errors.ArgumentError, match="^s3://box/a: .* pass it as a str"):
+            tokenize_corpus(tiny, files, out)
+    assert not list(tmp_path.iterdir())
