@@ -55,7 +55,7 @@ class Finder:
         return list(self._files.values())
 
     def add(self, argument: str) -> None:
-        path = local_path(argument)
+        path = _with_local_archive_as_url(local_path(argument))
         self._visited.clear()
         try:
             found = self._remote(path) if is_url(path) else self._local(path)
@@ -147,6 +147,14 @@ class Finder:
         return others
 
 
+def _with_local_archive_as_url(path: str) -> str:
+    """As in zip://*.txt::a.zip. With no scheme, a.zip would pass for the end of each member's name."""
+    members, mark, archive = path.rpartition("::")
+    if mark and is_url(members) and os.path.isfile(archive):
+        return f"{members}::file://{os.path.abspath(archive)}"
+    return path
+
+
 def _portable_order(found: Found) -> str:
     return found[1].path.replace(os.sep, "/")  # a backslash sorts after digits and capitals, a slash before
 
@@ -191,11 +199,11 @@ def _describing(top: str) -> Callable[[Source], bool]:
     loader = os.path.basename(os.path.abspath(top)) + ".py"  # the script of a Hugging Face dataset
 
     def describes(source: Source) -> bool:
-        name = os.path.basename(source.name)
+        name = source.base_name
         return name == loader or bool(re.fullmatch(_DESCRIPTION, name, re.IGNORECASE))
 
     return describes
 
 
 def _is_plain_text(source: Source) -> bool:
-    return os.path.splitext(source.name)[1].lower() in ("", ".txt", ".text", *CODEC_OF_SUFFIX)
+    return os.path.splitext(source.base_name)[1].lower() in ("", ".txt", ".text", *CODEC_OF_SUFFIX)

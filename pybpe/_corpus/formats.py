@@ -85,7 +85,7 @@ def format_of_records(name: str, start: bytes, field: str) -> str | None:
         if has_field or is_one_huge_line or re.match(rb'\s*\{[^\n]*\}\s*\n\s*\{\s*"', start):
             return "jsonl"
     header, line_end, _ = start[:HEAD_BYTES].partition(b"\n")
-    inner_suffix = re.search(r"\.([ct]sv)[-._]", os.path.basename(name).lower())  # as in a.csv.bak
+    inner_suffix = re.search(r"\.([ct]sv)[-._]", name.lower())  # as in a.csv.bak
     if inner_suffix and re.search(rb"[,;\t]\S", header):
         return inner_suffix[1]
     if line_end and field.encode().lower() in header.lower():

@@ -65,7 +65,7 @@ def _refuse_records_as_text(source: Source, start: bytes, field: str) -> None:
     if (
         source.format == "text"
         and not source.format_is_given
-        and (format := format_of_records(source.name, start, field))
+        and (format := format_of_records(source.base_name, start, field))
     ):
         raise DataError(
             f"{source.name}: this looks like {FORMAT_NAMES[format]}; pass --input-format {format} to read "

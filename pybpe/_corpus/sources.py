@@ -39,8 +39,9 @@ class Source:
         self.start = 0
         self.stop: int | None = None
         self.ends_in_cut = False  # a document goes on in the next stretch
-        name = next(filter(is_url, chain_of(self.name))) if self.remote else path
-        self.format, self.codec = format_and_codec(name)
+        innermost = next(filter(is_url, chain_of(self.name))) if self.remote else path
+        self.base_name = os.path.basename(innermost)
+        self.format, self.codec = format_and_codec(self.base_name)
         self.format_is_given = False  # by the user, and not guessed from the name
         self.arguments: list[str] = []  # those of the user's that lead to the file
         self._inode: tuple[int, int] | None = None  # its number, and when it last changed

@@ -7,6 +7,7 @@ import random
 import subprocess
 import sys
 import tarfile
+import zipfile
 
 import fsspec
 import pandas
@@ -221,3 +222,11 @@ def test_a_text_file_is_read_with_few_imports(tmp_path):
     assert not {"typing", "pathlib", "copy", "pybpe._corpus.jsonl", "pybpe._corpus.archives"} & set(
         imported.split()
     )
+
+
+@pytest.mark.parametrize("url", ["zip://d/a.jsonl::{}", "zip://*::{}", "zip://::{}", "zip://d::file://{}"])
+def test_members_of_a_zip_archive(tmp_path, url):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("d/a.jsonl", TWO_RECORDS)
+        archive.writestr("README.md", "no")
+    assert read(url.format(tmp_path / "a.zip")) == ["one", "two"]
