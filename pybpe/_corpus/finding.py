@@ -28,6 +28,7 @@ _DESCRIPTION = (
     r"([-_.][\w.-]*\.(md|rst)|\.(md|markdown|rst|txt|html|pdf|cff|bib))?"
     r"|(dataset[-_]?(infos?|dict|metadata)|state|stats|statistics|index|info|schema|manifest|config|croissant"
     r"|datapackage)\.(json|ya?ml)|_?meta(data)?\.(json|ya?ml|xml|txt)|.*[._]meta(data)?\.json"
+    r"|(?-i:LICEN[CS]E-[A-Z0-9-]+|README[-_.][\w-]+\.txt)"
     r"|(checksums?|(md5|sha\d+)sums?)(\.\w+)?|.*\.(crc|md5|sha\d+)"
 )
 
@@ -168,6 +169,8 @@ def _split_pattern(path: str) -> tuple[str, tuple[str, ...]]:
     from pathlib import PurePath
 
     parts = PurePath(path).parts
+    if path.endswith(("/", os.sep)):  # as in a shell, only folders match
+        parts += ("*",)
     fixed = next(number for number, part in enumerate(parts) if _has_wildcard(part))
     return os.path.join("", *parts[:fixed]), parts[fixed:]
 

@@ -30,6 +30,9 @@ CODEC_OF_SUFFIX = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bzip
 HEAD_BYTES = 1 << 13
 HUGE_LINE = 1 << 20
 MAX_CONTROL_SHARE = 0.02  # random bytes have a tenth, and text next to none
+LFS_START = b"version https://git-lfs."
+LFS_POINTER = "a Git LFS pointer, not the file itself; run `git lfs pull`"
+MAX_LFS_POINTER_BYTES = 1024
 
 _PART_NUMBER = re.compile(r"([-._](part|of)?[-_]?\d{1,20}){1,4}$")  # as in c4.json-00000-of-01024
 _CONTROLS = bytes([*range(8), *range(14, 27), *range(28, 32)])  # not backspace, white space or escape
@@ -45,7 +48,8 @@ _SIGNATURES = {
     rb"PAR1\x15": "Parquet; pass --input-format parquet",
     rb"ARROW1\0|\xff\xff\xff\xff": "Arrow or other binary data; save its documents as Parquet",
     rb"%PDF-\d\.\d[\r\n]": "a PDF; extract its text first",
-    rb"version https://git-lfs\.": "a Git LFS pointer, not the file itself; run `git lfs pull`",
+    rb"\x80[\x02-\x05]": "a pickle; save its documents as JSON Lines",
+    re.escape(LFS_START): LFS_POINTER,
 }
 _SIGNATURE = re.compile(b"|".join(b"(%b)" % pattern for pattern in _SIGNATURES), re.DOTALL)
 _FIRST_KEY = re.compile(rb'\s*\{\s*"')

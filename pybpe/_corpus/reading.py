@@ -6,7 +6,16 @@ from collections.abc import Iterator
 from itertools import chain
 
 from pybpe._corpus.batch import BATCH_BYTES, Batch, FindSeam
-from pybpe._corpus.formats import FORMAT_NAMES, TABLE_FORMATS, TEXT_FORMATS, format_of_records, why_not_text
+from pybpe._corpus.formats import (
+    FORMAT_NAMES,
+    LFS_POINTER,
+    LFS_START,
+    MAX_LFS_POINTER_BYTES,
+    TABLE_FORMATS,
+    TEXT_FORMATS,
+    format_of_records,
+    why_not_text,
+)
 from pybpe._corpus.skipping import Skipped
 from pybpe._corpus.sources import Source
 from pybpe._corpus.stream import Stream
@@ -25,6 +34,10 @@ bytes(3 * RECORD_BLOCK_BYTES)
 def read_source(
     source: Source, field: str, separator: str | None, find_seam: FindSeam | None, skipped: Skipped
 ) -> Iterator[Batch]:
+    if (source.codec or source.format == "parquet") and _is_lfs_pointer(source):  # it would seem damaged
+        skipped.add_file(source.name, LFS_POINTER)
+        yield Batch([], source.size or 0)
+        return
     with source.reading() as stored:
         if source.format == "parquet":
             from pybpe._corpus.parquet import parquet_batches
@@ -59,6 +72,13 @@ def read_source(
             yield from text_batches(
                 stream, blocks, Separator(separator) if separator else None, find_seam, skipped
             )
+
+
+def _is_lfs_pointer(source: Source) -> bool:
+    if source.file_size is None or source.file_size > MAX_LFS_POINTER_BYTES:
+        return False
+    with source.reading() as stored:
+        return stored.read(len(LFS_START)) == LFS_START
 
 
 def _refuse_records_as_text(source: Source, start: bytes, field: str) -> None:

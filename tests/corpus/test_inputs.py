@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import pickle
 import random
 import subprocess
 import sys
@@ -64,6 +65,7 @@ def test_a_link_to_nothing_is_a_missing_file(tmp_path):
 @pytest.mark.parametrize(("name", "data"), [("part-0.jsonl", TWO_RECORDS), ("train.txt", b"one two")])
 def test_a_datasets_own_files_are_not_documents(tmp_path, top, name, data):
     others = ["README.md", "LICENSE", "_SUCCESS", "dataset_info.json", "_temporary/0/a.txt", "a.md5", "d.py"]
+    others += ["LICENSE-MIT", "README_zh.txt"]
     for each, contents in {name: data, **dict.fromkeys(others, b"no")}.items():
         write(tmp_path / "d" / each, contents)
         fsspec.filesystem("memory").pipe(f"{tmp_path}/d/{each}", contents)
@@ -119,6 +121,7 @@ NOT_TEXT = {
     "data or UTF-16": "Первая строка\nвторая\n".encode("utf-16-be"),
     "binary data": random.Random(0).randbytes(5000),
     "a tar archive": tar_of(TWO_RECORDS),
+    "a pickle": pickle.dumps(["some lines\nof text\n" * 100]),
     "gzip": gzip.compress(TWO_RECORDS),
     "Git LFS": b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n",
 }
@@ -133,6 +136,21 @@ def test_what_is_not_text_is_refused_or_left_out_whole(tmp_path, name, kind):
     with pytest.warns(UserWarning, match=f"left out .*{name} .*{kind}"):
         assert read(path, skip_bad=True) == []
     assert list(Corpus(files=path, input_format="bytes")) == [NOT_TEXT[kind]]
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.jsonl.gz", "a.jsonl.zst"])
+def test_a_git_lfs_pointer_is_not_called_damaged(tmp_path, name):
+    path = write(tmp_path / name, NOT_TEXT["Git LFS"])
+    with pytest.raises(errors.DataError, match="git lfs pull"):
+        read(path)
+    with pytest.warns(UserWarning, match=f"left out .*{name} .*Git LFS"):
+        assert read(path, skip_bad=True) == []
+
+
+def test_a_pattern_that_ends_with_a_slash_matches_only_folders(tmp_path):
+    write(tmp_path / "en/a.txt", b"inside")
+    write(tmp_path / "notes.txt", b"beside")
+    assert read(f"{tmp_path}/*/") == ["inside"]
 
 
 @pytest.mark.parametrize("tail", [tar_of(b""), "a\nbcd\n".encode("utf-16-le")])
