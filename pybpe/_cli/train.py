@@ -12,7 +12,7 @@ import click
 
 from pybpe._cli import options
 from pybpe._cli.messages import say
-from pybpe._corpus.documents import take_reading_options
+from pybpe._corpus.documents import Corpus, take_reading_options
 from pybpe._formats.saving import FORMATS, format_of
 from pybpe._support.files import naming
 from pybpe._training.recipes import MODELS, NORMALIZERS, PARITY_OPTIONS
@@ -186,8 +186,10 @@ def command(
     if like is None and given["vocab_size"] is None and given["max_merges"] is None:
         raise click.UsageError("Give --vocab-size or --max-merges.", click.get_current_context())
     paths = options.or_stdin(tuple(dict.fromkeys([*files, *weights])) if weights else files)
-    corpus = options.find_corpus(paths, output, **take_reading_options(dict(given)))
-    options.refuse_to_replace(output, [like, *given["dev_files"]])
+    corpus = Corpus(files=paths, **take_reading_options(dict(given)))
+    options.refuse_to_replace(
+        output, [*(source.path for source in corpus.sources), like, *given["dev_files"]]
+    )
     _check_output(output, format)
     settings = {name: value for name, value in given.items() if value not in (None, ())}
     settings["files"] = dict.fromkeys(paths, 1.0) | weights if weights else paths

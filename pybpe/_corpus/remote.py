@@ -136,9 +136,7 @@ class RemoteFile(RawIOBase):
         """A `streamed` file takes one request and cannot seek, for web servers that send no ranges."""
         self._url, self._stop, self._streamed = url, stop, streamed
         self._position = 0
-        self._files, path = file_system(
-            url
-        )  # held, because a zip archive is closed when its file system goes
+        self._files, path = file_system(url)  # held, as a zip archive closes with its file system
         buffering = {"block_size": 0} if streamed else {"cache_type": "none"}
         with remote_errors(url):
             self._file = self._files.open(path, "rb", **buffering)

@@ -53,7 +53,8 @@ class ParityLearner(Learner):
 
     def count(self, texts: Any, files: Any, cluster: Any, reading: dict[str, Any], weight: float = 1) -> None:
         languages = _by_language(texts, files, reading, weight)
-        refuse_unused_separator(*(corpus for sources in languages for corpus in sources.corpora.values()))
+        if "dev_files" not in self.recipe.own:  # the separator may be meant for those
+            refuse_unused_separator(*(corpus for sources in languages for corpus in sources.corpora.values()))
         devs = [] if self._texts else self._start(len(languages), reading)
         if len(languages) != len(self._texts):
             raise ArgumentError(

@@ -1,5 +1,7 @@
 """`pybpe train` gives what `Tokenizer.train` gives."""
 
+from pathlib import Path
+
 import click
 import pytest
 
@@ -61,3 +63,11 @@ def test_mistakes_are_named(write, arguments, message):
     write(a="ab")
     with pytest.raises(click.UsageError, match=message):
         train(*arguments.split())
+
+
+def test_a_separator_may_be_for_the_dev_files_alone(write):
+    write(a="ab\nab", b="xy\nxy")
+    Path("a.jsonl").write_text('{"text": "ab"}')
+    Path("b.jsonl").write_text('{"text": "xy"}')
+    arguments = r"a.jsonl b.jsonl --model parity-bpe --dev a.txt --dev b.txt --separator \n --max-merges 2"
+    assert sorted(train(*arguments.split()).merges) == [(b"a", b"b"), (b"x", b"y")]
