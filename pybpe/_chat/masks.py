@@ -99,8 +99,7 @@ class TurnFormat:
                         start += self._header_length(opening, after_tool, index)
                         start = self._past_stripped_space(layout.text, start, end)
                     reply_end = max(start, quotes[-1][1]) if quotes else start
-                    literals = layout.literals_in(start, end)
-                    if any(TOOL_RESULT_MARKER.search(layout.text, *literal) for literal in literals):
+                    if _holds_a_tool_result(layout, start, end):
                         raise _unsure(f"it writes a tool's result inside messages[{index}]")
                     spans.append((start, self._end_of_turn(layout, reply_end, end, end < turn.end, index)))
         if unplaced:
@@ -196,6 +195,12 @@ def _generation_prompt(template: ChatTemplate, variables: dict[str, Any], kinds:
     if last := layout.turns().get(len(prompted.messages) - 1):  # some templates always write the prompt
         start = min(start, last[-1].end)
     return prompted.text[start:]
+
+
+def _holds_a_tool_result(layout: Layout, start: int, end: int) -> bool:
+    """A result's marker with nothing after it only ends the turn, as after Gemma 4's call of a tool."""
+    markers = (TOOL_RESULT_MARKER.search(layout.text, *literal) for literal in layout.literals_in(start, end))
+    return any(found and not _LAST_MARKER.match(layout.text, found.start(), end) for found in markers)
 
 
 def _without_tool_results(layout: Layout, turn: Pass, index: int, replies: set[int]) -> list[Span]:

@@ -112,6 +112,17 @@ def check_mask(tok, tokens, messages, options):
         assert tokens.assistant_mask.tolist().index(1) == len(asking)
 
 
+def test_gemma_4_learns_a_call_alike_with_and_without_its_result():
+    tok, asked = tokenizers()[0], CONVERSATIONS["tools"][:2]
+    options = {"chat_template": SOURCES["google-gemma-4-31B-it"], "tools": TOOLS, "assistant_mask": True}
+    (call,) = learned(tok, tok.encode_chat(asked, **options))
+    assert call.startswith("<|tool_call>") and call.endswith("<tool_call|><|tool_response>")
+    assert learned(tok, tok.encode_chat(CONVERSATIONS["tools"], **options))[0] == call
+    answered = asked[1] | {"tool_responses": [{"name": "tide", "response": "Heard3"}]}
+    with pytest.raises(pybpe.Error, match="a tool's result inside"):
+        tok.encode_chat([asked[0], answered], **options)
+
+
 def test_the_manual_states_how_many_raise():
     page = " ".join((Path(__file__).parents[2] / "docs/chat.md").read_text("utf-8").split())
     assert f"the {len(SOURCES)} templates" in page
