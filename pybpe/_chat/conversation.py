@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -258,6 +258,9 @@ def encode_batch(
 ) -> TokenBatch:
     if isinstance(conversations, str | bytes | Mapping) or not isinstance(conversations, Iterable):
         raise ArgumentTypeError(f"conversations must be a list, not {type(conversations).__name__}")
+    for name in ("tools", "documents"):
+        if isinstance(given := getattr(prompt, name), Iterator):  # a row with options reads it again
+            prompt = prompt._replace(**{name: list(given)})  # type: ignore[arg-type]
     shared = None
     rows = []
     for index, conversation in enumerate(conversations):

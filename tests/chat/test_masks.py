@@ -148,6 +148,14 @@ def test_a_row_may_have_its_own_tools_and_variables():
     assert tok.decode_batch(batch) == ["[{}] dry", "None warm"]
 
 
+@pytest.mark.parametrize("name", ["tools", "documents"])
+def test_every_row_gets_what_an_iterator_gives(name):
+    tok, template = small(), "{{ " + name + " }}{{ tone }}"
+    rows = [{"messages": TALK, "chat_template_kwargs": {"tone": tone}} for tone in "ab"]
+    batch = tok.encode_chat_batch([*rows, TALK], chat_template=template, **{name: iter([{}])})
+    assert tok.decode_batch(batch) == ["[{}]a", "[{}]b", "[{}]"]
+
+
 @pytest.mark.parametrize(
     ("conversations", "options", "cause"),
     [
