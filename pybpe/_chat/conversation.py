@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 _MOST_CACHED = 32  # templates of a tokenizer, and sets of variables of a template
 _INSTEAD_OF_TRANSFORMERS = {
     "tokenize": "render_chat gives text, and encode_chat gives ids",
+    "add_special_tokens": "the template alone writes the special tokens",
+    "chat_template_kwargs": "pass each variable as a keyword of its own",
     "truncation": "max_length alone cuts",
     "return_assistant_tokens_mask": "pass assistant_mask=True",
     "return_tensors": "call to_torch() or to_numpy() on the result",
@@ -71,6 +73,7 @@ class _Compiled:
         self._guarded: BaseTokenizer | None = None
         self._formats: dict[str, TurnFormat] = {}
         self._left_out: dict[str, bool] = {}
+        self._leaves_out_calls: bool | None = None
 
     @cached_property
     def rules(self) -> tuple[ReplyMarkers, frozenset[str]]:
@@ -91,6 +94,11 @@ class _Compiled:
             found = self.template.leaves_out(role, variables)
             _remember(self._left_out, role, found)
         return found
+
+    def leaves_out_calls(self, variables: dict[str, Any]) -> bool:
+        if self._leaves_out_calls is None:
+            self._leaves_out_calls = self.template.leaves_out_calls(variables)
+        return self._leaves_out_calls
 
     def assistant_spans(self, prompt: Prompt, variables: dict[str, Any]) -> list[Span]:
         if self.template.has_generation_tags:
@@ -149,6 +157,8 @@ class Chat:
 
     def __init__(self, tokenizer: BaseTokenizer, options: PromptOptions) -> None:
         add_generation_prompt, tools, documents, chat_template, continue_final_message, variables = options
+        if isinstance(add_generation_prompt, str | list | tuple):  # transformers has tools in this place
+            raise ArgumentTypeError("add_generation_prompt must be True or False; pass tools as tools=")
         if continue_final_message and add_generation_prompt:
             raise ArgumentError("add_generation_prompt starts a new message, so it cannot continue the last")
         self._tokenizer = tokenizer
@@ -192,6 +202,9 @@ class Chat:
     ) -> Prompt:
         template = self._compiled.template
         copies = read_messages(messages, for_mask, markers)
+        if not copies:
+            raise ArgumentError("messages is empty; a conversation needs at least one message")
+        self._check_fields(copies)
         if "role" in template.source:
             self._check_roles(copies)
         if not self._continued:
@@ -200,6 +213,21 @@ class Chat:
         text, runs, _ = template.render(copies, self._variables)
         end = find_open_end(text, continued, self._continued)
         return Prompt(text[:end], runs_of(substring(with_runs(text, runs), 0, end)), copies)
+
+    def _check_fields(self, messages: list[Message]) -> None:
+        """Many templates write an empty turn where they do not find the fields that they know."""
+        for message in messages:
+            if "tool_calls" in message:
+                if message["tool_calls"] and self._compiled.leaves_out_calls(self._variables):
+                    warning = "the chat template has no place for tool_calls, so it leaves them out"
+                    warnings.warn(warning, stacklevel=4)
+            elif (
+                "content" not in message
+                and "thinking" not in message
+                and message.get("role") in ("user", "assistant")
+                and "content" in self._compiled.template.source
+            ):
+                warnings.warn(f'a message has no "content"; its keys are {list(message)}', stacklevel=4)
 
     def _check_roles(self, messages: list[Message]) -> None:
         """Many templates skip a message whose role they do not know, such as ShareGPT's "human"."""

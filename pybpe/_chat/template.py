@@ -95,6 +95,11 @@ class ChatTemplate:
             return False
         return messages[1]["content"] in text and _PROBE not in text
 
+    def leaves_out_calls(self, variables: dict[str, Any]) -> bool:
+        """Whether the template never names `tool_calls`, nor writes them with the rest of a message."""
+        prompt = None if "tool_calls" in self.source else self.sample("user call", variables, False)
+        return prompt is not None and _SAMPLE_CALL_ID not in prompt.text
+
     def sample(self, kinds: str, variables: dict[str, Any], add_generation_prompt: bool) -> Prompt | None:
         """Renders a made-up conversation, with bookmarks. It gives None if the template refuses that.
 
@@ -117,6 +122,8 @@ def _reporting_syntax_errors() -> Iterator[None]:
         yield
     except jinja2.TemplateSyntaxError as error:
         raise DataError(f"line {error.lineno} of the chat template is invalid: {error.message}") from None
+    except SyntaxError as error:  # Jinja leaves some faults, such as a stray {% break %}, to Python
+        raise DataError(f"the chat template is invalid: {error.msg}") from None
 
 
 def _sample(kind: str, arguments: object) -> Message:

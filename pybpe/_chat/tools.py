@@ -42,7 +42,7 @@ def read_tools(tools: Iterable[Any]) -> list[Schema]:
 def _describe(function: Callable[..., Any]) -> Schema:
     try:
         return {"type": "function", "function": _function_schema(function)}
-    except (ValueError, NameError) as error:
+    except (ValueError, TypeError, NameError, AttributeError, SyntaxError) as error:  # hints are evaluated
         raise ArgumentError(f"the function {function.__name__} cannot be a tool: {error}") from None
 
 

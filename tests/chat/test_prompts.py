@@ -163,6 +163,14 @@ def custom(port: Clock):
     """
 
 
+def listed(ports: [str]):
+    """Has a list for a hint.
+
+    Args:
+        ports: Where
+    """
+
+
 LOOP = []
 LOOP.append(LOOP)
 
@@ -178,6 +186,10 @@ LOOP.append(LOOP)
         (ASK, {"tools": [undescribed]}, "does not describe port"),
         (ASK, {"tools": [unhinted]}, "no type hint"),
         (ASK, {"tools": [custom]}, "no JSON schema"),
+        (ASK, {"tools": [listed]}, "listed cannot be a tool"),
+        (ASK, {"add_generation_prompt": [tide]}, "pass tools as tools="),
+        (ASK, {"chat_template_kwargs": {}}, "a keyword of its own"),
+        ([], {}, "at least one message"),
         (ASK, {"tools": ["tide"]}, r"tools\[0\]"),
         (ASK, {"tools": {"name": "tide"}}, "must be a list"),
         (ASK, {"documents": ["text"]}, "list of dicts"),
@@ -199,6 +211,31 @@ def test_mistakes(messages, options, cause):
 def test_tools_are_not_dropped_in_silence():
     with pytest.warns(UserWarning, match="no place for tools"):
         small().encode_chat(ASK, chat_template=TURNS, tools=[tide])
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        (assistant("", tool_calls=[{"name": "tide"}]), "no place for tool_calls"),
+        ({"role": "user", "text": "Hi"}, r"no \"content\"; its keys are \['role', 'text'\]"),
+    ],
+)
+def test_a_turn_is_not_emptied_in_silence(message, cause):
+    with pytest.warns(UserWarning, match=cause):
+        small().encode_chat([message], chat_template=TURNS)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_reply_may_have_only_calls_or_reasoning():
+    replies = [assistant(None, tool_calls=["a"]), assistant(None, reasoning="b")]
+    template = "{% for m in messages %}{{ m.content }}{{ m.tool_calls }}{{ m.thinking }}{% endfor %}"
+    assert small().render_chat(replies, chat_template=template) == "['a']b"
+    assert '["a"]' in small().render_chat(replies, chat_template="{{ messages | tojson }}")
+
+
+def test_a_fault_that_jinja_leaves_to_python():
+    with pytest.raises(pybpe.errors.DataError, match="'break' outside loop"):
+        small().render_chat(ASK, chat_template="{% break %}")
 
 
 def test_max_length_and_offsets(smol):
