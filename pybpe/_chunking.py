@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from pybpe._base import BaseTokenizer
@@ -49,7 +49,8 @@ class _Budget:
             raise ArgumentTypeError(f"the text to cut must be str, not {type(text).__name__}")
         self._encode = tokenizer.encode
         self._template = template
-        self._allowed = allowed_special if isinstance(allowed_special, str) else tuple(allowed_special or ())
+        # It is read again for each piece.
+        self._allowed = tuple(allowed_special) if isinstance(allowed_special, Iterator) else allowed_special
         self.text = text
         self.n = min(whole_number(n, "the budget", 0), _UNBOUNDED)
         self.room = self.n - len(self.encode(0, 0))  # for the text's own tokens

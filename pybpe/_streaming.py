@@ -100,10 +100,7 @@ class EncodeStream:
         return tokens
 
     def _checked(self, text: Any) -> Any:
-        try:
-            piece = text if isinstance(text, str) else memoryview(text).tobytes()
-        except TypeError:
-            raise ArgumentTypeError(f"a text must be str or bytes, not {type(text).__name__}") from None
+        piece = text if isinstance(text, str) else _as_bytes(text)
         if self._tail is not None and isinstance(piece, str) != isinstance(self._tail, str):
             raise ArgumentTypeError("the pieces of one text must be all str or all bytes")
         return piece
@@ -122,3 +119,13 @@ class EncodeStream:
     def _encode(self, part: str | bytes, cuts: int, score: array[float] | None) -> Tokens:
         batch: TokenBatch = encode_cut_texts(self._tokenizer, [part], [cuts], score, **self._options)
         return batch.ids
+
+
+def _as_bytes(text: Any) -> bytes:
+    try:
+        view = memoryview(text)
+    except (TypeError, ValueError):
+        view = None
+    if view is None or view.itemsize != 1:  # an array of ids is a buffer too
+        raise ArgumentTypeError(f"a text must be str or bytes, not {type(text).__name__}")
+    return view.tobytes()

@@ -104,6 +104,7 @@ def test_truncate_reads_only_what_it_keeps():
         ("gpt2.json", lambda tok: tok.chunk("a", 8, overlap=-1), "overlap"),
         ("gpt2.json", lambda tok: tok.chunk("a", 8.0), "integer"),
         ("gpt2.json", lambda tok: tok.chunk(b"a", 8), "must be str"),
+        ("gpt2.json", lambda tok: tok.chunk("a", 8, allowed_special=True), "allowed_special must be"),
     ],
 )
 def test_impossible_budgets(name, call, cause):

@@ -62,6 +62,8 @@ def test_refusals(monkeypatch):
     stream = tok.encode_stream()
     with pytest.raises(ArgumentTypeError, match="not int"):
         stream.feed(5)
+    with pytest.raises(ArgumentTypeError, match="not Tokens"):
+        stream.feed(tok.encode("hug"))
     stream.feed("hug")
     with pytest.raises(ArgumentTypeError, match="all str or all bytes"):
         stream.feed(b"s")
