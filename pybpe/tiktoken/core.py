@@ -55,7 +55,7 @@ class Encoding:
         for token, rank in mergeable_ranks.items():
             place(spec, rank, token)
             del spec.token_flags[rank]  # it is not hidden from the model
-        add_specials(spec, special_tokens)
+        add_specials(spec, _without_aliases(special_tokens))
         spec.splitters = [tiktoken_pattern(pat_str)]
         sizes = {len(mergeable_ranks) + len(special_tokens), len(spec.tokens)}
         if explicit_n_vocab and sizes != {explicit_n_vocab}:
@@ -95,6 +95,8 @@ class Encoding:
         """Refuses `text` if it holds a disallowed token. Returns the special tokens to look for."""
         if not isinstance(text, str):
             raise _not_text(text)
+        if allowed is not _NONE:
+            _check_allowed(allowed)
         if disallowed == "all":
             # Few texts hold even the first character of a special token, which is quick to find.
             if allowed == "all" or self._special_start[:1] not in text or self._special_start not in text:
@@ -145,13 +147,14 @@ class Encoding:
         allowed_special: Allowed = _NONE,
         disallowed_special: Disallowed = "all",
     ) -> list[list[int]]:
+        _check_allowed(allowed_special)
         texts = list(text)
         for one in texts:
             if disallowed_special or not isinstance(one, str):
                 self._checked(one, allowed_special, disallowed_special)
-        allowed, threads = self._known(allowed_special), min(num_threads, usable_cores())
+        threads = None if num_threads is None else min(num_threads, usable_cores())
         batch = self.tokenizer.encode_batch(
-            texts, add_special_tokens=False, allowed_special=allowed, threads=threads
+            texts, add_special_tokens=False, allowed_special=self._known(allowed_special), threads=threads
         )
         return batch.tolist()
 
@@ -288,6 +291,18 @@ def raise_disallowed_special_token(token: str) -> NoReturn:
         f"the text holds the disallowed special token {token!r}: list it in allowed_special "
         "to get its id, or pass disallowed_special=() to encode it as plain text"
     )
+
+
+def _check_allowed(allowed: Allowed) -> None:
+    """A single token would be taken for a set of its characters."""
+    if allowed is None or (isinstance(allowed, str) and allowed != "all"):
+        raise ArgumentTypeError(f'allowed_special must be "all" or a set of str, not {allowed!r}')
+
+
+def _without_aliases(specials: dict[str, int]) -> dict[str, int]:
+    """An id has one token here. Definitions of o200k_harmony also list <|endofprompt|>'s as reserved."""
+    named = {id for text, id in specials.items() if text != f"<|reserved_{id}|>"}
+    return {text: id for text, id in specials.items() if text != f"<|reserved_{id}|>" or id not in named}
 
 
 @lru_cache(64)

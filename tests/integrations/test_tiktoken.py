@@ -117,6 +117,26 @@ def test_extending_and_pickling():
     ]
 
 
+@pytest.mark.parametrize("allowed", [END, "ALL", None])
+def test_allowed_special_is_a_set(allowed):
+    for disallowed in "all", ():
+        assert_same("encode", END, allowed_special=allowed, disallowed_special=disallowed)
+        assert_same("encode_batch", [END], allowed_special=allowed, disallowed_special=disallowed)
+
+
+def test_the_number_of_threads_may_be_left_open():
+    assert_same("encode_ordinary_batch", ["a b"], num_threads=None)
+
+
+def test_tiktokens_own_definition_of_harmony():
+    with mock.patch.object(openai_public, "load_tiktoken_bpe", return_value={b"a": 0}):
+        definition = openai_public.o200k_harmony()
+    ours, theirs = stand_in.Encoding(**definition), real.Encoding(**definition)
+    text = "<|start|>a<|endofprompt|><|reserved_200019|>"
+    assert ours.encode(text, allowed_special="all") == theirs.encode(text, allowed_special="all")
+    assert theirs.special_tokens_set - ours.special_tokens_set == {"<|reserved_200018|>"}
+
+
 def test_names():
     assert stand_in.list_encoding_names() == real.list_encoding_names()
     assert stand_in.model.MODEL_TO_ENCODING == real.model.MODEL_TO_ENCODING
