@@ -18,9 +18,9 @@ import tokenizers
 from tokenizers import AddedToken, Regex, decoders, normalizers, pre_tokenizers, processors
 
 import pybpe
-from asv_bench.benchmarks.data import llama_cpp_folder
+from asv_bench.benchmarks.data import llama_cpp_folder, vocabulary
 from pybpe import Tokenizer
-from pybpe.errors import ArgumentError, ArgumentTypeError
+from pybpe.errors import ArgumentError, ArgumentTypeError, UnsupportedError
 
 from ..parity.pipelines import any_pipeline
 from ..parity.texts import HARD_TEXTS
@@ -453,3 +453,13 @@ def test_converting_keeps_a_pipeline_that_the_class_would_rebuild(tmp_path):
     original.save_pretrained(tmp_path)
     converted = Tokenizer.from_file(tmp_path).as_transformers()
     assert type(converted) is type(original) and converted(TEXT) == original(TEXT)
+
+
+def test_converting_never_names_its_temporary_folder(small):
+    from transformers import ByT5Tokenizer
+
+    with pytest.raises(UnsupportedError, match="^ByT5Tokenizer cannot be converted: there is no"):
+        Tokenizer.from_transformers(ByT5Tokenizer())
+    with pytest.raises(UnsupportedError, match="^the tokenizer cannot be converted: tokenizer.json cannot"):
+        Tokenizer.from_file(vocabulary("t5.model")).as_transformers()
+    assert Tokenizer.from_transformers(small).as_transformers().name_or_path == ""

@@ -7,7 +7,10 @@ pipeline has to stay as it is, so each direction has the last word with the toke
 from __future__ import annotations
 
 import json
+import re
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +22,26 @@ from pybpe._formats.folder.reader import CONFIG
 from pybpe._formats.options import Options
 from pybpe._integrations.transformers.patching import accelerate, check_tokenizer
 from pybpe._support.extras import needs_extra
+from pybpe.errors import DataError, UnsupportedError
 
 # A class has defaults for these, which its config may leave out.
 _CLASS_SETTINGS = ("model_input_names", "model_max_length", "padding_side", "truncation_side")
 
 
+@contextmanager
+def _temporary_folder(subject: str) -> Iterator[str]:
+    """Errors name `subject` in the place of the folder, which the user never saw."""
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            yield folder
+        except (DataError, UnsupportedError) as error:
+            reason = re.sub(re.escape(folder) + r"(?:: |[/\\])?", "", str(error))
+            raise UnsupportedError(f"{subject} cannot be converted: {reason}") from None
+
+
 def from_transformers(tokenizer: Any) -> Compiled:
     check_tokenizer(tokenizer)
-    with tempfile.TemporaryDirectory() as folder:
+    with _temporary_folder(type(tokenizer).__name__) as folder:
         tokenizer.save_pretrained(folder)
         if Path(folder, "tokenizer.json").exists():
             config = json.loads(Path(folder, CONFIG).read_bytes())
@@ -41,8 +56,9 @@ def as_transformers(tokenizer: BaseTokenizer) -> Any:
         import tokenizers
         from transformers import AutoTokenizer
 
-    with tempfile.TemporaryDirectory() as folder:
+    with _temporary_folder("the tokenizer") as folder:
         saving.save(tokenizer, folder, "transformers")
         converted = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         converted._tokenizer = tokenizers.Tokenizer.from_file(str(Path(folder, "tokenizer.json")))
+    converted.name_or_path = converted.init_kwargs["name_or_path"] = tokenizer.name or ""
     return accelerate(converted)
