@@ -14,13 +14,19 @@ if TYPE_CHECKING:
 PRESETS = ("gpt2", "cl100k", "llama3", "qwen2", "qwen3.5", "o200k", "tekken", "deepseek")
 KEEP_MATCHES = StepFlag.INVERT | StepFlag.REMOVED
 
-_KIMI_UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]"
-_KIMI_LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]"
-_CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+
+def words_by_case(within: str = "") -> str:
+    """o200k's words, which end where lower case turns to upper case. `within` narrows their letters."""
+    lead, contraction = r"[^\r\n\p{L}\p{N}]?", r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+    upper = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}" + within + "]"
+    lower = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}" + within + "]"
+    return f"{lead}{upper}*{lower}+{contraction}|{lead}{upper}+{lower}*{contraction}"
+
+
 KIMI_PATTERN = (
-    rf"[\p{{Han}}]+|[^\r\n\p{{L}}\p{{N}}]?{_KIMI_UPPER}*{_KIMI_LOWER}+{_CONTRACTION}"
-    rf"|[^\r\n\p{{L}}\p{{N}}]?{_KIMI_UPPER}+{_KIMI_LOWER}*{_CONTRACTION}"
-    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+    r"[\p{Han}]+|"
+    + words_by_case(within=r"&&[^\p{Han}]")
+    + r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
 
 

@@ -7,7 +7,7 @@ Where llama.cpp runs an approximation, to suit C++'s regular expressions, this h
 from __future__ import annotations
 
 from pybpe.spec import Split, Step, StepFlag
-from pybpe.spec._patterns import KIMI_PATTERN, PRESETS, preset
+from pybpe.spec._patterns import KIMI_PATTERN, PRESETS, preset, words_by_case
 
 _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _LEAD = r"[^\r\n\p{L}\p{N}]?"
@@ -48,9 +48,6 @@ _BLOOM = " ?[^(\\s|.,!?\u2026\u3002\uff0c\u3001\u0964\u06d4\u060c)]+"
 _JAIS_SPACES = "|".join(rf"\s{{{count}}}(?!\S)" for count in (512, 256, 128, 64, 32, 16, 8, 4, "1,2"))
 # 1234567 becomes 1, 234 and 567. The first step isolates the run, so the second looks ahead only once.
 _THOUSANDS = (r"\p{N}+", r"\A\p{N}{1,2}(?=(?:\p{N}{3})++\z)|\p{N}{3}")
-_UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
-# o200k's words, which end where lower case turns to upper case.
-_WORDS_BY_CASE = f"{_LEAD}{_UPPER}*{_LOWER}+{_CONTRACTION}?|{_LEAD}{_UPPER}+{_LOWER}*{_CONTRACTION}?"
 
 
 # names: their steps, in order. A step is the name of a preset, or a pattern whose matches become words.
@@ -85,7 +82,7 @@ _STEPS: dict[str, tuple[str, ...]] = {
     "superbpe": _THOUSANDS,
     "afmoe": (*_THOUSANDS, f"[{_AFMOE_SCRIPTS}]+", rf"{_DEEPSEEK_WORDS}[\r\n]*|{_SPACES}"),
     "spark2_5": (r"\p{N}{1,3}", _HAN_AND_KANA, rf"{_DEEPSEEK_WORDS}|[\r\n]|\s+(?!\S)|\s+", _DIGIT),
-    "youtu": (_YOUTU_SCRIPTS, rf"{_WORDS_BY_CASE}|{_DIGIT}|{_SYMBOLS}[\r\n/]*|{_SPACES}"),
+    "youtu": (_YOUTU_SCRIPTS, rf"{words_by_case()}|{_DIGIT}|{_SYMBOLS}[\r\n/]*|{_SPACES}"),
     "kimi-k2": (KIMI_PATTERN,),
     "jais-2": (rf"{_CONTRACTION}|{_WORD}|\p{{N}}{{1,3}}|{_SYMBOLS}[\r\n]*|\s*[\r\n]+|{_JAIS_SPACES}|\s",),
     "seed-coder": (f"{_CONTRACTION}|{_WORD}|{_DIGIT}|{_SYMBOLS}|{_SPACES}",),
