@@ -47,7 +47,6 @@ def decode(
     is_forced = owner.clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output
     if is_forced or type(backend.model).__name__ != "BPE":
         return str(owner.clean_up_tokenization(text))
-    original_decode(
-        owner, [], clean_up_tokenization_spaces=True
-    )  # for its warning that BPE is not cleaned up
+    # This is only for its warning that BPE is not cleaned up.
+    original_decode(owner, [], clean_up_tokenization_spaces=True)
     return text

@@ -95,10 +95,8 @@ def encode_plus(
     request = Request(backend, pipeline, firsts, add_special_tokens)
     request.seconds, request.is_split_into_words = seconds, is_split_into_words
     request.truncation, request.padding = backend.truncation, backend.padding
-    request.split_special_tokens, request.keeps_overflow = (
-        bool(split_special_tokens),
-        return_overflowing_tokens,
-    )
+    request.split_special_tokens = bool(split_special_tokens)
+    request.keeps_overflow = return_overflowing_tokens
     layout, padding = request.layout(), request.padding or {}
 
     # key: (the engine's column if it has one, what stands around the texts, what pads them)

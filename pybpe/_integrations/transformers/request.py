@@ -18,6 +18,7 @@ from pybpe.spec import AddedFlag
 NOT_TEXT = "an input that is not text, or that holds a lone surrogate"
 
 _SHORT_TEXT = 4096  # characters; one such text is never shared among threads
+_OFF = ("", "0", "off", "false", "f", "no", "n")  # as tokenizers reads TOKENIZERS_PARALLELISM
 
 
 class Request:
@@ -104,13 +105,4 @@ def threads_for(texts: list[str]) -> int | None:
     """Programs that run many workers tell tokenizers to keep to one thread, and mean that for pybpe too."""
     if len(texts) == 1 and len(texts[0]) < _SHORT_TEXT:
         return None
-    is_off = os.environ.get("TOKENIZERS_PARALLELISM", "1").lower() in (
-        "",
-        "0",
-        "off",
-        "false",
-        "f",
-        "no",
-        "n",
-    )
-    return 1 if is_off else None
+    return 1 if os.environ.get("TOKENIZERS_PARALLELISM", "1").lower() in _OFF else None
