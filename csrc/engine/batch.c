@@ -2,6 +2,7 @@
 #include "engine/encoder.h"
 
 enum {
+    SHORT_TEXT = 1 << 10,
     LARGEST_TASK = 64 << 10,
     IDS_PER_UNIT = 2, /* what a task's buffer has room for, since growing touches fresh pages */
     KEPT_BUFFER_BYTES = 4 << 20, /* by each thread, between calls */
@@ -105,11 +106,19 @@ static bool encode_on_threads(pybpe_encoder *encoder, const Request *request, si
     return succeeded;
 }
 
+/* This needs no planning, which would be a twentieth of its time. */
+static bool is_one_short_text(const Request *request) {
+    return request->count == 1 && !request->pairs && request->texts->length < SHORT_TEXT;
+}
+
 bool pb_encode_request(pybpe_encoder *encoder, const Request *request, Rows *rows) {
     Context *context = &encoder->context;
+    TRY(pb_rows_start(context, rows, request->columns));
+    if (is_one_short_text(request))
+        return RESERVE(context, rows->ids, 0) &&
+               pb_encode_row(context, encoder->worker, request, 0, 0, request->texts->length, rows);
     Workload work = workload_of(request);
     for (size_t index = 0; index < request->count; index++) work.total += text_cost(&work, index);
-    TRY(pb_rows_start(context, rows, request->columns));
     if (!(request->columns & PYBPE_COUNT_ONLY))
         TRY(RESERVE(context, rows->ids, MIN(work.total, LARGEST_GUESS)));
 

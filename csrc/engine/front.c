@@ -82,7 +82,9 @@ ALWAYS_INLINE bool take_out(Context *context, Front *front, const AddedTokens *a
 }
 
 static bool split(Context *context, Front *front, Segment *segment) {
-    TextStart position = {segment->starts_text, segment->cuts & PYBPE_CUT_BEFORE};
+    TextStart position = segment->starts_text               ? AFTER_NOTHING
+                         : segment->cuts & PYBPE_CUT_BEFORE ? AFTER_SEAM
+                                                            : AFTER_WORD;
     Words *words = &segment->words;
     TRY(pb_split(context, &front->tokenizer->splitter, &front->split, position, words));
     if (UNLIKELY(front->options->trusted))

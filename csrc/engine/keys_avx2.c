@@ -71,25 +71,29 @@ TARGET_AVX2 void pb_make_keys_avx2(const Words *given, const HashSeed *seed,
     Slot *index = table->index;
     TextTail tail;
     copy_text_tail(words.text, &tail);
-    size_t long_count = 0, end = words.count + -words.count % WORDS_PER_GROUP;
-    for (size_t first = 0; first < end; first += EIGHT) {
+    size_t long_count = 0;
+    memset(round->homes + (words.count - 1) / WORDS_PER_GROUP * WORDS_PER_GROUP, 0,
+           WORDS_PER_GROUP * sizeof *round->homes);
+    for (size_t first = 0; first < words.count; first += EIGHT) {
         const uint8_t *bytes[EIGHT];
         __m256i sizes, hashes;
         if (LIKELY(first + EIGHT <= words.count && words.starts[first + EIGHT - 1] < tail.start)) {
 #pragma GCC unroll 8
-            for (size_t i = 0; i < EIGHT; i++) bytes[i] = words.text.bytes + words.starts[first + i];
+            for (size_t i = 0; i < EIGHT; i++)
+                bytes[i] = words.text.bytes + words.starts[first + i];
             sizes =
                 _mm256_sub_epi32(load_eight(words.ends + first), load_eight(words.starts + first));
         } else {
-            uint32_t exact[EIGHT];
 #pragma GCC unroll 8
             for (size_t i = 0; i < EIGHT; i++) {
-                size_t word = MIN(first + i, words.count - 1), start = words.starts[word];
+                size_t start = words.starts[MIN(first + i, words.count - 1)];
                 bytes[i] = start < tail.start ? words.text.bytes + start
                                               : tail.bytes + (start - tail.start);
-                exact[i] = words.ends[word] - (uint32_t)start;
             }
-            sizes = _mm256_and_si256(load_eight(exact), are_present(first, words.count));
+            __m256i present = are_present(first, words.count);
+            sizes =
+                _mm256_sub_epi32(_mm256_maskload_epi32((const int *)words.ends + first, present),
+                                 _mm256_maskload_epi32((const int *)words.starts + first, present));
         }
         sizes = _mm256_min_epu32(sizes, key_bytes);
         hashes = make_eight(bytes, sizes, seeds, round->keys + first);

@@ -67,11 +67,11 @@ static bool is_inside_run(const WordWriter *writer, size_t word_start, size_t at
 
 static bool wants_first_mark(const pybpe_step *step, TextView text, size_t start,
                              TextStart position) {
-    if (start == 0 && position.after_seam) return false;
+    if (start == 0 && position == AFTER_SEAM) return false;
     if (step->kind != PYBPE_SPLIT_METASPACE) return step->kind == PYBPE_SPLIT_PREFIX_SPACE;
     if (!(step->flags & PYBPE_STEP_LEFT)) return false;
     return !(step->flags & PYBPE_STEP_FIRST_ONLY) ||
-           (position.starts_text && (text.origins ? text.origins[start].start : start) == 0);
+           (position == AFTER_NOTHING && (text.origins ? text.origins[start].start : start) == 0);
 }
 
 /* Makes room for the longest form of all the words. Untouched pages are free. */
@@ -141,7 +141,7 @@ __attribute__((noinline)) bool pb_rewrite(Context *context, const pybpe_step *st
     }
     bool splits = step->kind == PYBPE_SPLIT_METASPACE && step->flags & PYBPE_STEP_MERGED_WITH_NEXT;
     bool keeps_runs = step->flags & PYBPE_STEP_CONTIGUOUS;
-    bool marks_later_words = !text.origins && wants_first_mark(step, text, 1, (TextStart){0});
+    bool marks_later_words = !text.origins && wants_first_mark(step, text, 1, AFTER_WORD);
     TRY(start_writing(context, words, draft, &writer));
     for (size_t i = 0; i < words->count; i++) {
         size_t at = words->starts[i], end = words->ends[i], word_start = writer.size;

@@ -10,6 +10,11 @@ typedef __m512i BlockBytes;
 
 TARGET ALWAYS_INLINE BlockBytes load_bytes(const uint8_t *text) { return _mm512_loadu_si512(text); }
 
+#define LOADS_PARTS
+TARGET ALWAYS_INLINE BlockBytes load_part(const uint8_t *text, size_t size) {
+    return _mm512_maskz_loadu_epi8(_bzhi_u64(UINT64_MAX, (unsigned)size), text);
+}
+
 TARGET ALWAYS_INLINE uint64_t bits_in_range(BlockBytes bytes, uint8_t bits, uint8_t low,
                                             uint8_t high) {
     bytes = _mm512_and_si512(bytes, _mm512_set1_epi8((char)bits));

@@ -2,6 +2,7 @@
  *   SCANNER, TARGET      the function's name, and its target attribute
  *   BlockBytes, load_bytes    64 bytes of text
  *   bits_in_range        the mask of those bytes whose `bits` lie in low .. high
+ *   load_part            only with LOADS_PARTS: fewer than 64 bytes, and then zeros
  *   look_up_common       only with LOOKS_UP_COMMON: does most of look_up_singly's work */
 #include "split/rules.h"
 
@@ -140,27 +141,37 @@ TARGET ALWAYS_INLINE void classify_others(Family family, const Scan *scan, size_
         mask[MASK_TRAIT] = whole_characters(c, search.found[3], continuation);
 }
 
-/* Blocks from `first_padded` on are too near the end to be read in place. There are one or two. */
-ALWAYS_INLINE const uint8_t *block_text(const Scan *scan, const uint8_t *padded,
-                                        size_t first_padded, size_t index) {
-    ASSERT(index <= first_padded + 1);
-    return index < first_padded ? scan->text + index * BLOCK_BYTES
-                                : padded + (index - first_padded) * BLOCK_BYTES;
+#ifndef LOADS_PARTS
+TARGET ALWAYS_INLINE BlockBytes load_part(const uint8_t *text, size_t size) {
+    uint8_t padded[BLOCK_BYTES];
+    return load_bytes(copy_padded(padded, sizeof padded, text, size));
+}
+#endif
+
+/* The last block or two are too near the end to be read in place. */
+TARGET ALWAYS_INLINE void classify_all_others(Family family, const Scan *scan) {
+    size_t in_place = (MAX(scan->size, LOOKAHEAD) - LOOKAHEAD) / BLOCK_BYTES * BLOCK_BYTES;
+    uint8_t padded[2 * BLOCK_BYTES + LOOKAHEAD];
+    copy_padded(padded, sizeof padded, scan->text + in_place, scan->size - in_place);
+    Carries carries = {.used = 0};
+    for (size_t index = 0, at = 0; at <= scan->size; index++, at += BLOCK_BYTES) {
+        const uint8_t *text = at < in_place ? scan->text + at : padded + (at - in_place);
+        if (scan->blocks[index].mask[MASK_NON_ASCII])
+            classify_others(family, scan, index, text, &carries);
+    }
 }
 
 /* In two loops, so that the first keeps its constants in registers. Returns whether all is ASCII.
  */
 TARGET ALWAYS_INLINE bool classify(Family family, const Scan *scan) {
     size_t count = scan->size / BLOCK_BYTES + 1;
-    size_t first_padded = (MAX(scan->size, LOOKAHEAD) - LOOKAHEAD) / BLOCK_BYTES;
-    size_t in_place = first_padded * BLOCK_BYTES;
-    uint8_t padded[2 * BLOCK_BYTES + LOOKAHEAD];
-    copy_padded(padded, sizeof padded, scan->text + in_place, scan->size - in_place);
     uint64_t non_ascii = 0;
     for (size_t index = 0; index < count; index++) {
         uint64_t *mask = scan->blocks[index].mask;
-        classify_ascii(family, scan, load_bytes(block_text(scan, padded, first_padded, index)),
-                       mask);
+        const uint8_t *text = scan->text + index * BLOCK_BYTES;
+        BlockBytes bytes =
+            index + 1 < count ? load_bytes(text) : load_part(text, scan->size % BLOCK_BYTES);
+        classify_ascii(family, scan, bytes, mask);
         non_ascii |= mask[MASK_NON_ASCII];
     }
     uint64_t *last = scan->blocks[count - 1].mask,
@@ -172,12 +183,7 @@ TARGET ALWAYS_INLINE bool classify(Family family, const Scan *scan) {
     } else {
         last[MASK_SOLID] &= in_text;
     }
-    Carries carries = {.used = 0};
-    for (size_t index = 0; non_ascii && index < count; index++) {
-        if (scan->blocks[index].mask[MASK_NON_ASCII])
-            classify_others(family, scan, index, block_text(scan, padded, first_padded, index),
-                            &carries);
-    }
+    if (non_ascii) classify_all_others(family, scan);
     return !non_ascii;
 }
 

@@ -189,7 +189,7 @@ bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch,
         const SplitStep *step = &splitter->steps[i];
         spans = &scratch->spans[spans == scratch->spans]; /* the other one */
         spans_clear(spans);
-        position.after_seam &= i <= splitter->seam_step;
+        if (position == AFTER_SEAM && i > splitter->seam_step) position = AFTER_WORD;
         if (step->rules.family != FAMILY_NONE) {
             TRY(scan_words(context, splitter, &i, scratch, words, spans));
         } else if (rewrites(step->spec)) {

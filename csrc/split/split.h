@@ -35,9 +35,7 @@ typedef struct {
 } SplitScratch;
 
 /* What comes before the text that is split. */
-typedef struct {
-    bool starts_text, after_seam;
-} TextStart;
+typedef enum { AFTER_NOTHING, AFTER_WORD, AFTER_SEAM } TextStart;
 
 bool pb_splitter_compile(Context *context, const pybpe_spec *spec, CpuLevel level,
                          Splitter *splitter);

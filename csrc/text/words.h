@@ -14,9 +14,9 @@ typedef struct {
 /* Where a stage writes its list of words. Contiguous words need no list of ends: the stage writes
  * their starts alone, and then calls spans_end_contiguous. */
 typedef struct {
+    bool is_ascii;
     U32Array starts, ends;
     bool is_contiguous; /* `starts` has one item more than there are words: the last end */
-    bool is_ascii;
 } Spans;
 
 static inline void spans_clear(Spans *spans) {
