@@ -6,7 +6,7 @@ import binascii
 from operator import itemgetter
 
 from pybpe._formats.document import Node
-from pybpe._formats.tiktoken import RANK_FLAGS
+from pybpe._formats.tiktoken import RANK_FLAGS, refuse_if_a_byte_is_missing
 from pybpe.errors import DataError
 from pybpe.spec import MAX_TOKENS, Model, Spec
 from pybpe.spec._patterns import tiktoken_pattern
@@ -37,6 +37,7 @@ def read(document: Node) -> Spec:
         raise DataError("each entry of vocab must have a rank, and token_bytes in base64") from None
     if ranks != list(range(size - reserved)):
         raise DataError(f"vocab must list the ranks from 0 to {size - reserved - 1} in order")
+    refuse_if_a_byte_is_missing(spec.tokens, reserved)
     assign_evident(spec)
     return spec
 

@@ -23,7 +23,7 @@ RANK_FLAGS = SpecFlag.BYTE_LEVEL | SpecFlag.RANKED | SpecFlag.IGNORE_MERGES
 def read(data: bytes, options: Options) -> Spec:
     spec = Spec(Model.BPE, RANK_FLAGS)
     spec.tokens, spec.token_flags = ranked_tokens(data.removeprefix(BOM))
-    _refuse_if_a_byte_is_missing(spec.tokens)
+    refuse_if_a_byte_is_missing(spec.tokens)
     name = encodings.recognise(spec.tokens, options.take("encoding"))
     spec.splitters = chosen_split(options.take("split"), name and encodings.ENCODINGS[name].split)
     if name:
@@ -34,10 +34,10 @@ def read(data: bytes, options: Options) -> Spec:
     return spec
 
 
-def _refuse_if_a_byte_is_missing(tokens: list[bytes]) -> None:
-    """Text with that byte could only be dropped."""
-    missing = {bytes([byte]) for byte in range(256)}.difference(tokens[:256])
-    if missing and (missing := missing.difference(tokens)):
+def refuse_if_a_byte_is_missing(tokens: list[bytes], first: int = 0) -> None:
+    """Text with that byte could only be dropped. The ranks start at the id `first`."""
+    missing = {bytes([byte]) for byte in range(256)}.difference(tokens[first : first + 256])
+    if missing and (missing := missing.difference(tokens[first:])):
         raise DataError(
             f"there is no token for the byte 0x{min(missing).hex().upper()}; a rank file needs all 256"
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterable, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from functools import cached_property, lru_cache
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn
 from pybpe._base import BaseTokenizer
 from pybpe._core import Tokens, usable_cores
 from pybpe._formats.tiktoken import RANK_FLAGS
-from pybpe.errors import ArgumentError, ArgumentTypeError, Error, UnknownIdError, UnsupportedError
+from pybpe.errors import ArgumentError, ArgumentTypeError, DataError, Error, UnknownIdError, UnsupportedError
 from pybpe.spec import Model, Spec, Split, TokenFlag
 from pybpe.spec._patterns import tiktoken_pattern
-from pybpe.spec._special_tokens import add_specials
-from pybpe.spec._tokens import place
+from pybpe.spec._special_tokens import add_specials, is_letter
+from pybpe.spec._tokens import place, utf8
 from pybpe.tiktoken import _published
 from pybpe.tiktoken._unstable import encode_piece, split_unstable, stable_count
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 Allowed = Literal["all"] | Set[str]
 Disallowed = Literal["all"] | Collection[str]
+_State = str | tuple[str, BaseTokenizer, bytes]  # with the bytes that have no rank
 
 _NONE: Set[str] = frozenset()
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
@@ -55,12 +56,20 @@ class Encoding:
         for token, rank in mergeable_ranks.items():
             place(spec, rank, token)
             del spec.token_flags[rank]  # it is not hidden from the model
+        for text, id in special_tokens.items():
+            # A single byte is the one special token that the model still sees.
+            if len(token := utf8(text)) > 1 and mergeable_ranks.get(token) == id:
+                raise UnsupportedError(
+                    f"the special token {text!r} is also in mergeable_ranks with the id {id}, but ordinary "
+                    "text never gives a special token here; take it out of one, or give it another id"
+                )
         add_specials(spec, _without_aliases(special_tokens))
         spec.splitters = [tiktoken_pattern(pat_str)]
         sizes = {len(mergeable_ranks) + len(special_tokens), len(spec.tokens)}
         if explicit_n_vocab and sizes != {explicit_n_vocab}:
             raise AssertionError(f"the ranks and special tokens do not fill {explicit_n_vocab} ids")
-        self.__setstate__((name, BaseTokenizer(spec)))
+        missing = bytes(byte for byte in range(256) if bytes([byte]) not in mergeable_ranks)
+        self.__setstate__((name, BaseTokenizer(spec), missing))
 
     @classmethod
     def from_tokenizer(cls, tokenizer: BaseTokenizer, name: str | None = None) -> Encoding:
@@ -68,12 +77,12 @@ class Encoding:
         encoding.__setstate__((name or tokenizer.name or "unnamed", tokenizer))
         return encoding
 
-    def __getstate__(self) -> str | tuple[str, BaseTokenizer]:
-        return (
-            self.name if _published.loaded.get(self.name) is self.tokenizer else (self.name, self.tokenizer)
-        )
+    def __getstate__(self) -> _State:
+        if _published.loaded.get(self.name) is self.tokenizer:
+            return self.name
+        return self.name, self.tokenizer, self._missing_bytes
 
-    def __setstate__(self, state: str | tuple[str, BaseTokenizer] | dict[str, Any]) -> None:
+    def __setstate__(self, state: _State | tuple[str, BaseTokenizer] | dict[str, Any]) -> None:
         if isinstance(state, dict):  # as tiktoken itself pickles an encoding
             Encoding.__init__(self, **state)
             return
@@ -84,7 +93,10 @@ class Encoding:
         self._specials = frozenset(self._special_tokens)
         self._special_token_values = frozenset(self._special_tokens.values())
         self._special_start = os.path.commonprefix(list(self._specials))
-        self._encode = self.tokenizer.encode
+        self._missing_bytes = state[2] if isinstance(state, tuple) and len(state) == 3 else b""
+        self._encode = (
+            _refusing(self.tokenizer, self._missing_bytes) if self._missing_bytes else self.tokenizer.encode
+        )
 
     def __repr__(self) -> str:
         return f"<Encoding {self.name!r}>"
@@ -152,6 +164,8 @@ class Encoding:
         for one in texts:
             if disallowed_special or not isinstance(one, str):
                 self._checked(one, allowed_special, disallowed_special)
+            if self._missing_bytes:
+                self._tokens(one, allowed_special, ())
         threads = None if num_threads is None else min(num_threads, usable_cores())
         batch = self.tokenizer.encode_batch(
             texts, add_special_tokens=False, allowed_special=self._known(allowed_special), threads=threads
@@ -231,6 +245,9 @@ class Encoding:
     # ---- What is private in tiktoken, but used by its callers
 
     def _encode_single_piece(self, text_or_bytes: str | bytes) -> list[int]:
+        for byte in self._missing_bytes:
+            if byte in (utf8(text_or_bytes) if isinstance(text_or_bytes, str) else text_or_bytes):
+                raise _no_rank(byte)
         return encode_piece(self.tokenizer, text_or_bytes)
 
     def _encode_only_native_bpe(self, text: str) -> list[int]:
@@ -275,7 +292,8 @@ class Encoding:
     @cached_property
     def _mergeable_ranks(self) -> dict[bytes, int]:
         spec = self.tokenizer.spec()
-        left_out = self._special_token_values.union(spec.flagged(TokenFlag.ABSENT))
+        left_out = {id for text, id in self._special_tokens.items() if not is_letter(spec, id, text)}
+        left_out.update(spec.flagged(TokenFlag.ABSENT))
         return {token: id for id, token in enumerate(spec.tokens) if id not in left_out}
 
     @cached_property
@@ -297,6 +315,26 @@ def _check_allowed(allowed: Allowed) -> None:
     """A single token would be taken for a set of its characters."""
     if allowed is None or (isinstance(allowed, str) and allowed != "all"):
         raise ArgumentTypeError(f'allowed_special must be "all" or a set of str, not {allowed!r}')
+
+
+def _refusing(tokenizer: BaseTokenizer, missing: bytes) -> Callable[..., Tokens]:
+    """An `encode` that refuses the `missing` bytes, which BPE would drop. They show as ids past the last."""
+    spec = tokenizer.spec()
+    size = len(spec.tokens)
+    spec.tokens += [bytes([byte]) for byte in missing]
+    complete = BaseTokenizer(spec)
+
+    def encode(text: str, **options: Any) -> Tokens:
+        tokens = complete.encode(text, **options)
+        if (last := max(tokens, default=-1)) >= size:
+            raise _no_rank(missing[last - size])
+        return tokens
+
+    return encode
+
+
+def _no_rank(byte: int) -> Error:
+    return DataError(f"the text holds the byte 0x{byte:02X}, which has no token in mergeable_ranks")
 
 
 def _without_aliases(specials: dict[str, int]) -> dict[str, int]:

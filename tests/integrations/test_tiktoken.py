@@ -1,6 +1,8 @@
 """The stand-in against tiktoken itself."""
 
+import base64
 import inspect
+import json
 import pickle
 from functools import cache
 from unittest import mock
@@ -13,6 +15,7 @@ from hypothesis import strategies as st
 from tiktoken_ext import openai_public
 
 from asv_bench.benchmarks.data import vocabulary
+from pybpe import Tokenizer, errors
 from pybpe import tiktoken as stand_in
 from tests.samples import awkward_text, load
 
@@ -175,3 +178,51 @@ def test_the_ranks_of_gpt2s_files(monkeypatch):
     files = str(vocabulary("gpt2-merges.txt")), str(vocabulary("gpt2-vocab.json"))
     wanted = real.load.data_gym_to_mergeable_bpe_ranks(*files)
     assert stand_in.load.data_gym_to_mergeable_bpe_ranks(*files) == wanted
+
+
+def by_hand(module, without=b"", specials=None):
+    ranks = {bytes([byte]): byte for byte in range(256) if byte not in without} | {b"ab": 256}
+    return module.Encoding("mine", pat_str="[^,]+", mergeable_ranks=ranks, special_tokens=specials or {})
+
+
+def test_a_byte_without_a_rank_is_refused_only_where_it_is_met():
+    ours, theirs = (by_hand(module, b"z,\xff", {"<z>": 257}) for module in (stand_in, real))
+    text = "ab,é<z>"  # the pattern leaves the comma out
+    for encoding in (ours, pickle.loads(pickle.dumps(ours))):
+        assert encoding.n_vocab == theirs.n_vocab
+        assert encoding.encode(text, allowed_special="all") == theirs.encode(text, allowed_special="all")
+        assert encoding.encode_batch([text, ""], allowed_special="all") == [[256, 195, 169, 257], []]
+        for method in (
+            "encode",
+            "encode_ordinary",
+            "encode_to_numpy",
+            "encode_with_unstable",
+            "_encode_single_piece",
+        ):
+            with pytest.raises(errors.DataError, match="byte 0x7A"):
+                getattr(encoding, method)("azb")
+        with pytest.raises(errors.DataError, match="byte 0x7A"):
+            encoding.encode_ordinary_batch(["ab", text])
+        with pytest.raises(errors.DataError, match="byte 0xFF"):
+            encoding._encode_bytes(b"a\xff")
+
+
+def test_a_file_of_ranks_needs_every_byte(tmp_path):
+    tokens = [base64.b64encode(bytes([byte])).decode() for byte in range(256) if byte != 0x7A]
+    (tmp_path / "a.tiktoken").write_text("".join(f"{token} {rank}\n" for rank, token in enumerate(tokens)))
+    config = {"pattern": ".", "default_vocab_size": 275, "default_num_special_tokens": 20, "version": "v3"}
+    vocab = [{"rank": rank, "token_bytes": token} for rank, token in enumerate(tokens)]
+    (tmp_path / "tekken.json").write_text(json.dumps({"config": config, "vocab": vocab}))
+    for name in ("a.tiktoken", "tekken.json"):
+        with pytest.raises(errors.DataError, match="byte 0x7A"):
+            Tokenizer.from_file(tmp_path / name)
+
+
+def test_a_special_token_that_is_also_a_rank():
+    with pytest.raises(errors.UnsupportedError, match="'ab' is also in mergeable_ranks"):
+        by_hand(stand_in, specials={"ab": 256})
+    for specials in ({"ab": 257}, {"a": 97}):
+        ours, theirs = (by_hand(module, specials=specials) for module in (stand_in, real))
+        assert ours.encode_ordinary("abc a") == theirs.encode_ordinary("abc a")
+        assert ours.encode("abc a", allowed_special="all") == theirs.encode("abc a", allowed_special="all")
+        assert ours.token_byte_values() == theirs.token_byte_values()
