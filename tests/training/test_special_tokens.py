@@ -62,3 +62,15 @@ def test_nor_from_those_that_the_tokenizer_brings():
     assert old.train_like(text, vocab_size=300).merges == [(b"x", b"y")]
     assert old.extend(text, new_tokens=9).merges == [(b"x", b"y")]
     assert "un" not in Tokenizer.train("a <unk> " * 9, model="char-bpe", vocab_size=300).get_vocab()
+
+
+@pytest.mark.parametrize("model", ["char", "char-bpe", "unigram"])
+@pytest.mark.parametrize("format", ["json", "transformers", "sentencepiece"])
+def test_a_special_token_does_not_replace_the_byte_that_is_written_alike(model, format, tmp_path):
+    tok = Tokenizer.train(
+        LINES, model=model, vocab_size=300, special_tokens=["<0x41>"], character_coverage=0.9
+    )
+    with pytest.raises(pybpe.errors.UnsupportedError, match="both be written as|have the same text"):
+        tok.save(tmp_path / "saved", format=format)
+    tok.save(tmp_path / "a.pybpe")
+    assert Tokenizer.from_file(tmp_path / "a.pybpe").encode("A") == tok.encode("A")

@@ -73,7 +73,9 @@ def spellings(spec: Spec) -> dict[int, str]:
 def vocabulary(spec: Spec, texts: dict[int, str]) -> dict[str, int]:
     """{spelling: id}. Of two tokens that are spelled alike, one that is never used makes a gap."""
     added = {token.id for token in spec.added}
-    unused = {id for id, flags in spec.token_flags.items() if flags & TokenFlag.HIDDEN} - added
+    # Though they are hidden, these stand in for characters that have no token.
+    fallbacks = TokenFlag.UNKNOWN | (TokenFlag.BYTE if spec.flags & SpecFlag.BYTE_FALLBACK else 0)
+    unused = set(spec.flagged(TokenFlag.HIDDEN)).difference(added, spec.flagged(fallbacks))
     ids: dict[str, int] = {}
     for id, text in texts.items():
         earlier = ids.setdefault(text, id)
