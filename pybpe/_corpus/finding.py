@@ -124,7 +124,7 @@ class Finder:
         found: list[Found] = []
         for path, names, size, version in list_files(url):
             source = Source(path, size, version)
-            identity = path if "?" in path else source.name  # a query may choose the file
+            identity = path if re.search("[?#;]", path) else source.name  # what follows may choose the file
             if not names:
                 return [(identity, source)]
             if self._is_output and self._is_output(path):

@@ -8,6 +8,11 @@ from urllib.parse import quote, unquote
 MIN_SECRET_LENGTH = 4  # a shorter value, as in ?dl=1, would be found all over a message
 _URL = r"[A-Za-z][A-Za-z0-9+.-]*://\S*[^\s'\",:;.)]"
 
+# fsspec takes no "?" for part of a path on these.
+_SERVER_SCHEMES = ("ftp", "sftp", "ssh", "smb", "hdfs", "webhdfs")
+# Elsewhere, this is the "?" that is not where a wildcard stands, as in part-?, a?/b or a?.txt.
+_BARE_QUERY = r"(?<![-_?*])\?(?=[^/?*]{4,}$)(?!.*\.\w{1,9}$)"
+
 
 def is_url(path: str) -> bool:
     return "://" in path
@@ -65,4 +70,7 @@ def _parted(url: str) -> tuple[str, list[str]]:
     if login := re.match(r"(.*)@" if may_have_password else r"([^/]*)@", rest):
         hidden.append(login[1])
         rest = rest[login.end() :]
+    if query := re.search(r"\?" if scheme.lower() in _SERVER_SCHEMES else _BARE_QUERY, rest):
+        hidden.append(rest[query.end() :])
+        rest = rest[: query.start()]
     return scheme + mark + rest, hidden
