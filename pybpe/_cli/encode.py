@@ -33,9 +33,7 @@ class _Printed(NamedTuple):
 @click.option(
     "--segment", is_flag=True, help="Print the text cut into tokens, as subword-nmt does: low@@ er."
 )
-@click.option(
-    "--dropout", type=float, default=0.0, metavar="P", help="The chance that BPE passes over a merge."
-)
+@click.option("--dropout", type=float, metavar="P", help="The chance that BPE passes over a merge.")
 @click.option("--alpha", type=float, metavar="A", help="Draw each Unigram segmentation by chance.")
 @click.option("--nbest-size", type=int, metavar="N", help="Makes --alpha draw from the N best only.")
 @click.option("--seed", type=int, metavar="N", help="Makes --dropout and --alpha repeatable.")
@@ -50,7 +48,7 @@ def command(
     as_json: bool,
     show: bool,
     segment: bool,
-    dropout: float,
+    dropout: float | None,
     alpha: float | None,
     nbest_size: int | None,
     seed: int | None,
@@ -76,8 +74,10 @@ def command(
         raise click.UsageError("--show and --segment do not take --alpha.", click.get_current_context())
     if segment and allowed_special:
         raise click.UsageError("--segment does not take --allow-special.", click.get_current_context())
+    if seed is not None and dropout is None and alpha is None:
+        raise click.UsageError("--seed applies only with --dropout or --alpha.", click.get_current_context())
     if show:
-        if dropout:
+        if dropout is not None:
             raise click.UsageError("--show does not take --dropout.", click.get_current_context())
         _show(
             tokenizer, corpus, output, allowed_special=allowed_special, add_special_tokens=add_special_tokens
@@ -86,7 +86,7 @@ def command(
     printer = IdPrinter(tokenizer.vocab_size, as_json)
 
     def encode(batch: Batch, seed: int | None = None) -> _Printed:
-        chance: dict[str, Any] = {"dropout": dropout, "seed": seed}
+        chance: dict[str, Any] = {"dropout": dropout or 0.0, "seed": seed}
         if segment:
             return _Printed(_segmented(tokenizer, batch, **chance), batch.cut_before, batch.size)
         chance.update(alpha=alpha, nbest_size=nbest_size)

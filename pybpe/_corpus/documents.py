@@ -56,9 +56,9 @@ class Corpus:
         skip_bad: bool = False,
         is_output: Callable[[str], bool] | None = None,
     ) -> None:
-        if texts is not None and files is None and (field, separator, input_format) != (None, None, None):
+        if files is None and (skip_bad or (field, separator, input_format) != (None, None, None)):
             raise ArgumentError(
-                "field, separator and input_format apply to files=; texts are taken as they are"
+                "field, separator, input_format and skip_bad apply to files=; texts are taken as they are"
             )
         self.texts = None if texts is None else _documents(texts)
         self.field = "text" if field is None else spelling(field, "the field")
@@ -113,8 +113,9 @@ class Corpus:
 
     def only(self, sources: list[Source]) -> Corpus:
         """A corpus of other sources, read in the same way."""
-        other = Corpus(field=self.field, separator=self.separator, skip_bad=self.skip_bad)
-        other.sources = sources
+        other = Corpus()
+        other.field, other.separator, other.skip_bad = self.field, self.separator, self.skip_bad
+        other.sources, other.skips = sources, Skipped(self.skip_bad)
         return other
 
     def section(self, sources: list[Source]) -> Corpus:

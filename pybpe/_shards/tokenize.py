@@ -68,7 +68,7 @@ def tokenize_corpus(
             each file's name tells.
         skip_bad: Leaves out and counts bad records, instead of stopping at the first.
         overwrite: Replaces an earlier job's shards, once the first new shard is ready.
-        threads: How many threads to use, without a cluster. The shards do not depend on it.
+        threads: How many threads to use. The shards do not depend on it. It is refused with `cluster`.
         cluster: The address of a Dask scheduler, or a client, to run the job on.
         progress: Shows a progress bar.
 
@@ -88,6 +88,8 @@ def tokenize_corpus(
     shard_tokens = whole_number(shard_tokens, "shard_tokens", 1)
     if shard_tokens > layout.max_shard_tokens:
         raise ArgumentError(f"a shard may have {layout.max_shard_tokens:,} tokens, not {shard_tokens:,}")
+    if threads is not None and cluster is not None:
+        raise ArgumentError("on a cluster, Dask's workers decide the number of threads; leave out --threads")
     threads = thread_count(threads)
     packing = _packing(tok, layout, _eos_id(tok, eos), bool(add_special_tokens))
     folder = Folder(out)

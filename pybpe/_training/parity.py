@@ -52,10 +52,13 @@ class ParityLearner(Learner):
         return sum(counter.dropped for counter in self._texts + self._devs)
 
     def count(self, texts: Any, files: Any, cluster: Any, reading: dict[str, Any], weight: float = 1) -> None:
-        languages = _by_language(texts, files, reading, weight)
-        if "dev_files" not in self.recipe.own:  # the separator may be meant for those
-            refuse_unused_separator(*(corpus for sources in languages for corpus in sources.corpora.values()))
-        devs = [] if self._texts else self._start(len(languages), reading)
+        has_dev_files = not self._texts and "dev_files" in self.recipe.own  # the first call reads them
+        languages = _by_language(texts, files, {} if files is None and has_dev_files else reading, weight)
+        devs = [] if self._texts else self._find_devs(len(languages), reading if has_dev_files else {})
+        corpora = [corpus for sources in languages + devs for corpus in sources.corpora.values()]
+        refuse_unused_separator(*corpora)
+        if not self._texts:
+            self._start(len(languages), len(devs))
         if len(languages) != len(self._texts):
             raise ArgumentError(
                 f"there are {len(languages)} languages now, but {len(self._texts)} were counted"
@@ -80,19 +83,20 @@ class ParityLearner(Learner):
                 counter.settle()
                 before += size or 0
 
-    def _start(self, count: int, reading: dict[str, Any]) -> list[Sources]:
-        """Makes the counters, and gives the dev texts."""
+    def _find_devs(self, count: int, reading: dict[str, Any]) -> list[Sources]:
         own = self.recipe.own
-        dev_reading = reading if "dev_files" in own else {}
-        devs = _by_language(own.get("dev_texts"), own.get("dev_files"), dev_reading) if self._has_dev else []
+        devs = _by_language(own.get("dev_texts"), own.get("dev_files"), reading) if self._has_dev else []
         if self._has_dev and len(devs) != count:
             raise ArgumentError(f"there are {count} languages, but {len(devs)} dev texts")
-        if "ratios" in own and len(self._ratios) != count:
+        return devs
+
+    def _start(self, count: int, dev_count: int) -> None:
+        """Makes the counters."""
+        if "ratios" in self.recipe.own and len(self._ratios) != count:
             raise ArgumentError(f"there are {count} languages, but {len(self._ratios)} ratios")
         share = max(self.recipe.counting_bytes // count, 1)
         self._texts = [self._new_counter(share) for _ in range(count)]
-        self._devs = [self._new_counter(share) for _ in devs]
-        return devs
+        self._devs = [self._new_counter(share) for _ in range(dev_count)]
 
     def _new_counter(self, counting_bytes: int) -> WordCounter:
         return WordCounter(self.recipe.counting_spec(), self._counter.raw.threads, counting_bytes)

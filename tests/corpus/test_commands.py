@@ -191,6 +191,7 @@ def test_tokenize_corpus(tmp_path, gpt2_file):
         ("info kept.txt.json", b"", 1, "No such file"),
         ("count -t GPT2 --field a --separator ,", b"", 1, "standard input is read as JSON Lines"),
         ("encode -t GPT2 --segment --allow-special all", b"", 2, "does not take --allow-special"),
+        ("encode -t GPT2 --seed 1", b"", 2, "only with --dropout or --alpha"),
         ("analyze -t GPT2 --dim 8", b"", 2, "only with --sizes"),
         ("explore -o a.html --port 8000", b"", 2, "does not take --port"),
         ("convert GPT2 a.model", b"", 1, "a.model"),

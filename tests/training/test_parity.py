@@ -73,6 +73,14 @@ def test_a_small_language_is_not_left_behind(write):
     assert abs(fair.count("лиса") - fair.count("the ferry")) <= 1
 
 
+def test_the_reading_options_may_be_for_the_dev_files_alone(write, tmp_path):
+    write(dev="ab\n")
+    (tmp_path / "bad.txt").write_bytes(b"cd\n\xff\n")
+    options = {"model": "parity-bpe", "max_merges": 2, "dev_files": ["dev.txt", "bad.txt"]}
+    with pytest.warns(UserWarning, match="skipped: 1"):
+        Tokenizer.train([["ab"], ["cd"]], separator="\n", skip_bad=True, **options)
+
+
 def test_a_trainer_adds_to_each_language():
     twice = Trainer("parity-bpe").count([["ab ab"], ["xy"]]).count([["ab"], ["xyz xyz"]], weight=0.5)
     once = Tokenizer.train(
