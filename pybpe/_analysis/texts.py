@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy
 from numpy.typing import NDArray
 
-from pybpe._corpus.documents import Corpus, refuse_unused_separator
+from pybpe._corpus.documents import Corpus, refuse_unused_separator, share_field
 from pybpe._support.files import path_text
 from pybpe._support.urls import public_name
 from pybpe.errors import ArgumentError
@@ -56,6 +56,7 @@ def name_texts(files: Any, texts: Any, reading: dict[str, Any]) -> dict[str, Cor
             name = public_name(path)
             name += f" ({len(named) + 1})" * (name in named)  # URLs that differ in their queries alone
             named[name] = Corpus(files=[path], **reading)
+    share_field(*named.values())
     refuse_unused_separator(*named.values())
     unused = {} if named else reading  # with no files, a corpus refuses them
     for name, documents in (texts or {}).items():

@@ -11,7 +11,7 @@ import click
 from pybpe._analysis import DEFAULT_DIM, analyze
 from pybpe._analysis.result import format_of
 from pybpe._cli import options
-from pybpe._corpus.documents import Corpus, refuse_unused_separator
+from pybpe._corpus.documents import Corpus, share_field
 from pybpe._corpus.sources import STANDARD_INPUT
 
 
@@ -92,7 +92,7 @@ def command(
         format_of(output, has_both_tables=bool(tokenizers and sizes))
     groups = group_files(files, each_file, reading)
     corpora = [Corpus(files=paths, **reading) for paths in groups.values()]
-    refuse_unused_separator(*corpora)
+    share_field(*corpora)
     inputs = [source.path for corpus in corpora for source in corpus.sources]
     options.refuse_to_replace(output, inputs)
 

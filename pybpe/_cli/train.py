@@ -12,7 +12,7 @@ import click
 
 from pybpe._cli import options
 from pybpe._cli.messages import say
-from pybpe._corpus.documents import Corpus, take_reading_options
+from pybpe._corpus.documents import Corpus, share_field, take_reading_options
 from pybpe._formats.saving import FORMATS, format_of
 from pybpe._support.files import naming
 from pybpe._training.recipes import MODELS, NORMALIZERS, PARITY_OPTIONS
@@ -186,9 +186,11 @@ def command(
     if like is None and given["vocab_size"] is None and given["max_merges"] is None:
         raise click.UsageError("Give --vocab-size or --max-merges.", click.get_current_context())
     paths = options.or_stdin(tuple(dict.fromkeys([*files, *weights])) if weights else files)
-    corpus = Corpus(files=paths, **take_reading_options(dict(given)))
+    reading = take_reading_options(dict(given))
+    corpora = [Corpus(files=entry, **reading) for entry in (paths, *given["dev_files"])]
+    share_field(*corpora)
     options.refuse_to_replace(
-        output, [*(source.path for source in corpus.sources), like, *given["dev_files"]]
+        output, [*(source.path for corpus in corpora for source in corpus.sources), like]
     )
     _check_output(output, format)
     settings = {name: value for name, value in given.items() if value not in (None, ())}
@@ -202,7 +204,7 @@ def command(
     else:
         tokenizer = options.load_tokenizer(like).train_like(**settings)
     _save(tokenizer, output, format)
-    options.report_reading(corpus)
+    options.report_reading(*corpora)
     say(f"{output}: {tokenizer.vocab_size:,} ids")
 
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     Texts = str | bytes | Iterable[str | bytes | list[str]]
     Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-__all__ = ["Batch", "Corpus", "refuse_unused_separator", "take_reading_options"]
+__all__ = ["Batch", "Corpus", "refuse_unused_separator", "share_field", "take_reading_options"]
 
 READING_OPTIONS = ("field", "separator", "input_format", "skip_bad")
 
@@ -93,6 +93,8 @@ class Corpus:
         warn_of_left_out(self.left_out)
         if input_format is None and has_field and all(source.format == "text" for source in self.sources):
             input_format = "jsonl"  # only records have fields
+            for source in self.sources:
+                source.format_is_implied = True
         if input_format:
             for source in self.sources:
                 source.format, source.format_is_given = input_format, True
@@ -160,6 +162,15 @@ class Corpus:
         """Every document, whole."""
         for batch in self.batches():
             yield from batch.texts
+
+
+def share_field(*corpora: Corpus) -> None:
+    """For all the corpora that one call reads. If any file is named as records, the field is for those."""
+    sources = [source for corpus in corpora for source in corpus.sources]
+    if any(source.format != "text" and not source.format_is_implied for source in sources):
+        for source in sources:
+            if source.format_is_implied:
+                source.format, source.format_is_given, source.format_is_implied = "text", False, False
 
 
 def refuse_unused_separator(*corpora: Corpus) -> None:

@@ -43,6 +43,7 @@ class Source:
         self.base_name = os.path.basename(innermost)
         self.format, self.codec = format_and_codec(self.base_name)
         self.format_is_given = False  # by the user, and not guessed from the name
+        self.format_is_implied = False  # by a field, since no file's name told a format
         self.arguments: list[str] = []  # those of the user's that lead to the file
         self._inode: tuple[int, int] | None = None  # its number, and when it last changed
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import inf
 
 from pybpe._core import whole_number
-from pybpe._corpus.documents import is_mapping, refuse_unused_separator
+from pybpe._corpus.documents import is_mapping, refuse_unused_separator, share_field
 from pybpe._training.counter import Sources, WordCounter
 from pybpe._training.learner import Learner
 from pybpe.errors import ArgumentError, ArgumentTypeError, LimitError, UnsupportedError
@@ -56,6 +56,7 @@ class ParityLearner(Learner):
         languages = _by_language(texts, files, {} if files is None and has_dev_files else reading, weight)
         devs = [] if self._texts else self._find_devs(len(languages), reading if has_dev_files else {})
         corpora = [corpus for sources in languages + devs for corpus in sources.corpora.values()]
+        share_field(*corpora)
         refuse_unused_separator(*corpora)
         if not self._texts:
             self._start(len(languages), len(devs))

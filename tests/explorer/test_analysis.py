@@ -158,3 +158,14 @@ def test_the_command(run, tmp_path):
 def test_the_command_plots_sizes(run, tmp_path):
     run("analyze", "--sizes", "300,1k", "-o", "sizes.png", stdin="\n".join(documents("english", 100_000)))
     assert (tmp_path / "sizes.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_field_leaves_text_files_as_text(run, tmp_path):
+    (tmp_path / "a.txt").write_text("the cat")
+    (tmp_path / "b.jsonl").write_text('{"content": "sat"}')
+    (tmp_path / "dump").write_text('{"content": "sat"}')
+    analyze = ["analyze", "-t", vocabulary("gpt2.json"), "--json", "--field", "content"]
+    done = run(*analyze, "a.txt", "b.jsonl", "--separator", ",")
+    assert [row["tokens"] for row in json.loads(done.stdout)["measures"]] == [2, 1]
+    assert "a.txt as text" in done.stderr
+    assert "pass --input-format jsonl" in run(*analyze, "dump", "b.jsonl", status=1).stderr

@@ -81,6 +81,16 @@ def test_the_reading_options_may_be_for_the_dev_files_alone(write, tmp_path):
         Tokenizer.train([["ab"], ["cd"]], separator="\n", skip_bad=True, **options)
 
 
+def test_a_field_leaves_text_files_as_text(write, tmp_path):
+    write(ru="лиса лиса", dev_en="ferry", dev_ru="лиса")
+    (tmp_path / "en.jsonl").write_text(json.dumps({"content": "the ferry"}))
+    options = {"model": "parity-bpe", "max_merges": 6}
+    wanted = Tokenizer.train([["the ferry"], ["лиса лиса"]], dev_texts=[["ferry"], ["лиса"]], **options)
+    options |= {"field": "content", "dev_files": ["dev_en.txt", "dev_ru.txt"]}
+    for files in (["en.jsonl", "ru.txt"], {"en.jsonl": 1, "ru.txt": 1}):
+        assert Tokenizer.train(files=files, **options).merges == wanted.merges
+
+
 def test_a_trainer_adds_to_each_language():
     twice = Trainer("parity-bpe").count([["ab ab"], ["xy"]]).count([["ab"], ["xyz xyz"]], weight=0.5)
     once = Tokenizer.train(
