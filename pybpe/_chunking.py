@@ -22,6 +22,8 @@ _ENDS = (
 _FIRST_END = [re.compile(end) for end in _ENDS]
 _LAST_END = [re.compile(f"(?s:.*)(?:{end})") for end in _ENDS]
 _JOINER = "\u200d"
+_FLAG_LETTERS = "".join(map(chr, range(0x1F1E6, 0x1F200)))  # regional indicators, two to a flag
+_FLAG_LOOKBACK = 1024  # of a longer row of flags, the start is not looked for
 
 # How much of what would fit may be given up for a better place to cut.
 _CHUNK_SLACK = 0.5
@@ -130,7 +132,11 @@ class _Budget:
 def _splits_a_glyph(text: str, position: int) -> bool:
     before, after = text[position - 1], text[position]
     is_skin_tone = "\U0001f3fb" <= after <= "\U0001f3ff"
-    return unicodedata.category(after)[0] == "M" or is_skin_tone or _JOINER in (before, after)
+    is_tag = "\U000e0020" <= after <= "\U000e007f"  # as in the flag of Scotland
+    if before in _FLAG_LETTERS and after in _FLAG_LETTERS:
+        behind = text[max(position - _FLAG_LOOKBACK, 0) : position]
+        return (len(behind) - len(behind.rstrip(_FLAG_LETTERS))) % 2 == 1
+    return unicodedata.category(after)[0] == "M" or is_skin_tone or is_tag or _JOINER in (before, after)
 
 
 def _last_end(text: str, earliest: int, latest: int) -> int:
@@ -245,6 +251,8 @@ def _overlap_start(budget: _Budget, piece: Chunk, spans: Array[tuple[int, int]],
         earliest = piece.start + max(spans[first - 1][1], 1)  # past a character that two tokens share
         if earliest < piece.end:
             start = _first_start(budget.text, earliest, (earliest + piece.end) // 2, _FIRST_END[-1:])
+            if _splits_a_glyph(budget.text, start):
+                continue
             if len(budget.encode(start, piece.end)) - (budget.n - budget.room) <= overlap:
                 return start
     return piece.end

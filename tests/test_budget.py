@@ -110,3 +110,14 @@ def test_truncate_reads_only_what_it_keeps():
 def test_impossible_budgets(name, call, cause):
     with pytest.raises(pybpe.Error, match=cause):
         call(load(name))
+
+
+@pytest.mark.parametrize(
+    "flag", ["🇩🇪", "🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"], ids=["pair", "tags"]
+)
+@pytest.mark.parametrize("n", [150, 155, 161])
+def test_a_flag_stays_whole(flag, n):
+    tok, text = pybpe.Tokenizer.train("a", vocab_size=256), flag * 60
+    pieces = [chunk.text for overlap in (0, 5, 37) for chunk in tok.chunk(text, n, overlap=overlap)]
+    pieces += [tok.truncate(text, n, side=side) for side in ("left", "right")]
+    assert {piece.replace(flag, "") for piece in pieces} == {""}
