@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import difflib
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -25,6 +24,7 @@ from pybpe._chat.template import ChatTemplate, Prompt
 from pybpe._chat.tools import read_tools
 from pybpe._core import TokenBatch, Tokens, encode_trusted, join_rows, mark_spans
 from pybpe._support.arguments import spelling
+from pybpe._support.warning import warn_caller
 from pybpe.errors import ArgumentError, ArgumentTypeError, Error
 from pybpe.spec import AddedFlag
 from pybpe.spec._settings import STANDARD_TOKEN_KEYS
@@ -175,9 +175,7 @@ class Chat:
         }
         for name in ("tools", "documents"):
             if self._variables[name] and name not in self._compiled.template.names:
-                warnings.warn(
-                    f"the chat template has no place for {name}, so it leaves them out", stacklevel=3
-                )
+                warn_caller(f"the chat template has no place for {name}, so it leaves them out")
         for name, value in variables.items():
             is_token = name in templates.tokens.named or name in STANDARD_TOKEN_KEYS
             if not is_token and name not in self._compiled.template.variables or name == "messages":
@@ -220,14 +218,14 @@ class Chat:
             if "tool_calls" in message:
                 if message["tool_calls"] and self._compiled.leaves_out_calls(self._variables):
                     warning = "the chat template has no place for tool_calls, so it leaves them out"
-                    warnings.warn(warning, stacklevel=4)
+                    warn_caller(warning)
             elif (
                 "content" not in message
                 and "thinking" not in message
                 and message.get("role") in ("user", "assistant")
                 and "content" in self._compiled.template.source
             ):
-                warnings.warn(f'a message has no "content"; its keys are {list(message)}', stacklevel=4)
+                warn_caller(f'a message has no "content"; its keys are {list(message)}')
 
     def _check_roles(self, messages: list[Message]) -> None:
         """Many templates skip a message whose role they do not know, such as ShareGPT's "human"."""
@@ -244,9 +242,7 @@ class Chat:
                     f"the chat template does not know the role {role!r}, and would leave out "
                     f'messages[{index}]; the usual roles are "system", "user", "assistant" and "tool"'
                 )
-            warnings.warn(
-                f"the chat template has no place for {role} messages, so it leaves them out", stacklevel=4
-            )
+            warn_caller(f"the chat template has no place for {role} messages, so it leaves them out")
 
     def encode(self, messages: Iterable[Any], options: EncodeOptions) -> Tokens:
         assistant_mask, max_length, truncation_side, offsets = options

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import sys
-import warnings
 from contextlib import contextmanager
 
 from pybpe._base import BaseTokenizer
 from pybpe._core import Compiled, RawMerger, whole_number
 from pybpe._corpus.documents import refuse_unused_separator
 from pybpe._support.progress import Bar
+from pybpe._support.warning import warn_caller
 from pybpe._training.counter import Sources, WordCounter
 from pybpe._training.roles import assign_roles, prepare_for
 from pybpe._training.specials import check_ids, place_specials
@@ -160,8 +159,4 @@ class Learner:
 
 
 def _warn(message: str) -> None:
-    """Blames the first caller outside this package."""
-    level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("pybpe."):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(message, TrainingWarning, stacklevel=level)
+    warn_caller(message, TrainingWarning)

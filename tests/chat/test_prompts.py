@@ -271,3 +271,16 @@ def test_a_usual_role_that_the_template_skips_is_reported():
     messages = [{"role": "developer", "content": "a"}, {"role": "context", "content": "b"}, user("c")]
     with pytest.warns(UserWarning, match="no place for developer messages"):
         assert small().render_chat(messages, chat_template=KNOWN_ROLES_ONLY) == "bc"
+
+
+@pytest.mark.parametrize("method", ["render_chat", "encode_chat", "encode_chat_batch"])
+def test_warnings_point_at_the_caller(method):
+    messages = [
+        {"role": "developer", "content": "a"},
+        {"role": "user"},
+        assistant("", tool_calls=[{"name": "tide"}]),
+    ]
+    given = [messages] if method == "encode_chat_batch" else messages
+    with pytest.warns(UserWarning) as caught:
+        getattr(small(), method)(given, chat_template=KNOWN_ROLES_ONLY, tools=[tide])
+    assert [warning.filename for warning in caught] == [__file__] * 4
