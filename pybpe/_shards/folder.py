@@ -15,7 +15,7 @@ from pybpe._corpus.remote import RemoteFile, file_system, local_path, remote_err
 from pybpe._corpus.sources import Source
 from pybpe._support.files import Draft, naming, path_text
 from pybpe._support.urls import is_url, is_web, public_name
-from pybpe.errors import FileError
+from pybpe.errors import ArgumentError, FileError
 
 MANIFEST_NAME = "manifest.json"
 LOCK_NAME = ".pybpe-lock"
@@ -88,6 +88,10 @@ class Folder:
 
     def create(self, subfolder: str = "") -> None:
         """Never makes a bucket, whose name may just be mistyped."""
+        if self.remote and not is_web(self.path) and "?" in file_system(self.path)[1]:
+            raise ArgumentError(
+                f'{self.name}: this file system takes no query, so leave out the "?" of the URL'
+            )
         with self.errors(subfolder):
             if not self.remote:
                 if os.path.isfile(self.locate(subfolder)):

@@ -91,3 +91,10 @@ def test_a_query_that_the_file_system_passes_over_is_not_in_the_manifest(store, 
 def test_files_with_one_public_name_are_all_read(store, mark):
     store.pipe({f"/box/a{mark}1": b"one", f"/box/a{mark}2": b"two"})
     assert len(list(Corpus(files="memory://box"))) == 2
+
+
+@pytest.mark.parametrize("query", ["sig=hunter2", "hunter2"])
+def test_a_query_does_not_become_a_folders_name(store, tiny, notes_file, query):
+    with pytest.raises(errors.ArgumentError, match="^memory://out: this file system takes no query"):
+        tokenize_corpus(tiny, notes_file, f"memory://out?{query}")
+    assert not store.find("/")
