@@ -110,6 +110,7 @@ bool pb_chain_compile(Context *context, const pybpe_spec *spec, Chain *chain) {
     for (size_t i = 0; i < spec->decoder_count; i++) {
         const pybpe_step *step = &spec->decoders[i];
         TRY(check_step(context, step, &growth));
+        chain->can_multiply = growth > 1;
         if (joiner) {
             TRY(add_filters(context, chain, step, joiner));
             continue;

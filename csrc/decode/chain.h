@@ -15,6 +15,7 @@ typedef struct {
     size_t filter_count;
     bool first_differs, last_differs; /* whether a token's string depends on these places */
     bool has_byte_tokens;
+    bool can_multiply;               /* some step can make a token several times as long */
     const pybpe_step *sentencepiece; /* NULL unless that is one of the steps */
 } Chain;
 

@@ -1,4 +1,4 @@
-/* Ids to text. The spec's decoder steps are applied to each token once, when compiling. */
+/* Ids to text. The spec's decoder steps are applied to each token once, for all calls. */
 #pragma once
 
 #include "spec/spec.h"

@@ -3,7 +3,7 @@
 enum { SHORT_TOKEN = 16 };
 _Static_assert((int)SHORT_TOKEN <= (int)TOKEN_BYTES_PADDING, "the last token is read past its end");
 
-void pb_stream_start(DecodeStream *stream, const DecodeTable *table, uint32_t flags) {
+bool pb_stream_start(Context *context, DecodeStream *stream, DecodeTable *table, uint32_t flags) {
     stream->table = table;
     stream->flags = flags;
     stream->started = stream->dummy_is_next = false;
@@ -13,6 +13,8 @@ void pb_stream_start(DecodeStream *stream, const DecodeTable *table, uint32_t fl
     stream->mending = (FilterState){0};
     /* Clearing the unused filters too would be a good part of a short call. */
     for (size_t i = 0; i < table->chain.filter_count; i++) stream->filters[i] = (FilterState){0};
+    stream->middle = pb_middle_strings(context, table);
+    return stream->middle != NULL;
 }
 
 void pb_stream_free(Context *context, DecodeStream *stream) {
@@ -26,10 +28,12 @@ void pb_stream_free(Context *context, DecodeStream *stream) {
 
 /* The hot loop: SHORT_TOKEN bytes are copied whatever the size, so only odd ids cause a branch.
  * Returns how many ids came before the first odd one. */
-ALWAYS_INLINE size_t copy_short_tokens(const DecodeTable *table, const uint32_t *ids, size_t count,
-                                       bool skip_special, ByteArray *text) {
-    const uint8_t *bytes = table->middle.bytes;
-    const uint32_t *bounds = table->middle.bounds;
+ALWAYS_INLINE size_t copy_short_tokens(DecodeStream *stream, const uint32_t *ids, size_t count,
+                                       bool skip_special) {
+    const DecodeTable *table = stream->table;
+    ByteArray *text = &stream->text;
+    const uint8_t *bytes = stream->middle->bytes;
+    const uint32_t *bounds = stream->middle->bounds;
     const bool *is_special = table->is_special;
     size_t token_count = table->token_count, i = 0;
     ASSERT(text->capacity - text->count >= count * SHORT_TOKEN);
@@ -55,16 +59,16 @@ static bool is_decoded(const DecodeStream *stream, uint32_t id) {
 static bool token_text(Context *context, DecodeStream *stream, uint32_t id, unsigned place,
                        pybpe_bytes *text) {
     const DecodeTable *table = stream->table;
-    *text = string_of(place == PLACE_MIDDLE ? &table->middle : &table->source, id);
+    *text = string_of(place == PLACE_MIDDLE ? stream->middle : &table->source, id);
     return place == PLACE_MIDDLE || pb_chain_apply(context, &table->chain, &stream->scratch,
                                                    table->token_flags[id], place, text);
 }
 
 /* SentencePiece looks past tokens that leave no text: under SQUEEZE, even past lone spaces. */
-static bool starts_text(const DecodeTable *table, uint32_t id, pybpe_bytes written) {
-    const pybpe_step *step = table->chain.sentencepiece;
+static bool starts_text(const DecodeStream *stream, uint32_t id, pybpe_bytes written) {
+    const pybpe_step *step = stream->table->chain.sentencepiece;
     if (!step || written.size > 0) return true;
-    return !(step->flags & PYBPE_STEP_SQUEEZE) && string_of(&table->middle, id).size > 0;
+    return !(step->flags & PYBPE_STEP_SQUEEZE) && string_of(stream->middle, id).size > 0;
 }
 
 static unsigned next_place(const DecodeStream *stream) {
@@ -91,7 +95,7 @@ static bool write_token(Context *context, DecodeStream *stream, uint32_t id) {
             text = bytes_from(text, 1);
         stream->dummy_is_next = stream->table->token_flags[id] & PYBPE_TOKEN_BEFORE_DUMMY;
         TRY(APPEND(context, stream->text, text.data, text.size));
-        stream->started = stream->started || starts_text(stream->table, id, text);
+        stream->started = stream->started || starts_text(stream, id, text);
     }
     stream->position++;
     return true;
@@ -117,8 +121,8 @@ static bool write_tokens(Context *context, DecodeStream *stream, const uint32_t 
             size_t count = count_before_dummy(table, ids + i, to - i);
             TRY(RESERVE(context, stream->text, count * SHORT_TOKEN));
             size_t copied = stream->flags & PYBPE_SKIP_SPECIAL
-                                ? copy_short_tokens(table, ids + i, count, true, &stream->text)
-                                : copy_short_tokens(table, ids + i, count, false, &stream->text);
+                                ? copy_short_tokens(stream, ids + i, count, true)
+                                : copy_short_tokens(stream, ids + i, count, false);
             stream->position += copied;
             i += copied;
             if (i == to) break;

@@ -5,6 +5,7 @@
 
 typedef struct {
     const DecodeTable *table;
+    const TokenStrings *middle;
     uint32_t flags;
     bool started;       /* whether the first token has come */
     bool dummy_is_next; /* the last token had PYBPE_TOKEN_BEFORE_DUMMY */
@@ -18,7 +19,8 @@ typedef struct {
     FilterState mending, filters[MAX_FILTERS];
 } DecodeStream;
 
-void pb_stream_start(DecodeStream *stream, const DecodeTable *table, uint32_t flags);
+/* The stream needs freeing even if this fails. */
+bool pb_stream_start(Context *context, DecodeStream *stream, DecodeTable *table, uint32_t flags);
 void pb_stream_free(Context *context, DecodeStream *stream);
 
 /* Fails as feeding these ids would, but changes nothing. */

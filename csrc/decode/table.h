@@ -1,6 +1,8 @@
 /* What each id decodes to. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "decode/chain.h"
 #include "decode/decode.h"
 
@@ -18,9 +20,13 @@ struct DecodeTable {
     bool *is_special;
     bool drops_dummies;  /* whether any token has PYBPE_TOKEN_BEFORE_DUMMY */
     TokenStrings source; /* what the rules start from */
-    TokenStrings middle; /* what they make of it at PLACE_MIDDLE; empty if absent or silent */
     Chain chain;
+    _Atomic(TokenStrings *) middle; /* NULL until pb_middle_strings is first asked */
 };
+
+/* What the rules make of each token at PLACE_MIDDLE; empty if it is absent or silent. A program
+ * that only encodes never needs these, so the first call lists them. NULL on failure. */
+const TokenStrings *pb_middle_strings(Context *context, DecodeTable *table);
 
 static inline pybpe_bytes string_of(const TokenStrings *strings, size_t id) {
     const uint32_t *bounds = strings->bounds + id;

@@ -17,7 +17,9 @@ static bool check_flags(Context *context, uint32_t flags) {
 
 pybpe_bytes pybpe_token_bytes(const pybpe_tokenizer *tokenizer, uint32_t id) {
     if (!tokenizer || !table_has(tokenizer->decode_table, id)) return (pybpe_bytes){NULL, 0};
-    return string_of(&tokenizer->decode_table->middle, id);
+    Context context = pb_context(&tokenizer->allocator);
+    const TokenStrings *middle = pb_middle_strings(&context, tokenizer->decode_table);
+    return middle ? string_of(middle, id) : (pybpe_bytes){NULL, 0};
 }
 
 static bool decode_into(Context *context, DecodeStream *stream, const uint32_t *ids, size_t count,
@@ -42,9 +44,9 @@ pybpe_status pybpe_decode(const pybpe_tokenizer *tokenizer, const uint32_t *ids,
         return pb_report_null("tokenizer, ids, text and size", error);
     Context context = pb_context(&tokenizer->allocator);
     DecodeStream stream;
-    pb_stream_start(&stream, tokenizer->decode_table, flags);
     *size = 0;
-    bool decoded = check_flags(&context, flags) &&
+    bool decoded = pb_stream_start(&context, &stream, tokenizer->decode_table, flags) &&
+                   check_flags(&context, flags) &&
                    decode_into(&context, &stream, ids, count, text, capacity, size);
     pb_stream_free(&context, &stream);
     return pb_report(&context, decoded, error);
@@ -58,8 +60,11 @@ pybpe_status pybpe_decoder_new(const pybpe_tokenizer *tokenizer, uint32_t flags,
     if (!check_flags(&context, flags) || !(*decoder = pb_allocate(&context, 1, sizeof **decoder)))
         return pb_report(&context, false, error);
     (*decoder)->context = context;
-    pb_stream_start(&(*decoder)->stream, tokenizer->decode_table, flags);
-    return PYBPE_OK;
+    if (pb_stream_start(&context, &(*decoder)->stream, tokenizer->decode_table, flags))
+        return PYBPE_OK;
+    pybpe_decoder_free(*decoder);
+    *decoder = NULL;
+    return pb_report(&context, false, error);
 }
 
 static pybpe_status feed(pybpe_decoder *decoder, const uint32_t *ids, size_t count, bool is_last,

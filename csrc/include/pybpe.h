@@ -331,7 +331,8 @@ PYBPE_API uint32_t pybpe_token_to_id(const pybpe_tokenizer *tokenizer, const cha
                                      size_t size);
 
 /* Returns what `id` decodes to in the middle of a text, which lives as long as the tokenizer.
- * `data` is NULL for an unknown id or a NULL tokenizer. */
+ * `data` is NULL for an unknown id or a NULL tokenizer, or if memory runs out. That can happen only
+ * before the tokenizer has decoded anything, since the first such call builds a table. */
 PYBPE_API pybpe_bytes pybpe_token_bytes(const pybpe_tokenizer *tokenizer, uint32_t id);
 
 /* Returns 1 if `id` is a marker, and 0 if not or for NULL. A marker is an added token or a

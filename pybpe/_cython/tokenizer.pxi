@@ -311,9 +311,12 @@ cdef class Tokenizer:
             >>> gpt2.token_bytes(995)
             b' world'
         """
-        cdef pybpe_bytes piece = pybpe_token_bytes(self.compiled, known_id(self.plain, id))
-        if piece.data == NULL:
+        cdef uint32_t number = known_id(self.plain, id)
+        if number == PYBPE_NO_ID:
             raise UnknownIdError(f"id {id} is not in the vocabulary")
+        cdef pybpe_bytes piece = pybpe_token_bytes(self.compiled, number)
+        if piece.data == NULL:
+            raise OutOfMemoryError("cannot allocate the table of decoded tokens")
         return write_bytes(piece)
 
     # ---- The rest of the C interface

@@ -58,6 +58,24 @@ static void check_callers(const char *name, pybpe_bytes bytes, uint32_t flags) {
     pybpe_tokenizer_free(tokenizer);
 }
 
+static void *first_token_bytes(void *tokenizer) {
+    return (void *)pybpe_token_bytes(tokenizer, 0).data;
+}
+
+/* The first call that decodes builds a table. All who come at once must end up with the same. */
+static void check_first_decoders(const char *name) {
+    pybpe_tokenizer *tokenizer = load_fixture(name);
+    pthread_t callers[CALLERS];
+    for (size_t i = 0; i < CALLERS; i++)
+        CHECK(pthread_create(&callers[i], NULL, first_token_bytes, tokenizer) == 0);
+    for (size_t i = 0; i < CALLERS; i++) {
+        void *bytes;
+        CHECK(pthread_join(callers[i], &bytes) == 0);
+        CHECK(bytes && bytes == first_token_bytes(tokenizer));
+    }
+    pybpe_tokenizer_free(tokenizer);
+}
+
 static void check_sharing_rules(void) {
     pybpe_tokenizer *one = load_fixture("byte-bpe"), *other = load_fixture("byte-bpe");
     pybpe_encoder *owner, *sharer;
@@ -125,6 +143,7 @@ int main(void) {
     check_quotas();
     check_the_variable();
     check_sharing_rules();
+    for (size_t i = 0; i < FIXTURE_COUNT; i++) check_first_decoders(FIXTURES[i]);
     pybpe_bytes bytes = random_text(1, TEXT_SIZE, true);
     check_callers("byte-bpe", bytes, 0);
     check_callers("byte-bpe", bytes, PYBPE_WANT_OFFSETS);
