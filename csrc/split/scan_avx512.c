@@ -11,7 +11,8 @@ typedef __m512i BlockBytes;
 TARGET ALWAYS_INLINE BlockBytes load_bytes(const uint8_t *text) { return _mm512_loadu_si512(text); }
 
 #define LOADS_PARTS
-TARGET ALWAYS_INLINE BlockBytes load_part(const uint8_t *text, size_t size) {
+TARGET ALWAYS_INLINE BlockBytes load_part(const uint8_t *text, size_t size, uint8_t *room) {
+    (void)room;
     return _mm512_maskz_loadu_epi8(_bzhi_u64(UINT64_MAX, (unsigned)size), text);
 }
 

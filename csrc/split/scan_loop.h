@@ -142,9 +142,8 @@ TARGET ALWAYS_INLINE void classify_others(Family family, const Scan *scan, size_
 }
 
 #ifndef LOADS_PARTS
-TARGET ALWAYS_INLINE BlockBytes load_part(const uint8_t *text, size_t size) {
-    uint8_t padded[BLOCK_BYTES];
-    return load_bytes(copy_padded(padded, sizeof padded, text, size));
+TARGET ALWAYS_INLINE BlockBytes load_part(const uint8_t *text, size_t size, uint8_t *room) {
+    return load_bytes(copy_padded(room, BLOCK_BYTES, text, size));
 }
 #endif
 
@@ -161,16 +160,16 @@ TARGET ALWAYS_INLINE void classify_all_others(Family family, const Scan *scan) {
     }
 }
 
-/* In two loops, so that the first keeps its constants in registers. Returns whether all is ASCII.
- */
+/* In two loops, so that the first keeps its constants in registers. True if all is ASCII. */
 TARGET ALWAYS_INLINE bool classify(Family family, const Scan *scan) {
     size_t count = scan->size / BLOCK_BYTES + 1;
     uint64_t non_ascii = 0;
+    uint8_t room[BLOCK_BYTES]; /* out here, since BlockBytes may be a pointer into it */
     for (size_t index = 0; index < count; index++) {
         uint64_t *mask = scan->blocks[index].mask;
         const uint8_t *text = scan->text + index * BLOCK_BYTES;
         BlockBytes bytes =
-            index + 1 < count ? load_bytes(text) : load_part(text, scan->size % BLOCK_BYTES);
+            index + 1 < count ? load_bytes(text) : load_part(text, scan->size % BLOCK_BYTES, room);
         classify_ascii(family, scan, bytes, mask);
         non_ascii |= mask[MASK_NON_ASCII];
     }
