@@ -19,6 +19,7 @@ typedef struct {
 static Once once = ONCE_INITIALIZER;
 static bool is_fork_safe;
 static Event helper_left;
+static size_t fork_count; /* changes only in a new child, which has one thread */
 
 /* `lock` guards all that follows it, and the counts of the open invitations. */
 static Mutex lock = MUTEX_INITIALIZER;
@@ -116,6 +117,7 @@ static void empty_pool(void) {
 }
 
 static void in_child(void) {
+    fork_count++;
     is_fork_safe = true;
     empty_pool();
     pb_mutex_unlock(&lock);
@@ -130,6 +132,8 @@ static void set_up(void) {
 }
 
 /* ---- The caller's side ----------------------------------------------------------------------- */
+
+size_t pb_fork_count(void) { return fork_count; }
 
 void pb_lock_process(void) {
     pb_run_once(&once, set_up);

@@ -34,3 +34,7 @@ bool pb_pool_wait(Context *context, Invitation *invitation);
  * guards. Its holder must not allocate, wait or call back. */
 void pb_lock_process(void);
 void pb_unlock_process(void);
+
+/* Rises in the child of each fork, from the first pb_lock_process on. It tells a mark that a thread
+ * of this process made from one that nobody is left to remove. */
+size_t pb_fork_count(void);

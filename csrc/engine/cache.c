@@ -118,21 +118,31 @@ void pb_cache_remove_reader(Cache *cache, CacheReader *reader) {
     pb_unlock_process();
 }
 
-/* Several threads may each make one. The first is used, and the others cost no pages. */
-static bool provide_young_table(Context *context, Cache *cache) {
+static bool make_young_table(Context *context, Cache *cache) {
     size_t size = atomic_load(&cache->young_size);
     CacheTable *table = new_table(context, size);
     TRY(table);
     pb_lock_process();
-    bool is_needed = !atomic_load(&cache->young) && atomic_load(&cache->young_size) == size;
-    if (is_needed) atomic_store(&cache->young, table);
+    bool is_current = atomic_load(&cache->young_size) == size;
+    if (is_current) atomic_store(&cache->young, table);
     pb_unlock_process();
-    if (!is_needed) pb_free_table(context, table);
+    if (!is_current) pb_free_table(context, table);
     return true;
 }
 
-/* Holds two tables in the place of any others. Returns whether `young` and `old` are the cache's.
- */
+/* One thread at a time, or many tables at once would pass the bound. The caller must look again. */
+static bool provide_young_table(Context *context, Cache *cache) {
+    size_t mark = pb_fork_count() + 1;
+    if (atomic_exchange(&cache->maker, mark) == mark) {
+        pb_yield_thread();
+        return true;
+    }
+    bool succeeded = atomic_load(&cache->young) || make_young_table(context, cache);
+    atomic_store(&cache->maker, 0);
+    return succeeded;
+}
+
+/* Holds two tables in the place of any others. Returns whether they are still the cache's. */
 static bool hold_and_check(Cache *cache, CacheReader *reader, CacheTable *young, CacheTable *old) {
     atomic_store_explicit(&reader->young, young, memory_order_release);
     atomic_store_explicit(&reader->old, old, memory_order_release);

@@ -18,6 +18,7 @@ typedef struct CacheReader {
 typedef struct {
     _Atomic(CacheTable *) young, old; /* either may be NULL */
     atomic_size_t young_size;         /* in bytes; if it is NULL, of the table to come */
+    atomic_size_t maker;              /* pb_fork_count() + 1 while a thread makes that table */
     size_t largest_size;
     HashSeed seed;
     CacheTable *retired; /* dropped, but still held */

@@ -1,7 +1,9 @@
 /* Many callers and many helpers share one small cache, which is cleared all the while. */
 #define _POSIX_C_SOURCE 200809L
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "base/cores.h"
 #undef COUNT_OF
@@ -56,6 +58,41 @@ static void check_callers(const char *name, pybpe_bytes bytes, uint32_t flags) {
     for (size_t i = 0; i < CALLERS; i++) CHECK(pthread_join(callers[i], NULL) == 0);
     pybpe_encoder_free(owner);
     pybpe_tokenizer_free(tokenizer);
+}
+
+enum { TABLE_BYTES = 4 << 20 };
+static atomic_int tables_made, tables_being_made;
+
+/* Takes its time over a table, so that the other threads find the cache without one. */
+static void *reallocate_slowly(void *user, void *block, size_t size) {
+    (void)user;
+    if (size == 0) {
+        free(block);
+        return NULL;
+    }
+    if (size >= TABLE_BYTES) {
+        tables_made++;
+        CHECK(++tables_being_made == 1);
+        nanosleep(&(struct timespec){.tv_nsec = 50 * 1000 * 1000}, NULL);
+        tables_being_made--;
+    }
+    return realloc(block, size);
+}
+
+static void check_one_table_at_a_time(pybpe_bytes bytes) {
+    const pybpe_allocator allocator = {reallocate_slowly, NULL};
+    pybpe_tokenizer *model = load_fixture("byte-bpe"), *tokenizer;
+    OK(pybpe_tokenizer_new(pybpe_tokenizer_spec(model), &allocator, &tokenizer, &error));
+    pybpe_encoder_options bound = {sizeof bound, .cache_bytes = 2 * TABLE_BYTES};
+    pybpe_encode_options options = {sizeof options, .flags = PYBPE_COUNT_ONLY, .threads = 8};
+    pybpe_encoder *encoder;
+    size_t count;
+    OK(pybpe_encoder_new(tokenizer, &bound, &encoder, &error));
+    OK(pybpe_encode(encoder, bytes.data, bytes.size, &options, NULL, 0, &count, &error));
+    CHECK(tables_made > 0);
+    pybpe_encoder_free(encoder);
+    pybpe_tokenizer_free(tokenizer);
+    pybpe_tokenizer_free(model);
 }
 
 static void *first_token_bytes(void *tokenizer) {
@@ -148,5 +185,6 @@ int main(void) {
     check_callers("byte-bpe", bytes, 0);
     check_callers("byte-bpe", bytes, PYBPE_WANT_OFFSETS);
     check_callers("byte-bpe", bytes, PYBPE_COUNT_ONLY);
+    check_one_table_at_a_time(bytes);
     release(bytes);
 }
