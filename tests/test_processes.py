@@ -63,6 +63,24 @@ print(tok.encode_batch(texts) == wanted)
     assert run(code) == "True\n"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_daemon_thread_is_not_ended_under_its_helpers_at_exit():
+    code = """
+import os, threading, time
+texts = ["some words, 123 " * 100_000] * 20_000
+thread = threading.Thread(target=tok.count_batch, args=[texts], kwargs={"threads": 4}, daemon=True)
+thread.start()
+task = f"/proc/self/task/{thread.native_id}"
+class AtTheVeryEnd:  # modules are empty by then
+    def __del__(self, sleep=time.sleep, write=os.write, access=os.access, task=task):
+        sleep(0.3)
+        write(1, b"alive" if access(task, 0) else b"ended")
+sys.last = AtTheVeryEnd()
+time.sleep(0.5)
+"""
+    assert run(code) == "alive"
+
+
 def test_a_long_word_is_not_traced_whole():
     tok, dna = load("gpt2.json"), "".join(random.Random(0).choices("ACGT", k=200_000))
     with pytest.raises(LimitError, match="20,000 bytes"):

@@ -28,7 +28,9 @@
  * zero. Fields that the library lacks must be zero, or the call gives PYBPE_INVALID_ARGUMENT.
  *
  * Threads. Calls that use several threads share one pool, which starts when it is first needed and
- * sleeps between calls. A program may fork at any moment, and may unload the library between calls.
+ * sleeps between calls. A program may unload the library between calls, and may fork at any moment.
+ * But a child that is forked inside one of a call's callbacks must not return to that call, and a
+ * thread must not exit there.
  *
  * The library never prints and never aborts. */
 #ifndef PYBPE_H
@@ -387,7 +389,7 @@ typedef struct pybpe_encoder pybpe_encoder;
 typedef struct pybpe_encoder_options {
     size_t struct_size;
     /* The bound on the word cache, for all the threads and encoders that use it together. The
-     * default is 128 MiB, and the least 512 KiB. Memory is taken only as new words come. */
+     * default is 128 MiB, and the least 512 KiB. The cache grows in steps as new words come. */
     size_t cache_bytes;
     /* Optional, in the place of cache_bytes: another encoder of the same tokenizer, which may be in
      * use. Each then finds the words that the other has met. They may be freed in any order. */

@@ -3,6 +3,7 @@
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
 import os
+import sys
 from _collections_abc import Mapping  # which os has loaded, unlike collections
 
 from pybpe.errors import (ArgumentError, ArgumentTypeError, DataError, FileError, LimitError,
@@ -43,18 +44,28 @@ cdef int raise_error(pybpe_status status, const pybpe_error *error) except -1:
 cdef struct SignalWatch:
     double next_check
     bint raised
+    bint is_off
 
 
-cdef inline pybpe_interrupt watch_signals(SignalWatch *watch) noexcept nogil:
-    """An interrupt that runs Python's signal handlers. `watch` must outlive the call."""
-    watch[0] = SignalWatch(0, False)
+cdef inline pybpe_interrupt watch_signals(SignalWatch *watch, size_t threads) except *:
+    """An interrupt that runs Python's signal handlers. `watch` must outlive the call.
+
+    At exit, Python ends a daemon thread that asks for the GIL, and its helpers would go on using its
+    stack. Handlers run only on the main thread, so no other that has helpers asks.
+    """
+    watch[0] = SignalWatch(0, False, threads > 1 and not is_main_thread())
     return pybpe_interrupt(signal_raised, watch)
+
+
+cdef bint is_main_thread() except -1:
+    threading = sys.modules.get("threading")  # importing it would slow the start of one that has no threads
+    return threading is None or threading.get_ident() == threading.main_thread().ident
 
 
 cdef int signal_raised(void *user) noexcept nogil:
     cdef SignalWatch *watch = <SignalWatch *>user
     cdef double now = 1e-9 * pb_clock_nanoseconds()
-    if now >= watch.next_check and not watch.raised:
+    if now >= watch.next_check and not watch.raised and not watch.is_off:
         if watch.next_check:  # the first question only starts the clock
             with gil:
                 watch.raised = run_signal_handlers() != 0

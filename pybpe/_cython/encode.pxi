@@ -168,6 +168,8 @@ cdef inline pybpe_batch *run_call(Call *call, Tokenizer tokenizer, threads) exce
         call.options.threads = min(whole_number(threads, "threads", 1), 1 << 16)
     elif work >= THREADED_WORK:
         call.options.threads = usable_cores()
+    if work >= SHORT_WORK:
+        call.options.interrupt = watch_signals(&watch, call.options.threads)
     cdef pybpe_batch *batch = take_batch()
     cdef SpareEncoder *spare
     try:
@@ -175,7 +177,6 @@ cdef inline pybpe_batch *run_call(Call *call, Tokenizer tokenizer, threads) exce
         if work < SHORT_WORK:
             status = fill_batch(call, spare.encoder, batch, &error)
         else:
-            call.options.interrupt = watch_signals(&watch)
             with nogil:
                 status = fill_batch(call, spare.encoder, batch, &error)
         return_encoder(tokenizer, spare)
@@ -198,7 +199,12 @@ cdef inline Tokens take_tokens(const Call *call, pybpe_batch *batch):
 
 
 cdef Tokens take_columns(const Call *call, pybpe_batch *batch):
-    cdef BatchOwner owner = BatchOwner.__new__(BatchOwner)
+    cdef BatchOwner owner
+    try:
+        owner = BatchOwner.__new__(BatchOwner)
+    except BaseException:
+        return_batch(batch)
+        raise
     owner.batch = batch
     cdef size_t count = batch.bounds[batch.row_count]
     cdef Columns columns

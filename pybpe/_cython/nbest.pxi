@@ -10,7 +10,7 @@ def list_nbest(Tokenizer tokenizer not None, text, n, bint add_special_tokens, a
     _allowed = start_call(&call, tokenizer, allowed_special, add_special_tokens)
     _text = read_text(text, &plain)
     call.options.nbest_size = whole_number(n, "n", 1)
-    call.options.interrupt = watch_signals(&watch)
+    call.options.interrupt = watch_signals(&watch, 1)
     found = []
     taker = (found, tokenizer)
     cdef SpareEncoder *spare = take_encoder(tokenizer)

@@ -22,7 +22,7 @@ cdef class RawTrainer:
         options.struct_size = sizeof(options)
         threads = usable_cores() if threads is None else whole_number(threads, "threads", 1)
         options.threads = self.threads = min(threads, 256)
-        options.interrupt = watch_signals(&self.watch)
+        options.interrupt = watch_signals(&self.watch, self.threads)
         options.progress = pybpe_progress(report_progress, <void *>self)
         options.counting_bytes = counting_bytes
         self.pipeline = pipeline
@@ -32,11 +32,13 @@ cdef class RawTrainer:
         pybpe_trainer_free(self.trainer)
 
     cdef int begin(self, on_progress=None, token_filter=None) except -1:
+        cdef SignalWatch watch
+        watch_signals(&watch, self.threads)
         with cython.critical_section(self):
             if self.in_use:
                 raise ArgumentError("this trainer is busy with another call")
             self.in_use = True
-        watch_signals(&self.watch)
+        self.watch = watch
         self.on_progress, self.token_filter = on_progress, token_filter
         return 0
 
