@@ -28,7 +28,7 @@ static pybpe_tokenizer *with_other_steps(const pybpe_tokenizer *base, pybpe_byte
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     pybpe_bytes input = {(const char *)data, size};
-    const pybpe_tokenizer *base = fixture(choose(&input), false);
+    const pybpe_tokenizer *base = fixture(choose(&input), BEST);
     uint8_t switches = choose(&input);
     pybpe_tokenizer *changed = switches & 0x80 ? with_other_steps(base, &input) : NULL;
     uint32_t flags = PYBPE_SKIP_UNKNOWN | (switches & (PYBPE_SKIP_SPECIAL | PYBPE_VALID_UTF8));

@@ -32,26 +32,27 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const size_t UNITS[] = {1, 1, 2, 4};
     pybpe_bytes input = {(const char *)data, size};
     uint8_t which = choose(&input), switches = choose(&input), number = choose(&input);
-    const pybpe_tokenizer *best = fixture(which, false), *portable = fixture(which, true);
-    const pybpe_spec *spec = pybpe_tokenizer_spec(best);
+    const pybpe_tokenizer *vector = fixture(which, switches & 16 ? AVX2 : BEST);
+    const pybpe_tokenizer *portable = fixture(which, PORTABLE);
+    const pybpe_spec *spec = pybpe_tokenizer_spec(vector);
     uint32_t encoding = switches & 0x80 ? switches >> 5 & 3 : PYBPE_UTF8;
     uint32_t flags = switches & (PYBPE_NO_TEMPLATE | PYBPE_ALLOW_ALL_SPECIAL);
     size_t unit = UNITS[encoding], length = input.size / unit;
     pybpe_text text = {copy_of(data, length * unit), length, encoding, 0};
 
     pybpe_encode_options options = {.flags = flags};
-    pybpe_batch *plain = encoded(best, &text, 1, options);
+    pybpe_batch *plain = encoded(vector, &text, 1, options);
     options.flags |= PYBPE_WANT_OFFSETS | PYBPE_WANT_WORD_IDS;
     pybpe_batch *full = encoded(portable, &text, 1, options);
     CHECK(same_bytes(ids_of(plain), ids_of(full)));
     if (flags == PYBPE_NO_TEMPLATE) check_no_special_ids(spec, plain);
-    check_cut_at_seam(best, text, unit, number % (length + 1), flags);
+    check_cut_at_seam(vector, text, unit, number % (length + 1), flags);
 
     options.flags |= PYBPE_KEEP_OVERFLOW | (switches & 4 ? PYBPE_TRUNCATE_LEFT : 0);
     options.max_length = 8 + number % 16;
     options.stride = number % 4;
     options.dropout = switches & 8 && spec->model == PYBPE_MODEL_BPE ? number / 255.0 : 0;
-    pybpe_batch *rows = encoded(best, &text, 1, options);
+    pybpe_batch *rows = encoded(vector, &text, 1, options);
     for (size_t row = 0; row < rows->row_count; row++)
         CHECK(rows->bounds[row + 1] - rows->bounds[row] <= options.max_length);
 

@@ -7,15 +7,18 @@ static inline uint8_t choose(pybpe_bytes *input) {
     return input->size ? (uint8_t)input->data[--input->size] : 0;
 }
 
-/* A fixture at the portable CPU level or at the best one, loaded once. */
-static inline const pybpe_tokenizer *fixture(size_t choice, bool portable) {
-    static pybpe_tokenizer *loaded[32][2];
+typedef enum { BEST, AVX2, PORTABLE, LEVEL_COUNT } Level;
+
+/* A fixture at a CPU level, loaded once. */
+static inline const pybpe_tokenizer *fixture(size_t choice, Level level) {
+    static const char *const NAMES[] = {[BEST] = NULL, [AVX2] = "avx2", [PORTABLE] = "portable"};
+    static pybpe_tokenizer *loaded[32][LEVEL_COUNT];
     subject = FIXTURES[choice %= FIXTURE_COUNT];
-    if (!loaded[choice][portable]) {
-        choose_cpu_level(portable ? "portable" : NULL);
-        loaded[choice][portable] = load_fixture(subject);
+    if (!loaded[choice][level]) {
+        choose_cpu_level(NAMES[level]);
+        loaded[choice][level] = load_fixture(subject);
     }
-    return loaded[choice][portable];
+    return loaded[choice][level];
 }
 
 /* Encodes and decodes with a tokenizer of the fuzzer's making, which may refuse the text. */

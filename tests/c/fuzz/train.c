@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     pybpe_bytes input = {(const char *)data, size};
     size_t kind = choose(&input) % (COUNT_OF(PIPELINES) + FIXTURE_COUNT);
     pybpe_tokenizer *empty = kind < COUNT_OF(PIPELINES) ? new_pipeline(kind) : NULL, *tokenizer;
-    const pybpe_tokenizer *pipeline = empty ? empty : fixture(kind - COUNT_OF(PIPELINES), false);
+    const pybpe_tokenizer *pipeline = empty ? empty : fixture(kind - COUNT_OF(PIPELINES), BEST);
 
     pybpe_train_options options = {.struct_size = sizeof options, .special_tokens = SPECIAL};
     options.vocab_size = pybpe_tokenizer_spec(pipeline)->token_count + 2 * choose(&input);
