@@ -17,6 +17,7 @@ from pybpe._support.urls import is_url, public_name
 from pybpe.errors import Error, MissingFileError
 
 HIDDEN, REPEATED, METADATA, SPECIAL = "hidden", "read already", "metadata", "not a regular file"
+SCRIPT = "a script beside records"
 
 # What Spark, Hadoop and their like leave beside the data that they write.
 _MARKER = (
@@ -31,6 +32,10 @@ _DESCRIPTION = (
     r"|(?-i:LICEN[CS]E-[A-Z0-9-]+|README[-_.][\w-]+\.txt)"
     r"|(checksums?|(md5|sha\d+)sums?)(\.\w+)?|.*\.(crc|md5|sha\d+)"
 )
+# What fetches or prepares a dataset. More than a few of these are a corpus of source code.
+_SCRIPT = r".*\.(sh|bash|zsh|bat|cmd|ps1|py|ipynb|r|pl|slurm|sbatch)|makefile|dockerfile"
+_PYTHON_PACKAGE = ("__init__.py", "setup.py")
+MAX_HELPER_SCRIPTS = 5
 
 Found = tuple[Hashable, Source]  # with what is the same for all paths to one file
 
@@ -46,7 +51,7 @@ class Finder:
     ) -> None:
         """`is_output` knows the job's own files, which may lie in a folder of the corpus."""
         self._is_output = is_output
-        self.left_out: dict[str, str] = {}
+        self._left_out: dict[str, str] = {}
         self._input_format, self._expects_records = input_format, expects_records
         self._files: dict[Hashable, Source] = {}
         self._visited: set[Hashable] = set()  # folders, each with the pattern that was matched in it
@@ -54,6 +59,12 @@ class Finder:
     @property
     def sources(self) -> list[Source]:
         return list(self._files.values())
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """Not the files that one argument passed over and another named."""
+        read = {source.name for source in self._files.values()}
+        return {name: why for name, why in self._left_out.items() if why == REPEATED or name not in read}
 
     def add(self, argument: str) -> None:
         path = _with_local_archive_as_url(local_path(argument))
@@ -74,7 +85,7 @@ class Finder:
                 # In a cache such as Hugging Face's, only the link has a name that tells the format.
                 if (first.format, first.codec) == ("text", None) != (source.format, source.codec):
                     self._files[identity], source = source, first
-                self.left_out[source.name] = REPEATED
+                self._left_out[source.name] = REPEATED
 
     def _local(self, path: str) -> list[Found]:
         if path == STANDARD_INPUT:
@@ -94,7 +105,7 @@ class Finder:
         visit = (_identity(folder or ".", os.stat(folder or ".")), pattern)
         if visit in self._visited:
             if os.path.islink(folder):
-                self.left_out[folder] = REPEATED
+                self._left_out[folder] = REPEATED
             return
         self._visited.add(visit)
         part, rest = pattern[0], pattern[1:]
@@ -110,15 +121,15 @@ class Finder:
             if self._is_output and self._is_output(path):
                 continue
             if name != part and (reason := _never_documents(name, part)):
-                self.left_out[path] = reason
+                self._left_out[path] = reason
             elif name != part and _leads_back(path):
-                self.left_out[path] = REPEATED
+                self._left_out[path] = REPEATED
             elif stat.S_ISDIR((status := os.stat(path)).st_mode):
                 yield from self._matching(path, rest or ("*",))
             elif stat.S_ISREG(status.st_mode):
                 yield _identity(path, status), Source.of_file(path, status)
             else:
-                self.left_out[path] = SPECIAL
+                self._left_out[path] = SPECIAL
 
     def _remote(self, url: str) -> list[Found]:
         found: list[Found] = []
@@ -130,13 +141,13 @@ class Finder:
             if self._is_output and self._is_output(path):
                 continue
             if reason := next(filter(None, map(_never_documents, names)), None):
-                self.left_out[source.name] = reason
+                self._left_out[source.name] = reason
             else:
                 found.append((identity, source))
         return self._documents(found, public_name(url))
 
     def _documents(self, found: Iterable[Found], top: str) -> list[Found]:
-        """Leaves out the files that describe a dataset, if the others make one."""
+        """Leaves out the files that describe or prepare a dataset, if the others make one."""
         found = list(found)
         describes = _describing(top)
         others = [(identity, source) for identity, source in found if not describes(source)]
@@ -144,8 +155,27 @@ class Finder:
         has_records = self._expects_records or not formats.issubset(TEXT_FORMATS)
         if not others or not (has_records or all(_is_plain_text(source) for _, source in others)):
             return found
-        self.left_out.update((source.name, METADATA) for _, source in found if describes(source))
-        return others
+        self._left_out.update((source.name, METADATA) for _, source in found if describes(source))
+        scripts = self._helper_scripts([source for _, source in others]) if has_records else []
+        self._left_out.update((source.name, SCRIPT) for source in scripts)
+        return [(identity, source) for identity, source in others if source not in scripts]
+
+    def _helper_scripts(self, sources: list[Source]) -> list[Source]:
+        """The scripts among records, unless anything suggests a project's code with its data files."""
+        scripts = [source for source in sources if re.fullmatch(_SCRIPT, source.base_name, re.IGNORECASE)]
+        if len(scripts) > MAX_HELPER_SCRIPTS or any(each.base_name in _PYTHON_PACKAGE for each in scripts):
+            return []
+        data = [source for source in sources if source not in scripts]
+        if not all(source.format != "text" or _is_plain_text(source) for source in data):
+            return []
+        # A .json file is as often a program's settings, so it counts only if it outweighs the scripts.
+        script_bytes = sum(source.size or 0 for source in scripts)
+        has_dataset = any(
+            not source.base_name.lower().endswith(".json") or (source.size or 0) > script_bytes
+            for source in data
+            if source.format != "text" or self._expects_records or self._input_format
+        )
+        return scripts if has_dataset else []
 
 
 def _with_local_archive_as_url(path: str) -> str:

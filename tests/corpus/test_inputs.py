@@ -75,6 +75,45 @@ def test_a_datasets_own_files_are_not_documents(tmp_path, top, name, data):
     assert read(tmp_path / "d/README.md") == ["no"]
 
 
+@pytest.mark.parametrize("top", ["{}/d", "{}/d/**", "memory://{}/d"])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("a.jsonl", {}), ("a.json", {}), ("a.txt", {"field": "text"}), ("a", {"input_format": "jsonl"})],
+)
+def test_scripts_beside_records_are_not_documents(tmp_path, top, name, options):
+    for each, contents in {name: TWO_RECORDS, "download.sh": b"wget", "tools/clean.py": b"pass"}.items():
+        write(tmp_path / "d" / each, contents)
+        fsspec.filesystem("memory").pipe(f"{tmp_path}/d/{each}", contents)
+    with pytest.warns(UserWarning, match=r"left out .*download.sh, .*clean.py \(a script beside records\)"):
+        assert read(top.format(tmp_path), **options) == ["one", "two"]
+
+
+def test_a_script_beside_records_is_read_on_request(tmp_path):
+    write(tmp_path / "a.jsonl", TWO_RECORDS)
+    script = write(tmp_path / "download.sh", b"wget")
+    for files, documents in [([tmp_path, script], b"one two wget"), ([script, tmp_path], b"wget one two")]:
+        corpus = Corpus(files=files)
+        assert (b" ".join(corpus), corpus.left_out) == (documents, {})
+    assert read(f"{tmp_path}/*.sh") == ["wget"]
+    assert read(tmp_path, input_format="text") == [TWO_RECORDS.decode(), "wget"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["build.sh", "main.py", "requirements.txt"],
+        ["a.jsonl", "build.sh", "main.c"],
+        ["__init__.py", "a.jsonl", "main.py"],
+        ["main.py", "settings.json"],
+        ["a.jsonl", *(f"step{number}.py" for number in range(6))],
+    ],
+)
+def test_scripts_among_source_code_are_documents(tmp_path, names):
+    for name in names:
+        write(tmp_path / name, b"{}")
+    assert [source.base_name for source in Corpus(files=tmp_path).sources] == names
+
+
 def test_a_readme_among_source_code_is_a_document(tmp_path):
     for name in ("README.md", "__init__.py"):
         write(tmp_path / name, name.encode())
