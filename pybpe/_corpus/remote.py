@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from io import RawIOBase
+from weakref import WeakValueDictionary
 
 from pybpe._support.extras import needs_extra
 from pybpe._support.urls import chain_of, is_url, is_web, public_name, without_secrets
@@ -66,6 +67,55 @@ def file_system(url: str) -> tuple[Any, str]:
     return files, path
 
 
+class Archive:
+    """Keeps an archive open for as long as it is held, since fsspec reads its whole index for each URL."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._idle: list[tuple[object, Any]] = []  # file systems, each with the state it was opened in
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return archive_of, (self._url,)
+
+    @contextmanager
+    def lent(self) -> Iterator[Any]:
+        """A file system for one user at a time, as those of archives are not safe for threads."""
+        # A forked child would share its parent's position in the file.
+        state = os.getpid(), size_and_version(self._url.partition("::")[2])
+        try:
+            opened_in, files = self._idle.pop()
+        except IndexError:
+            opened_in = files = None
+        if opened_in != state:
+            files = file_system(self._url)[0]
+        yield files
+        self._idle.append((state, files))
+
+
+_archives: WeakValueDictionary[str, Archive] = WeakValueDictionary()
+
+
+def archive_of(url: str) -> Archive | None:
+    """The archive that a URL such as zip://a.txt::s3://bucket/a.zip leads into."""
+    member, _, outer = url.partition("::")
+    if not (outer and member.startswith(("zip://", "tar://"))):
+        return None
+    root = f"{member.partition('://')[0]}://::{outer}"
+    return _archives.setdefault(root, Archive(root))
+
+
+@contextmanager
+def _reading(url: str) -> Iterator[tuple[Any, str]]:
+    """As `file_system`, but an archive that is open already is not opened again."""
+    if archive := archive_of(url):
+        from fsspec.core import strip_protocol
+
+        with archive.lent() as files:
+            yield files, strip_protocol(url.partition("::")[0])
+    else:
+        yield file_system(url)
+
+
 def local_path(path: str) -> str:
     """The path in a file:// URL. Anything else stays as it is, but a URL that has lost a slash is refused."""
     scheme, mark, rest = path.partition(":/")
@@ -81,8 +131,7 @@ def local_path(path: str) -> str:
 
 def size_and_version(url: str) -> tuple[int | None, str]:
     """As they are now, whatever the file system remembers."""
-    files, path = file_system(url)
-    with remote_errors(url):
+    with _reading(url) as (files, path), remote_errors(url):
         files.invalidate_cache(path)
         return _size_and_version(files.info(path))
 
@@ -114,12 +163,15 @@ def list_files(url: str) -> Iterator[tuple[str, list[str], int | None, str]]:
     for path in sorted(listing, key=lambda path: path.split("/")):
         if listing[path]["type"] == "file" and not path.endswith("/"):  # consoles mark folders so
             names = path.removeprefix(top).strip("/").split("/")
-            yield sibling(url, path), names, *_size_and_version(listing[path])
+            yield _sibling(url, path, files, root), names, *_size_and_version(listing[path])
 
 
 def sibling(url: str, path: str) -> str:
     """The URL of another path on the same file system, with the same host and login."""
-    files, own_path = file_system(url)
+    return _sibling(url, path, *file_system(url))
+
+
+def _sibling(url: str, path: str, files: Any, own_path: str) -> str:
     links = chain_of(url)
     number = next(number for number, link in enumerate(links) if is_url(link))
     if own_path not in links[number]:
@@ -136,10 +188,11 @@ class RemoteFile(RawIOBase):
         """A `streamed` file takes one request and cannot seek, for web servers that send no ranges."""
         self._url, self._stop, self._streamed = url, stop, streamed
         self._position = 0
-        self._files, path = file_system(url)  # held, as a zip archive closes with its file system
+        self._held = ExitStack()  # an archive closes with its file system
+        files, path = self._held.enter_context(_reading(url))
         buffering = {"block_size": 0} if streamed else {"cache_type": "none"}
         with remote_errors(url):
-            self._file = self._files.open(path, "rb", **buffering)
+            self._file = files.open(path, "rb", **buffering)
 
     def readable(self) -> bool:
         return True
@@ -174,4 +227,5 @@ class RemoteFile(RawIOBase):
     def close(self) -> None:
         if hasattr(self, "_file"):  # it may have failed to open
             self._file.close()
+        self._held.close()
         super().close()

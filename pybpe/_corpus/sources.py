@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from io import BufferedReader
 
 from pybpe._corpus.formats import format_and_codec
-from pybpe._corpus.remote import REQUESTS_AT_ONCE, RemoteFile, size_and_version
+from pybpe._corpus.remote import REQUESTS_AT_ONCE, RemoteFile, archive_of, size_and_version
 from pybpe._support.files import naming
 from pybpe._support.urls import chain_of, is_url, is_web, public_name
 from pybpe.errors import DataError, Error, MissingFileError
@@ -31,6 +31,7 @@ class Source:
         self.path = path  # may hold a secret, so messages use `name`
         self.name = "standard input" if path == STANDARD_INPUT else public_name(path)
         self.remote = is_url(path)
+        self._archive = archive_of(path) if self.remote else None  # stays open while a member holds it
         # The same file for a worker on another machine, and for a later run from another folder.
         self.location = path if path == STANDARD_INPUT or self.remote else os.path.abspath(path)
         self.size = size  # of this stretch, as stored; None for a pipe
@@ -108,7 +109,8 @@ class Source:
 
 def map_sources(work: Callable[[Source], Result], sources: Sequence[Source]) -> list[Result]:
     """For work that makes a few small requests of each file. Remote files are asked side by side."""
-    if sum(source.remote for source in sources) < 2:
+    # A local archive has no wait to hide, and each thread would read its index.
+    if sum(source.remote and "::file://" not in source.path for source in sources) < 2:
         return list(map(work, sources))
     from concurrent.futures import ThreadPoolExecutor
 

@@ -1,5 +1,6 @@
 """Every document once, and nothing else."""
 
+import gc
 import gzip
 import io
 import os
@@ -8,7 +9,9 @@ import random
 import subprocess
 import sys
 import tarfile
+import weakref
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import fsspec
 import pandas
@@ -287,3 +290,58 @@ def test_members_of_a_zip_archive(tmp_path, url):
         archive.writestr("d/a.jsonl", TWO_RECORDS)
         archive.writestr("README.md", "no")
     assert read(url.format(tmp_path / "a.zip")) == ["one", "two"]
+
+
+def archive_with(path, members):
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, data in members.items():
+                archive.writestr(name, data)
+    else:
+        with tarfile.open(path, "w") as archive:
+            for name, data in members.items():
+                member = tarfile.TarInfo(name)
+                member.size = len(data)
+                archive.addfile(member, io.BytesIO(data))
+    return f"{path.suffix[1:]}://*::{path}"
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar"])
+def test_an_archive_is_not_opened_for_each_member(tmp_path, monkeypatch, kind):
+    members = {f"{number:03}.txt": b"%d" % number for number in range(100)}
+    url = archive_with(tmp_path / f"a.{kind}", members)
+    system, opened = fsspec.get_filesystem_class(kind), []
+    start = system.__init__
+
+    def counted(self, *arguments, **options):
+        opened.append(weakref.ref(self))
+        start(self, *arguments, **options)
+
+    monkeypatch.setattr(system, "__init__", counted)
+    corpus = Corpus(files=url)
+    sent = corpus.only(pickle.loads(pickle.dumps(corpus.sources)))  # as to a cluster
+    del corpus
+    assert list(sent) == list(members.values())
+    assert len(opened) == 2  # to list, and to read
+    del sent
+    gc.collect()
+    assert [reference() for reference in opened] == [None, None]
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar"])
+def test_members_of_an_archive_are_read_side_by_side(tmp_path, kind):
+    members = {f"{number:02}.txt": b"%d " % number * 50_000 for number in range(40)}
+    corpus = Corpus(files=archive_with(tmp_path / f"a.{kind}", members))
+    with ThreadPoolExecutor(4) as pool:
+        documents = pool.map(lambda source: b"".join(corpus.only([source])), corpus.sources)
+        assert list(documents) == list(members.values())
+
+
+def test_an_open_archive_that_is_replaced_is_read_anew(tmp_path):
+    url = archive_with(tmp_path / "a.zip", {"a.txt": b"old"})
+    corpus = Corpus(files=url)
+    assert list(corpus) == [b"old"]
+    archive_with(tmp_path / "a.zip", {"a.txt": b"the new text"})
+    assert read(url) == ["the new text"]
+    with pytest.raises(errors.DataError, match="changed during the job"):
+        list(corpus)
