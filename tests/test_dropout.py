@@ -28,6 +28,11 @@ def test_a_seed_fixes_the_ids_whatever_came_before(tok, texts):
     assert tok.encode(texts[0]) == plain
 
 
+def test_a_seed_without_dropout_gives_the_plain_ids(tok, texts):
+    assert tok.encode(texts[0], dropout=0.0, seed=7) == tok.encode(texts[0], seed=8) == tok.encode(texts[0])
+    assert tok.encode_batch(texts, dropout=0.0, seed=7).tolist() == tok.encode_batch(texts).tolist()
+
+
 def test_without_a_seed_calls_differ(tok, texts):
     text = "".join(texts)[:5000]
     assert tok.encode(text, dropout=0.1) != tok.encode(text, dropout=0.1)

@@ -52,7 +52,8 @@ cdef class Tokenizer:
             truncation_side: `"right"` keeps the start of a text, and `"left"` its end. By default, the
                 tokenizer's `truncation_side`.
             dropout: The probability that BPE skips a merge.
-            seed: Makes `dropout` and `alpha` repeatable.
+            seed: Makes `dropout` and `alpha` repeatable. Without either, nothing is sampled, and every
+                seed gives the same ids.
             alpha: Makes Unigram sample a segmentation, in proportion to its probability raised to the
                 power `alpha`. With 0, all are equally likely.
             nbest_size: Makes `alpha` sample only from this many of the best segmentations.
