@@ -10,6 +10,7 @@
 typedef uint8_t Vector __attribute__((vector_size(16)));
 typedef uint64_t VectorHalves __attribute__((vector_size(16)));
 typedef int8_t SignedVector __attribute__((vector_size(16)));
+typedef uint32_t FourNumbers __attribute__((vector_size(16), aligned(4), may_alias));
 
 ALWAYS_INLINE Vector vector_load(const uint8_t *bytes) {
     Vector lanes;

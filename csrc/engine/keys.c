@@ -47,8 +47,7 @@ static void make_keys(const Words *words, const HashSeed *seed, const CacheTable
     size_t in_place = words->count;
     while (in_place > 0 && words->starts[in_place - 1] >= tail.start) in_place--;
     round->long_words.count = 0;
-    memset(round->homes + (words->count - 1) / WORDS_PER_GROUP * WORDS_PER_GROUP, 0,
-           WORDS_PER_GROUP * sizeof *round->homes);
+    clear_last_homes(words->count, round);
     make_keys_from(words->text.bytes, 0, words, 0, in_place, *seed, table, round);
     make_keys_from(tail.bytes, tail.start, words, in_place, words->count, *seed, table, round);
 }

@@ -52,6 +52,22 @@ ALWAYS_INLINE void copy_text_tail(TextView text, TextTail *tail) {
     copy_padded(tail->bytes, sizeof tail->bytes, text.bytes + tail->start, text.size - tail->start);
 }
 
+/* For a `make` that does not work in whole groups. */
+ALWAYS_INLINE void clear_last_homes(size_t count, RoundWords *round) {
+    memset(round->homes + (count - 1) / WORDS_PER_GROUP * WORDS_PER_GROUP, 0,
+           WORDS_PER_GROUP * sizeof *round->homes);
+}
+
+/* Asks for `count` homes from well before `first`, since the latest are still being worked out. */
+ALWAYS_INLINE void prefetch_earlier_homes(Slot *index, const RoundWords *round, size_t first,
+                                          size_t count) {
+    enum { LAG = 2 * WORDS_PER_GROUP };
+    if (first < LAG) return;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(slot_at(index, round->homes[first - LAG + i]));
+}
+
 /* In keys_avx2.c and keys_avx512.c. */
 void pb_make_keys_avx2(const Words *words, const HashSeed *seed, const CacheTable *table,
                        RoundWords *round);

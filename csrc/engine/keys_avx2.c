@@ -7,9 +7,7 @@
 
 #define VECTOR_CODE TARGET_AVX2 ALWAYS_INLINE
 
-enum { EIGHT = 8, PREFETCH_LAG = 4 * EIGHT }; /* the latest hashes are still being worked out */
-
-typedef uint32_t FourNumbers __attribute__((vector_size(16), aligned(4), may_alias));
+enum { EIGHT = 8 };
 
 VECTOR_CODE __m256i load_two(const uint8_t *low, const uint8_t *high) {
     return _mm256_loadu2_m128i((const void *)high, (const void *)low);
@@ -72,8 +70,7 @@ TARGET_AVX2 void pb_make_keys_avx2(const Words *given, const HashSeed *seed,
     TextTail tail;
     copy_text_tail(words.text, &tail);
     size_t long_count = 0;
-    memset(round->homes + (words.count - 1) / WORDS_PER_GROUP * WORDS_PER_GROUP, 0,
-           WORDS_PER_GROUP * sizeof *round->homes);
+    clear_last_homes(words.count, round);
     for (size_t first = 0; first < words.count; first += EIGHT) {
         const uint8_t *bytes[EIGHT];
         __m256i sizes, hashes;
@@ -99,11 +96,7 @@ TARGET_AVX2 void pb_make_keys_avx2(const Words *given, const HashSeed *seed,
         hashes = make_eight(bytes, sizes, seeds, round->keys + first);
         _mm256_store_si256((void *)(round->hashes + first), hashes);
         _mm256_store_si256((void *)(round->homes + first), _mm256_and_si256(hashes, index_mask));
-        if (first >= PREFETCH_LAG) {
-#pragma GCC unroll 8
-            for (size_t i = 0; i < EIGHT; i++)
-                __builtin_prefetch(slot_at(index, round->homes[first - PREFETCH_LAG + i]));
-        }
+        prefetch_earlier_homes(index, round, first, EIGHT);
         long_count += list_words(round->long_words.items + long_count, first,
                                  _mm256_cmpeq_epi32(sizes, key_bytes));
     }

@@ -7,8 +7,6 @@
 
 #define VECTOR_CODE TARGET_AVX512 ALWAYS_INLINE
 
-enum { PREFETCH_LAG = 2 * WORDS_PER_GROUP }; /* the latest hashes are still being worked out */
-
 VECTOR_CODE __m512i load_four(const uint8_t *bytes, const uint32_t *offsets) {
     __m512i four = _mm512_castsi128_si512(_mm_loadu_si128((const void *)(bytes + offsets[0])));
     four = _mm512_inserti32x4(four, _mm_loadu_si128((const void *)(bytes + offsets[1])), 1);
@@ -138,11 +136,7 @@ TARGET_AVX512 void pb_make_keys_avx512(const Words *given, const HashSeed *seed,
         }
         _mm512_store_si512(round->hashes + first, hashes);
         _mm512_store_si512(round->homes + first, _mm512_and_si512(hashes, index_mask));
-        if (first >= PREFETCH_LAG) {
-#pragma GCC unroll 16
-            for (size_t i = 0; i < WORDS_PER_GROUP; i++)
-                __builtin_prefetch(slot_at(index, round->homes[first - PREFETCH_LAG + i]));
-        }
+        prefetch_earlier_homes(index, round, first, WORDS_PER_GROUP);
         long_count += list_words(round->long_words.items + long_count, first,
                                  _mm512_cmpeq_epi32_mask(sizes, key_bytes));
     }

@@ -187,8 +187,6 @@ NEVER_INLINE bool find_deferred(Context *context, Lookup *lookup, const Model *m
 
 /* ---- The result ------------------------------------------------------------------------------ */
 
-typedef uint32_t FourIds __attribute__((vector_size(16), aligned(4), may_alias));
-
 /* How many lines of the upcoming text each group asks for, so that a round fetches all of it. */
 static size_t lines_to_prefetch(const Lookup *lookup) {
     enum { MOST_AT_ONCE = 8 };
@@ -217,8 +215,9 @@ NEVER_INLINE uint32_t copy_first_ids(Lookup *lookup, uint32_t *out) {
             const Record *record = (const Record *)(records + round->records[first + i]);
             uint32_t id_count = record->count;
             /* The vector starts at the count, so that it ends inside the record. */
-            FourIds ids = *(const FourIds *)__builtin_assume_aligned(&record->count, sizeof ids);
-            *(FourIds *)(out + place) = (FourIds){ids[1], ids[2], ids[3], ids[0]};
+            FourNumbers ids =
+                *(const FourNumbers *)__builtin_assume_aligned(&record->count, sizeof ids);
+            *(FourNumbers *)(out + place) = (FourNumbers){ids[1], ids[2], ids[3], ids[0]};
             round->places[first + i] = (uint32_t)place;
             place += (uint16_t)id_count;
             count_bits |= id_count;
@@ -232,7 +231,7 @@ NEVER_INLINE uint32_t copy_first_ids(Lookup *lookup, uint32_t *out) {
 
 /* These copies are exact, since the next word's ids are in place. Most take one step. */
 static void copy_further_ids(Lookup *lookup, uint32_t *out) {
-    enum { STEP = sizeof(FourIds) / sizeof(uint32_t) };
+    enum { STEP = sizeof(FourNumbers) / sizeof(uint32_t) };
     RoundWords *round = &lookup->round;
     const uint8_t *records = lookup->young->records;
     lookup->passes.list_unfinished(lookup->words->count, round);
@@ -242,8 +241,8 @@ static void copy_further_ids(Lookup *lookup, uint32_t *out) {
         size_t id_count = record->count;
         for (size_t done = FIRST_IDS; done < id_count; done += 2 * STEP) {
             size_t first = MIN(done, id_count - STEP), second = MIN(done + STEP, id_count - STEP);
-            *(FourIds *)(target + first) = *(const FourIds *)(record->ids + first);
-            *(FourIds *)(target + second) = *(const FourIds *)(record->ids + second);
+            *(FourNumbers *)(target + first) = *(const FourNumbers *)(record->ids + first);
+            *(FourNumbers *)(target + second) = *(const FourNumbers *)(record->ids + second);
         }
     }
 }
