@@ -11,7 +11,7 @@
 /* ---- Parts that the families share ----------------------------------------------------------- */
 
 /* The size of the contraction ('s, 't, 're, 've, 'm, 'll, 'd) at the apostrophe `at`, or 0. */
-static inline size_t contraction_size(const Scan *scan, size_t at) {
+RARE_RULE size_t contraction_size(const Scan *scan, size_t at) {
     Contractions contractions = scan->rules.contractions;
     if (contractions == CONTRACTIONS_NONE || !goes_on_at(scan, at + 1)) return 0;
     unsigned first = scan->text[at + 1], second = goes_on_at(scan, at + 2) ? scan->text[at + 2] : 0;
@@ -26,8 +26,9 @@ static inline size_t contraction_size(const Scan *scan, size_t at) {
 }
 
 /* A contraction that starts a word is all of that word. */
-ALWAYS_INLINE void end_contractions(const Scan *scan, size_t index, uint64_t starts) {
-    FOR_EACH_BIT(at, starts & scan->blocks[index].mask[MASK_APOSTROPHE], index) {
+INLINE_RULE void end_contractions(const Scan *scan, size_t index, Mask starts) {
+    Mask apostrophes = starts & masks_of(scan, index)[MASK_APOSTROPHE];
+    FOR_EACH_PLACE(at, apostrophes, index) {
         size_t size = contraction_size(scan, at);
         if (size == 0) continue;
         set_bit(scan, MASK_GLUED, at + 1);
@@ -36,15 +37,15 @@ ALWAYS_INLINE void end_contractions(const Scan *scan, size_t index, uint64_t sta
 }
 
 /* Words start at the characters whose last bytes are given. */
-ALWAYS_INLINE uint64_t start_at_characters(const Scan *scan, size_t index, uint64_t last_bytes) {
-    uint64_t inside = last_bytes & scan->blocks[index].mask[MASK_CONTINUATION];
-    FOR_EACH_BIT(at, inside, index) set_bit(scan, MASK_STARTS, character_start(scan, at));
+INLINE_RULE Mask start_at_characters(const Scan *scan, size_t index, Mask last_bytes) {
+    Mask inside = last_bytes & masks_of(scan, index)[MASK_CONTINUATION];
+    FOR_EACH_PLACE(at, inside, index) set_bit(scan, MASK_STARTS, character_start(scan, at));
     return last_bytes & ~inside;
 }
 
 /* Overrules the count by bytes, for the run of numbers around `at`. Some of Kimi's Han are numbers:
  * one of those fills up a word of numbers, and is then Han no more, but never starts one. */
-static inline void count_numbers_by_character(const Scan *scan, size_t at) {
+RARE_RULE void count_numbers_by_character(const Scan *scan, size_t at) {
     while (goes_on_at(scan, at) && has_bit(scan, CLASS_NUMBER, at - 1) &&
            !has_bit(scan, MASK_TRAIT, at - 1))
         at--;
@@ -61,18 +62,17 @@ static inline void count_numbers_by_character(const Scan *scan, size_t at) {
 }
 
 /* \p{N}{1,n} or \p{N}+. */
-ALWAYS_INLINE uint64_t number_starts(const Scan *scan, size_t index, Carries *c) {
-    const uint64_t *mask = scan->blocks[index].mask;
+INLINE_RULE Mask number_starts(const Scan *scan, size_t index, Carries *c) {
+    const Mask *mask = masks_of(scan, index);
     unsigned digits = scan->rules.digits;
-    uint64_t number = mask[CLASS_NUMBER] & ~mask[MASK_TRAIT], after_one = follows(c, number);
-    uint64_t after_two = follows(c, number & after_one),
-             after_three = follows(c, number & after_two);
-    uint64_t goes_on = digits == 3 ? after_three : digits == 2 ? after_two : 0;
-    uint64_t starts = strides(c, number & ~after_one, number & goes_on, MAX(digits, 2));
-    uint64_t first_wide = heads(c, spread(c, mask[MASK_NON_ASCII], number));
+    Mask number = mask[CLASS_NUMBER] & ~mask[MASK_TRAIT], after_one = follows(c, number);
+    Mask after_two = follows(c, number & after_one), after_three = follows(c, number & after_two);
+    Mask goes_on = digits == 3 ? after_three : digits == 2 ? after_two : NO_BITS;
+    Mask starts = strides(c, number & ~after_one, number & goes_on, MAX(digits, 2));
+    Mask first_wide = heads(c, spread(c, mask[MASK_NON_ASCII], number));
     if (digits == 1) return number & ~mask[MASK_CONTINUATION];
-    FOR_EACH_BIT(at, digits == ANY_DIGITS ? 0 : first_wide, index)
-    count_numbers_by_character(scan, at);
+    if (digits == ANY_DIGITS) return starts;
+    FOR_EACH_PLACE(at, first_wide, index) count_numbers_by_character(scan, at);
     return starts;
 }
 
@@ -80,15 +80,15 @@ ALWAYS_INLINE uint64_t number_starts(const Scan *scan, size_t index, Carries *c)
  * its last character if a word comes next.
  *   text    a _ n _ n _ _ _ b      (n is a newline)
  *   starts  . 1 . . . 1 . 1 . */
-ALWAYS_INLINE uint64_t space_starts(const Scan *scan, size_t index, Carries *c, uint64_t space,
-                                    uint64_t before_word) {
-    const uint64_t *mask = scan->blocks[index].mask;
-    uint64_t newline = space & mask[MASK_NEWLINE], inline_space = space & ~newline;
-    uint64_t indents = inline_space & follows(c, newline);
-    uint64_t past_text = ~(mask[MASK_SOLID] | mask[CLASS_SPACE]) | mask[MASK_CUT];
-    uint64_t glues = (newline & ~mask[MASK_CUT]) | (scan->rules.whole_last_space ? past_text : 0);
-    uint64_t after_indents = follows_across_cuts(c, spread(c, indents, inline_space));
-    FOR_EACH_BIT(at, after_indents & glues, index) {
+INLINE_RULE Mask space_starts(const Scan *scan, size_t index, Carries *c, Mask space,
+                              Mask before_word) {
+    const Mask *mask = masks_of(scan, index);
+    Mask newline = space & mask[MASK_NEWLINE], inline_space = space & ~newline;
+    Mask indents = inline_space & follows(c, newline);
+    Mask past_text = ~(mask[MASK_SOLID] | mask[CLASS_SPACE]) | mask[MASK_CUT];
+    Mask glues = (newline & ~mask[MASK_CUT]) | (scan->rules.whole_last_space ? past_text : NO_BITS);
+    Mask after_glued_indents = follows_across_cuts(c, spread(c, indents, inline_space)) & glues;
+    FOR_EACH_PLACE(at, after_glued_indents, index) {
         /* An indent follows a newline, so this stops before the start of the text. */
         while (!has_bit(scan, MASK_NEWLINE, at - 1)) at--;
         set_bit(scan, MASK_GLUED, at);
@@ -96,7 +96,7 @@ ALWAYS_INLINE uint64_t space_starts(const Scan *scan, size_t index, Carries *c, 
     return heads(c, space) | indents | start_at_characters(scan, index, inline_space & before_word);
 }
 
-ALWAYS_INLINE uint64_t before_solid(const Scan *scan, size_t index) {
+INLINE_RULE Mask before_solid(const Scan *scan, size_t index) {
     return before(scan, index, MASK_SOLID);
 }
 
@@ -104,15 +104,15 @@ ALWAYS_INLINE uint64_t before_solid(const Scan *scan, size_t index) {
  * A tail starts with a newline. A symbol is the prefix of letters only if it starts a word.
  *   text    a . b . . c _ . d _ e
  *   starts  1 1 . 1 . 1 1 . 1 1 . */
-ALWAYS_INLINE uint64_t prefixed_starts(const Scan *scan, size_t index, Carries *c, uint64_t letter,
-                                       uint64_t symbol, uint64_t tail_bytes) {
-    const uint64_t *mask = scan->blocks[index].mask;
-    uint64_t tail = spread(c, follows(c, symbol) & mask[MASK_NEWLINE], tail_bytes);
-    uint64_t symbol_starts = heads(c, symbol & ~tail);
+INLINE_RULE Mask prefixed_starts(const Scan *scan, size_t index, Carries *c, Mask letter,
+                                 Mask symbol, Mask tail_bytes) {
+    const Mask *mask = masks_of(scan, index);
+    Mask tail = spread(c, follows(c, symbol) & mask[MASK_NEWLINE], tail_bytes);
+    Mask symbol_starts = heads(c, symbol & ~tail);
     symbol_starts &= ~follows(c, mask[MASK_BLANK]);
-    uint64_t prefix = symbol_starts | (mask[CLASS_SPACE] & ~mask[MASK_NEWLINE]);
+    Mask prefix = symbol_starts | (mask[CLASS_SPACE] & ~mask[MASK_NEWLINE]);
     prefix |= spread(c, follows(c, symbol_starts), mask[MASK_CONTINUATION]);
-    uint64_t starts = symbol_starts | (letter & ~follows(c, letter | prefix));
+    Mask starts = symbol_starts | (letter & ~follows(c, letter | prefix));
     starts |= number_starts(scan, index, c);
     return starts |
            space_starts(scan, index, c, mask[CLASS_SPACE] & ~tail, before_solid(scan, index));
@@ -123,10 +123,10 @@ ALWAYS_INLINE uint64_t prefixed_starts(const Scan *scan, size_t index, Carries *
 /* A word is a run of one class, with the blank before it.
  *   text    a b 1 _ _ c , _ d
  *   starts  1 . 1 1 1 . 1 1 . */
-ALWAYS_INLINE uint64_t gpt2_starts(const Scan *scan, size_t index, Carries *c) {
-    const uint64_t *mask = scan->blocks[index].mask;
-    uint64_t letter = letters_of(mask), number = mask[CLASS_NUMBER], space = mask[CLASS_SPACE];
-    uint64_t starts = heads(c, letter);
+INLINE_RULE Mask gpt2_starts(const Scan *scan, size_t index, Carries *c) {
+    const Mask *mask = masks_of(scan, index);
+    Mask letter = letters_of(mask), number = mask[CLASS_NUMBER], space = mask[CLASS_SPACE];
+    Mask starts = heads(c, letter);
     starts |= heads(c, number);
     starts |= heads(c, mask[MASK_SOLID] & ~letter & ~number);
     starts &= ~follows(c, mask[MASK_BLANK]);
@@ -135,11 +135,11 @@ ALWAYS_INLINE uint64_t gpt2_starts(const Scan *scan, size_t index, Carries *c) {
     return starts;
 }
 
-ALWAYS_INLINE uint64_t cl100k_starts(const Scan *scan, size_t index, Carries *c) {
-    const uint64_t *mask = scan->blocks[index].mask;
-    uint64_t letter = letters_of(mask) | (scan->rules.marks_are_letters ? mask[CLASS_MARK] : 0);
-    uint64_t symbol = mask[MASK_SOLID] & ~letter & ~mask[CLASS_NUMBER];
-    uint64_t starts = prefixed_starts(scan, index, c, letter, symbol, mask[MASK_NEWLINE]);
+INLINE_RULE Mask cl100k_starts(const Scan *scan, size_t index, Carries *c) {
+    const Mask *mask = masks_of(scan, index);
+    Mask letter = letters_of(mask) | (scan->rules.marks_are_letters ? mask[CLASS_MARK] : NO_BITS);
+    Mask symbol = mask[MASK_SOLID] & ~letter & ~mask[CLASS_NUMBER];
+    Mask starts = prefixed_starts(scan, index, c, letter, symbol, mask[MASK_NEWLINE]);
     end_contractions(scan, index, starts);
     return starts;
 }
@@ -149,20 +149,20 @@ ALWAYS_INLINE uint64_t cl100k_starts(const Scan *scan, size_t index, Carries *c)
  * and a contraction after letters is GLUED to them and belongs to no class. Nor does Kimi's
  * Han, which has MASK_TRAIT, until a word of numbers or symbols takes it. */
 
-static inline uint64_t o200k_letters(const uint64_t *mask) {
+RARE_RULE Mask o200k_letters(const Mask *mask) {
     return (letters_of(mask) | mask[CLASS_MARK]) & ~(mask[MASK_GLUED] | mask[MASK_TRAIT]);
 }
 
-static inline uint64_t o200k_symbols(const uint64_t *mask) {
+RARE_RULE Mask o200k_symbols(const Mask *mask) {
     return mask[MASK_SOLID] &
            ~(o200k_letters(mask) | mask[CLASS_NUMBER] | mask[MASK_GLUED] | mask[MASK_TRAIT]);
 }
 
-static inline bool is_o200k_symbol(const Scan *scan, size_t at) {
-    return o200k_symbols(scan->blocks[at / BLOCK_BYTES].mask) >> at % BLOCK_BYTES & 1;
+RARE_RULE bool is_o200k_symbol(const Scan *scan, size_t at) {
+    return is_in_mask(o200k_symbols(masks_of(scan, at / BLOCK_BYTES)), at);
 }
 
-static inline bool is_in_tail(const Scan *scan, size_t at) {
+RARE_RULE bool is_in_tail(const Scan *scan, size_t at) {
     for (; goes_on_at(scan, at); at--) {
         bool is_newline = has_bit(scan, MASK_NEWLINE, at);
         if (!is_newline && !has_bit(scan, MASK_SLASH, at)) break;
@@ -172,25 +172,25 @@ static inline bool is_in_tail(const Scan *scan, size_t at) {
 }
 
 /* Whether a word of symbols has begun before `at`, and so takes a symbol there. */
-static inline bool continues_symbols(const Scan *scan, size_t at) {
+RARE_RULE bool continues_symbols(const Scan *scan, size_t at) {
     return goes_on_at(scan, at) && (scan->text[at - 1] == ' ' ||
                                     (is_o200k_symbol(scan, at - 1) && !is_in_tail(scan, at - 1)));
 }
 
-static inline void take_marks(const Scan *scan, size_t at) {
+RARE_RULE void take_marks(const Scan *scan, size_t at) {
     for (; goes_on_at(scan, at) && has_bit(scan, CLASS_MARK, at); at++)
         clear_bit(scan, CLASS_MARK, at);
 }
 
 /* A symbol that starts a word is only the prefix of the marks after it. Any other takes them. */
-static inline void settle_marks(const Scan *scan, size_t at) {
+RARE_RULE void settle_marks(const Scan *scan, size_t at) {
     ASSERT(at > 0 && has_bit(scan, MASK_SOLID, at - 1));
     size_t symbol = character_start(scan, at - 1);
     if (!is_in_tail(scan, symbol) && continues_symbols(scan, symbol)) take_marks(scan, at);
 }
 
 /* For the few of Kimi's Han that are numbers, symbols or marks, such as U+3007. */
-static inline void settle_han(const Scan *scan, size_t at) {
+RARE_RULE void settle_han(const Scan *scan, size_t at) {
     if (has_bit(scan, CLASS_NUMBER, at)) {
         count_numbers_by_character(scan, at);
     } else if (continues_symbols(scan, at)) {
@@ -203,9 +203,8 @@ static inline void settle_han(const Scan *scan, size_t at) {
     }
 }
 
-static inline void settle_contraction(const Scan *scan, size_t at) {
-    uint64_t letters = o200k_letters(scan->blocks[(at - 1) / BLOCK_BYTES].mask);
-    if (!(letters >> (at - 1) % BLOCK_BYTES & 1)) return;
+RARE_RULE void settle_contraction(const Scan *scan, size_t at) {
+    if (!is_in_mask(o200k_letters(masks_of(scan, (at - 1) / BLOCK_BYTES)), at - 1)) return;
     for (size_t size = contraction_size(scan, at); size > 0; size--)
         set_bit(scan, MASK_GLUED, at + size - 1);
 }
@@ -214,27 +213,28 @@ static inline void settle_contraction(const Scan *scan, size_t at) {
  * after a caseless one (x), because the pattern backtracks to that.
  *   text    A B c x D e _ x A b _ x A B
  *   starts  1 . . . 1 . 1 . . . 1 . 1 . */
-ALWAYS_INLINE uint64_t o200k_starts(const Scan *scan, size_t index, Carries *c) {
-    const uint64_t *mask = scan->blocks[index].mask;
-    uint64_t any_letter = letters_of(mask) | mask[CLASS_MARK];
-    uint64_t unsettled = mask[MASK_APOSTROPHE] & follows(c, any_letter);
+INLINE_RULE Mask o200k_starts(const Scan *scan, size_t index, Carries *c) {
+    const Mask *mask = masks_of(scan, index);
+    Mask any_letter = letters_of(mask) | mask[CLASS_MARK];
+    Mask unsettled = mask[MASK_APOSTROPHE] & follows(c, any_letter);
     unsettled |= mask[CLASS_MARK] & ~mask[MASK_TRAIT] & follows(c, o200k_symbols(mask));
     unsettled |= mask[MASK_TRAIT] & ~(letters_of(mask) | mask[MASK_CONTINUATION]);
-    FOR_EACH_BIT(at, unsettled, index) {
+    FOR_EACH_PLACE(at, unsettled, index) {
         if (scan->text[at] == '\'') settle_contraction(scan, at);
         else if (has_bit(scan, MASK_TRAIT, at)) settle_han(scan, at);
         else if (has_bit(scan, CLASS_MARK, at)) settle_marks(scan, at);
     }
 
-    uint64_t letter = o200k_letters(mask), upper = letter & mask[CLASS_UPPER];
-    uint64_t lower = letter & mask[CLASS_LOWER], caseless = letter & ~upper & ~lower;
-    uint64_t after_capitals = follows_across_cuts(c, spread(c, follows(c, caseless), upper));
-    FOR_EACH_BIT(at, after_capitals & (~letter | mask[MASK_CUT]), index) {
+    Mask letter = o200k_letters(mask), upper = letter & mask[CLASS_UPPER];
+    Mask lower = letter & mask[CLASS_LOWER], caseless = letter & ~upper & ~lower;
+    Mask after_capitals = follows_across_cuts(c, spread(c, follows(c, caseless), upper));
+    Mask after_last_capitals = after_capitals & (~letter | mask[MASK_CUT]);
+    FOR_EACH_PLACE(at, after_last_capitals, index) {
         /* These capitals follow a caseless letter, so this stops there. */
         while (has_bit(scan, CLASS_UPPER, at - 1)) at--;
         set_bit(scan, MASK_STARTS, at);
     }
-    uint64_t starts = upper & follows(c, spread(c, lower, lower | caseless));
+    Mask starts = upper & follows(c, spread(c, lower, lower | caseless));
     starts |= heads(c, mask[MASK_TRAIT]);
     return starts | prefixed_starts(scan, index, c, letter, o200k_symbols(mask),
                                     mask[MASK_NEWLINE] | mask[MASK_SLASH]);
@@ -244,28 +244,28 @@ ALWAYS_INLINE uint64_t o200k_starts(const Scan *scan, size_t index, Carries *c) 
  * Its first two patterns cut out numbers, and Han with kana; no later rule looks across those
  * edges. An ASCII symbol that starts a word takes the ASCII letters after it, as in ".json".     */
 
-ALWAYS_INLINE uint64_t deepseek_starts(const Scan *scan, size_t index, Carries *c) {
-    const uint64_t *mask = scan->blocks[index].mask, *next = next_masks(scan, index);
-    uint64_t han = mask[MASK_TRAIT], ascii = ~mask[MASK_NON_ASCII], symbol = mask[CLASS_SYMBOL];
-    uint64_t letter = letters_of(mask) | mask[CLASS_MARK];
-    uint64_t other = mask[MASK_SOLID] & ~(letter | symbol | mask[CLASS_NUMBER]);
-    uint64_t no_edge = ~(han ^ follows(c, han));
-    uint64_t no_edge_next = ~(han ^ precedes(han, next[MASK_TRAIT]));
+INLINE_RULE Mask deepseek_starts(const Scan *scan, size_t index, Carries *c) {
+    const Mask *mask = masks_of(scan, index), *next = next_masks(scan, index);
+    Mask han = mask[MASK_TRAIT], ascii = ~mask[MASK_NON_ASCII], symbol = mask[CLASS_SYMBOL];
+    Mask letter = letters_of(mask) | mask[CLASS_MARK];
+    Mask other = mask[MASK_SOLID] & ~(letter | symbol | mask[CLASS_NUMBER]);
+    Mask no_edge = ~(han ^ follows(c, han));
+    Mask no_edge_next = ~(han ^ precedes(han, next[MASK_TRAIT]));
     no_edge_next &= ~precedes(mask[MASK_CUT], next[MASK_CUT]);
 
-    uint64_t starts = symbol & ~(follows(c, symbol | mask[MASK_BLANK]) & no_edge);
-    uint64_t free_letter = letter & ~spread(c, follows(c, starts & ascii), letter & ascii);
-    uint64_t prefix = other | (mask[CLASS_SPACE] & ~mask[MASK_NEWLINE]);
+    Mask starts = symbol & ~(follows(c, symbol | mask[MASK_BLANK]) & no_edge);
+    Mask free_letter = letter & ~spread(c, follows(c, starts & ascii), letter & ascii);
+    Mask prefix = other | (mask[CLASS_SPACE] & ~mask[MASK_NEWLINE]);
     starts |= free_letter & ~(follows(c, free_letter | prefix) & no_edge);
 
-    uint64_t before_letter = precedes(letter, letters_of(next) | next[CLASS_MARK]);
+    Mask before_letter = precedes(letter, letters_of(next) | next[CLASS_MARK]);
     starts |= other & ~(follows(c, other) & no_edge);
     starts |= start_at_characters(scan, index, other & before_letter & no_edge_next);
     starts |= number_starts(scan, index, c);
 
-    uint64_t tail = spread(c, follows(c, symbol) & no_edge, mask[MASK_NEWLINE]);
-    uint64_t before_word = before_solid(scan, index) & no_edge_next &
-                           ~precedes(mask[CLASS_NUMBER], next[CLASS_NUMBER]);
+    Mask tail = spread(c, follows(c, symbol) & no_edge, mask[MASK_NEWLINE]);
+    Mask before_word = before_solid(scan, index) & no_edge_next &
+                       ~precedes(mask[CLASS_NUMBER], next[CLASS_NUMBER]);
     return starts | space_starts(scan, index, c, mask[CLASS_SPACE] & ~tail, before_word);
 }
 
@@ -274,7 +274,7 @@ ALWAYS_INLINE uint64_t deepseek_starts(const Scan *scan, size_t index, Carries *
  * is a word too. */
 
 /* Of member{n}: a group that is not full belongs to the text after it. */
-static inline void cut_out_if_full(const Scan *scan, size_t start) {
+RARE_RULE void cut_out_if_full(const Scan *scan, size_t start) {
     size_t end = start + scan->rules.digits;
     for (size_t at = start + 1; at < end; at++)
         if (!goes_on_at(scan, at) || !has_bit(scan, CLASS_NUMBER, at)) return;
@@ -284,14 +284,14 @@ static inline void cut_out_if_full(const Scan *scan, size_t start) {
 
 /*   text    . _ a b , , _ _ c      (with \s?\p{L}+)
  *   starts  1 1 . . 1 . . 1 . */
-ALWAYS_INLINE uint64_t run_starts(const Scan *scan, size_t index, Carries *c) {
-    const uint64_t *mask = scan->blocks[index].mask;
-    uint64_t member = mask[CLASS_NUMBER], prefix = mask[CLASS_SPACE];
-    uint64_t given = mask[MASK_CUT] | (index == 0), matches = number_starts(scan, index, c);
+INLINE_RULE Mask run_starts(const Scan *scan, size_t index, Carries *c) {
+    const Mask *mask = masks_of(scan, index);
+    Mask member = mask[CLASS_NUMBER], prefix = mask[CLASS_SPACE];
+    Mask given = mask[MASK_CUT] | (Mask){index == 0}, matches = number_starts(scan, index, c);
     matches &= ~follows(c, prefix);
-    uint64_t after_runs = follows(c, member) & ~member;
+    Mask after_runs = follows(c, member) & ~member;
     if (scan->rules.runs->is_exact) {
-        FOR_EACH_BIT(at, matches, index) cut_out_if_full(scan, at);
+        FOR_EACH_PLACE(at, matches, index) cut_out_if_full(scan, at);
         return given;
     }
     matches |= start_at_characters(scan, index, prefix & before(scan, index, CLASS_NUMBER));
@@ -304,18 +304,18 @@ ALWAYS_INLINE uint64_t run_starts(const Scan *scan, size_t index, Carries *c) {
  *   text    a b , _ c _
  *   starts  1 . 1 . 1 .
  *   ends    . . 1 1 . 1 */
-ALWAYS_INLINE uint64_t spaced_starts(const Scan *scan, size_t index, Carries *c, uint64_t alone) {
-    uint64_t *mask = scan->blocks[index].mask;
-    uint64_t run = mask[MASK_SOLID] & ~alone, after_run = follows_across_cuts(c, run);
-    uint64_t goes_on = run & after_run & ~mask[MASK_CUT];
+INLINE_RULE Mask spaced_starts(const Scan *scan, size_t index, Carries *c, Mask alone) {
+    Mask *mask = masks_of(scan, index);
+    Mask run = mask[MASK_SOLID] & ~alone, after_run = follows_across_cuts(c, run);
+    Mask goes_on = run & after_run & ~mask[MASK_CUT];
     mask[MASK_ENDS] =
         (after_run & ~goes_on) | (follows_across_cuts(c, alone) & ~mask[MASK_CONTINUATION]);
     return (run & ~goes_on) | (alone & ~mask[MASK_CONTINUATION]);
 }
 
-ALWAYS_INLINE uint64_t starts_of(Family family, const Scan *scan, size_t index, Carries *c) {
-    const uint64_t *mask = scan->blocks[index].mask;
-    uint64_t punctuation = mask[MASK_TRAIT] | (mask[CLASS_SYMBOL] & ~mask[MASK_NON_ASCII]);
+INLINE_RULE Mask starts_of(Family family, const Scan *scan, size_t index, Carries *c) {
+    const Mask *mask = masks_of(scan, index);
+    Mask punctuation = mask[MASK_TRAIT] | (mask[CLASS_SYMBOL] & ~mask[MASK_NON_ASCII]);
     carries_start_block(c);
     c->cuts = mask[MASK_CUT];
     switch (family) {
@@ -325,6 +325,6 @@ ALWAYS_INLINE uint64_t starts_of(Family family, const Scan *scan, size_t index, 
     case FAMILY_DEEPSEEK: return deepseek_starts(scan, index, c);
     case FAMILY_RUNS: return run_starts(scan, index, c);
     case FAMILY_BERT: return spaced_starts(scan, index, c, punctuation);
-    default: return spaced_starts(scan, index, c, 0);
+    default: return spaced_starts(scan, index, c, NO_BITS);
     }
 }

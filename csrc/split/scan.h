@@ -1,9 +1,10 @@
 /* Splitting without a regex engine, for the published patterns and their variants, for runs of one
  * class of characters, and for BERT.
  *
- * Text is read 64 bytes at a time into masks, one bit a byte: is it a letter, a number, a space?
- * A pattern's boundaries are then a few shifts and additions on those masks. Only the reading
- * (scan_avx2.c and its kin) is vector code; the rules (rules.h) are the same on every CPU. */
+ * Text is read into masks, one bit a byte: is it a letter, a number, a space? A pattern's
+ * boundaries are then a few shifts and additions on those masks, for a block of 64 to 512 bytes at
+ * a time. scan_avx2.c and its kin supply a few vector instructions each; the rules (rules.h) are
+ * the same on every CPU. */
 #pragma once
 
 #include "base/cpu.h"
@@ -78,13 +79,15 @@ enum {
     MASK_COUNT
 };
 
-enum { BLOCK_BYTES = 64 };
+/* A block is one lane, or as many as one of the CPU's vectors holds. */
+enum { LANE_BYTES = 64, LARGEST_BLOCK_BYTES = 8 * LANE_BYTES };
 
-typedef struct {
-    uint64_t mask[MASK_COUNT];
-} Block;
+/* How many numbers a mask of the whole text takes. It has a bit for the text's end too. */
+static inline size_t scan_lane_count(size_t size) {
+    return (size / LARGEST_BLOCK_BYTES + 1) * (LARGEST_BLOCK_BYTES / LANE_BYTES);
+}
 
-/* The first bytes of a block's valid characters beyond ASCII, by the characters' size. */
+/* The first bytes of a lane's valid characters beyond ASCII, by the characters' size. */
 typedef struct {
     uint64_t two, three, four;
 } Leads;
@@ -106,8 +109,9 @@ typedef struct {
     ScanRules rules;
     const uint8_t *text;
     size_t size;
-    bool has_cuts; /* the blocks come with their MASK_CUT */
-    Block *blocks; /* size / 64 + 1 of them */
+    bool has_cuts;
+    uint64_t *cuts;  /* MASK_CUT for the whole text, if has_cuts; or else only room for it */
+    uint64_t *masks; /* room for MASK_COUNT such masks, aligned to a cache line */
     const ScanTables *tables;
 } Scan;
 
@@ -117,6 +121,7 @@ typedef struct {
 typedef bool Scanner(Context *context, const Scan *scan, uint32_t offset, Spans *spans);
 
 Scanner pb_scan_portable, pb_scan_neon, pb_scan_avx2, pb_scan_avx512;
+Scanner pb_scan_short_avx2, pb_scan_short_avx512; /* with blocks of one lane */
 
 /* Sets the rules that the first of `count` steps amount to, and how many steps that takes (0:
  * none). presets.c knows the published patterns by their text, and recognize.c all others by their

@@ -1,34 +1,27 @@
 #include "split/scan.h"
 
 #ifdef __x86_64__
-#include <immintrin.h>
+#include "split/bytes_avx2.h"
 
 #define SCANNER pb_scan_avx2
-#define TARGET TARGET_AVX2
 
-typedef struct {
-    __m256i low, high;
-} BlockBytes;
+typedef uint64_t Mask __attribute__((vector_size(32)));
+#define LANE_NUMBERS ((Mask){0, 1, 2, 3})
 
-TARGET ALWAYS_INLINE BlockBytes load_bytes(const uint8_t *text) {
-    return (BlockBytes){_mm256_loadu_si256((const void *)text),
-                        _mm256_loadu_si256((const void *)(text + 32))};
+TARGET ALWAYS_INLINE __m256i middle_of(Mask first, Mask second) {
+    return _mm256_permute2x128_si256((__m256i)first, (__m256i)second, 0x21);
 }
 
-/* Bytes compare only as signed, so the range is first moved down to start at -128. */
-TARGET ALWAYS_INLINE uint64_t half_in_range(__m256i half, uint8_t bits, uint8_t low, uint8_t high) {
-    half = _mm256_and_si256(half, _mm256_set1_epi8((char)bits));
-    __m256i moved = _mm256_add_epi8(half, _mm256_set1_epi8((char)(0x80 - low)));
-    __m256i inside = _mm256_cmpgt_epi8(_mm256_set1_epi8((char)(0x81 + high - low)), moved);
-    if (low == high) inside = _mm256_cmpeq_epi8(half, _mm256_set1_epi8((char)low));
-    if (low == 0x80 && high == 0xFF) inside = half;
-    return (uint32_t)_mm256_movemask_epi8(inside);
+TARGET ALWAYS_INLINE Mask lanes_before(Mask earlier, Mask mask) {
+    return (Mask)_mm256_alignr_epi8((__m256i)mask, middle_of(earlier, mask), sizeof(uint64_t));
 }
 
-TARGET ALWAYS_INLINE uint64_t bits_in_range(BlockBytes bytes, uint8_t bits, uint8_t low,
-                                            uint8_t high) {
-    return half_in_range(bytes.low, bits, low, high) | half_in_range(bytes.high, bits, low, high)
-                                                           << 32;
+TARGET ALWAYS_INLINE Mask lanes_after(Mask mask, Mask later) {
+    return (Mask)_mm256_alignr_epi8(middle_of(mask, later), (__m256i)mask, sizeof(uint64_t));
+}
+
+TARGET ALWAYS_INLINE uint64_t lanes_with_bits(Mask mask) {
+    return (uint64_t)_mm256_movemask_pd((__m256d)(mask == 0)) ^ 0xF;
 }
 
 #include "split/scan_loop.h"

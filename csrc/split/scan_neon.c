@@ -5,15 +5,16 @@
 
 #define SCANNER pb_scan_neon
 #define TARGET
+#include "split/one_lane.h"
 
 /* Interleaved: lane i of part p holds byte 4i + p. */
-typedef uint8x16x4_t BlockBytes;
+typedef uint8x16x4_t LaneBytes;
 
-ALWAYS_INLINE BlockBytes load_bytes(const uint8_t *text) { return vld4q_u8(text); }
+ALWAYS_INLINE LaneBytes load_bytes(const uint8_t *text) { return vld4q_u8(text); }
 
 /* NEON has no instruction that gathers a bit from each lane. Shifting the four parts into one
  * another leaves four bits in each lane, twice over, and narrowing joins neighbouring lanes. */
-ALWAYS_INLINE uint64_t bits_in_range(BlockBytes bytes, uint8_t bits, uint8_t low, uint8_t high) {
+ALWAYS_INLINE uint64_t bits_in_range(LaneBytes bytes, uint8_t bits, uint8_t low, uint8_t high) {
     uint8x16_t inside[4];
     for (int part = 0; part < 4; part++)
         inside[part] =

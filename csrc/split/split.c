@@ -1,17 +1,19 @@
 #include "split/split.h"
 
+#include "base/bits.h"
 #include "spec/spec.h"
-#include "split/masks.h"
 
-static Scanner *scanner_for(CpuLevel level) {
+enum { SHORTEST_LONG_TEXT = 3 * LANE_BYTES };
+
+static Scanners scanners_for(CpuLevel level) {
 #if defined(__x86_64__)
-    if (level == CPU_AVX512) return pb_scan_avx512;
-    if (level == CPU_AVX2) return pb_scan_avx2;
+    if (level == CPU_AVX512) return (Scanners){pb_scan_short_avx512, pb_scan_avx512};
+    if (level == CPU_AVX2) return (Scanners){pb_scan_short_avx2, pb_scan_avx2};
 #elif defined(__aarch64__)
-    if (level == CPU_NEON) return pb_scan_neon;
+    if (level == CPU_NEON) return (Scanners){pb_scan_neon, pb_scan_neon};
 #endif
     (void)level;
-    return pb_scan_portable;
+    return (Scanners){pb_scan_portable, pb_scan_portable};
 }
 
 static bool rewrites(const pybpe_step *step) {
@@ -52,7 +54,7 @@ static bool never_matches(const pybpe_spec *spec, const pybpe_step *step) {
 
 bool pb_splitter_compile(Context *context, const pybpe_spec *spec, CpuLevel level,
                          Splitter *splitter) {
-    splitter->scanner = scanner_for(level);
+    splitter->scanners = scanners_for(level);
     for (uint32_t byte = 0; byte < 256; byte++)
         for (uint32_t bit = 0, found = 0; bit < 8; bit++)
             if (byte >> bit & 1) splitter->tables.bit_places[byte][found++] = bit;
@@ -114,19 +116,18 @@ void pb_split_scratch_free(Context *context, SplitScratch *scratch) {
         spans_free(context, &scratch->spans[i]);
         draft_free(context, &scratch->drafts[i]);
     }
-    RELEASE(context, scratch->blocks);
+    RELEASE(context, scratch->masks);
     if (scratch->pattern) pb_pattern_scratch_free(context, scratch->pattern);
 }
 
-/* Sets MASK_CUT at the bounds of the words, and returns whether text lies between any two. */
+/* Sets the cuts at the bounds of the words, and returns whether text lies between any two. */
 static bool mark_cuts(const Scan *scan, const Words *words) {
-    for (size_t index = 0; index <= scan->size / BLOCK_BYTES; index++)
-        scan->blocks[index].mask[MASK_CUT] = 0;
+    memset(scan->cuts, 0, scan_lane_count(scan->size) * sizeof *scan->cuts);
     bool has_gaps = false;
     for (size_t i = 1; i < words->count; i++) {
-        set_bit(scan, MASK_CUT, words->starts[i] - words->starts[0]);
+        bits_add(scan->cuts, words->starts[i] - words->starts[0]);
         if (words->ends[i - 1] == words->starts[i]) continue;
-        set_bit(scan, MASK_CUT, words->ends[i - 1] - words->starts[0]);
+        bits_add(scan->cuts, words->ends[i - 1] - words->starts[0]);
         has_gaps = true;
     }
     return has_gaps;
@@ -150,21 +151,31 @@ static void drop_gaps(const Words *words, Spans *spans) {
 static bool scan_words(Context *context, const Splitter *splitter, size_t *index,
                        SplitScratch *scratch, const Words *words, Spans *spans) {
     uint32_t start = words->starts[0], end = words->ends[words->count - 1];
-    TRY(RESET(context, scratch->blocks, (end - start) / BLOCK_BYTES + 1));
-    Scan scan = {
-        splitter->steps[*index].rules, words->text.bytes + start, end - start, words->count > 1,
-        scratch->blocks.items,         &splitter->tables};
+    size_t lane_count = scan_lane_count(end - start);
+    TRY(RESET(context, scratch->masks,
+              (MASK_COUNT + 1) * lane_count + CACHE_LINE / sizeof(uint64_t)));
+    uint64_t *room = scratch->masks.items;
+    room += -(uintptr_t)room % CACHE_LINE / sizeof *room;
+    Scan scan = {.rules = splitter->steps[*index].rules,
+                 .text = words->text.bytes + start,
+                 .size = end - start,
+                 .has_cuts = words->count > 1,
+                 .cuts = room,
+                 .masks = room + lane_count,
+                 .tables = &splitter->tables};
+    Scanner *scanner = scan.size < SHORTEST_LONG_TEXT ? splitter->scanners.for_short_text
+                                                      : splitter->scanners.for_long_text;
     bool has_gaps = scan.has_cuts && mark_cuts(&scan, words);
     while (!drops_space(scan.rules.family) && *index + 1 < splitter->count &&
            splitter->steps[*index + 1].rules.family != FAMILY_NONE) {
-        TRY(splitter->scanner(context, &scan, start, NULL));
+        TRY(scanner(context, &scan, start, NULL));
         ++*index;
         scan.rules = splitter->steps[*index].rules;
         scan.has_cuts = true;
     }
-    TRY(splitter->scanner(context, &scan, start, spans));
+    TRY(scanner(context, &scan, start, spans));
     /* A huge word's masks are over twice its size, and the model will need memory next. */
-    RELEASE_IF_HUGE(context, scratch->blocks);
+    RELEASE_IF_HUGE(context, scratch->masks);
     if (!drops_space(scan.rules.family)) {
         if (!has_gaps) return spans_end_contiguous(context, spans, end);
         TRY(APPEND(context, spans->ends, spans->starts.items + 1, spans->starts.count - 1));

@@ -16,10 +16,14 @@ typedef struct {
 } ByteAlphabet;
 
 typedef struct {
+    Scanner *for_short_text, *for_long_text;
+} Scanners;
+
+typedef struct {
     SplitStep *steps;
     size_t count;
     size_t seam_step; /* the step whose cuts make seams; `count` if there is none */
-    Scanner *scanner;
+    Scanners scanners;
     ScanTables tables;
     ByteAlphabet alphabet;
     bool rewrites;            /* some step changes the text */
@@ -30,7 +34,7 @@ typedef struct {
 typedef struct {
     Spans spans[2];
     Draft drafts[2];
-    ARRAY(Block) blocks;
+    U64Array masks;
     PatternScratch *pattern;
 } SplitScratch;
 

@@ -1,0 +1,9 @@
+#include "split/scan.h"
+
+#ifdef __x86_64__
+#include "split/bytes_avx512.h"
+#include "split/one_lane.h"
+
+#define SCANNER pb_scan_short_avx512
+#include "split/scan_loop.h"
+#endif
