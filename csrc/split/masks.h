@@ -133,10 +133,13 @@ INLINE_RULE Mask spread_in_lanes(Mask seeds, Mask runs) {
 INLINE_RULE Mask spread(Carries *carries, Mask seeds, Mask runs) {
     Mask *carry = next_carry(carries);
     runs &= seeds | ~carries->cuts;
-    uint64_t entered = lanes_with_bits(carried_in(*carry, spread_in_lanes(seeds, runs), 1));
-    uint64_t full = ~lanes_with_bits(~runs);
-    if (LANES > 1) entered |= (full + (entered & full)) ^ full;
-    *carry = spread_in_lanes(seeds | ((NO_BITS + entered) >> LANE_NUMBERS & 1), runs);
+    Mask entered = carried_in(*carry, spread_in_lanes(seeds, runs), 1);
+    uint64_t full = lanes_with_bits(~runs) ^ ((1 << LANES) - 1);
+    if (LANES > 1 && UNLIKELY(full)) {
+        uint64_t passed = (full + (lanes_with_bits(entered) & full)) ^ full;
+        entered |= (NO_BITS + passed) >> LANE_NUMBERS & 1;
+    }
+    *carry = spread_in_lanes(seeds | entered, runs);
     return *carry;
 }
 

@@ -6,6 +6,7 @@
  *   LaneBytes, load_bytes    64 bytes of text
  *   bits_in_range        a bit for each of those bytes whose `bits` lie in low .. high
  *   load_part            only with LOADS_PARTS: fewer than 64 bytes, and then zeros
+ *   list_bits            only with LISTS_BITS: a quicker form of the one below
  *   look_up_common       only with LOOKS_UP_COMMON: does most of look_up_singly's work */
 #include "split/rules.h"
 
@@ -217,26 +218,33 @@ TARGET ALWAYS_INLINE void scan_blocks(Family family, const Scan *scan, Spans *sp
     }
 }
 
-typedef uint32_t EightPlaces __attribute__((vector_size(8 * sizeof(uint32_t))));
-
+#ifndef LISTS_BITS
 /* For each eight bits, writes eight positions from a table and steps on by the true number. */
+TARGET ALWAYS_INLINE void list_bits(const ScanTables *tables, uint64_t bits, uint32_t first,
+                                    uint32_t *out) {
+    typedef uint32_t EightPlaces __attribute__((vector_size(8 * sizeof(uint32_t))));
+    EightPlaces offset = (EightPlaces){0} + first, places;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; i++, bits >>= 8, offset += 8) {
+        memcpy(&places, tables->bit_places[bits & 0xFF], sizeof places);
+        places += offset;
+        memcpy(out, &places, sizeof places);
+        out += __builtin_popcountll(bits & 0xFF);
+    }
+}
+#endif
+
 TARGET ALWAYS_INLINE void list_positions(const Scan *scan, size_t which, uint32_t first,
                                          U32Array *list) {
     uint32_t *out = list->items + list->count;
-    EightPlaces offset = (EightPlaces){0} + first, places;
     for (size_t at = 0; at <= scan->size; at += LANE_BYTES) {
         uint64_t bits = *lane_at(scan, which, at);
         if (which == MASK_STARTS) bits &= ~*lane_at(scan, MASK_GLUED, at);
-#pragma GCC unroll 8
-        for (size_t i = 0; i < 8; i++, bits >>= 8, offset += 8) {
-            memcpy(&places, scan->tables->bit_places[bits & 0xFF], sizeof places);
-            places += offset;
-            memcpy(out, &places, sizeof places);
-            out += __builtin_popcountll(bits & 0xFF);
-        }
+        ASSERT(out + LANE_BYTES <= list->items + list->capacity);
+        list_bits(scan->tables, bits, first + (uint32_t)at, out);
+        out += __builtin_popcountll(bits);
     }
     list->count = (size_t)(out - list->items);
-    ASSERT(list->count + 8 <= list->capacity);
 }
 
 TARGET bool SCANNER(Context *context, const Scan *given, uint32_t offset, Spans *spans) {
