@@ -80,6 +80,17 @@ def test_a_variant_equals_its_pattern(name, level):
     assert_split_alike(VARIANTS[name], [*texts, "".join(texts), "".join(texts[:40]).encode()[1::2]])
 
 
+@pytest.mark.parametrize("name", [*PRESETS, *VARIANTS])
+def test_the_edges_of_blocks_do_not_matter(name, level):
+    """A block is up to 512 bytes, and a run may fill some of its lanes of 64, or all."""
+    rng = random.Random(name + level)
+    texts = ["w " * 240 + "w" * rng.randrange(32) + text for text in hard_texts(60, seed=rng.random())]
+    for _ in range(60):
+        parts = rng.choices(rng.sample(PARTS, 3) + ["1", " ", "\n"], k=8)
+        texts.append("".join(part * rng.choice([1, 2, 63, 64, 130, 515]) for part in parts))
+    assert_split_alike(VARIANTS.get(name) or split_preset(name), texts)
+
+
 def test_no_rule_looks_across_the_cuts_of_earlier_steps(level):
     rng = random.Random(level)
     lasts = [*map(split_preset, PRESETS), *VARIANTS.values(), [Step(Split.WHITESPACE)]]

@@ -18,24 +18,12 @@ typedef struct {
 } EncodeJob;
 
 static Workload workload_of(const Request *request) {
-    size_t max_length = request->options.max_length;
-    bool stops_early = max_length && max_length < SIZE_MAX / MOST_UNITS_PER_TOKEN &&
-                       !(request->options.flags & PYBPE_KEEP_OVERFLOW);
     return (Workload){.texts = request->texts,
                       .pairs = request->pairs,
                       .count = request->count,
-                      .most_read = stops_early ? max_length * MOST_UNITS_PER_TOKEN : SIZE_MAX,
+                      .most_read = most_read(&request->options),
                       .can_cut = request->is_plain && request->can_start_anywhere,
                       .reach = BETWEEN_TOKENS};
-}
-
-static bool encode_task(Context *context, Worker *worker, const Request *request,
-                        const Cursor task[2], Rows *rows) {
-    for (size_t index = task[0].index; index < task_texts_end(task); index++) {
-        TextPart part = task_part(request->texts, task, index);
-        TRY(pb_encode_row(context, worker, request, index, part.start, part.end, rows));
-    }
-    return true;
 }
 
 /* A task's tokens are copied once more, which does not pay if it is nearly all the work. */
@@ -59,7 +47,7 @@ static bool encode_and_gather(Context *context, EncodeJob *job, size_t thread, s
     TRY(pb_rows_start(context, &buffer->rows, job->request->columns));
     TRY(RESERVE(context, buffer->rows.ids,
                 IDS_PER_UNIT * MIN(bounds[1].cost - bounds[0].cost, LARGEST_TASK)));
-    TRY(encode_task(context, worker, job->request, bounds, &buffer->rows));
+    TRY(pb_encode_task(context, worker, job->request, bounds, &buffer->rows));
     return pb_gather(context, &job->gathering, &worker->buffers, buffer, task);
 }
 
@@ -116,7 +104,7 @@ bool pb_encode_request(pybpe_encoder *encoder, const Request *request, Rows *row
     TRY(pb_rows_start(context, rows, request->columns));
     if (is_one_short_text(request))
         return RESERVE(context, rows->ids, 0) &&
-               pb_encode_row(context, encoder->worker, request, 0, 0, request->texts->length, rows);
+               pb_encode_alone(context, encoder->worker, request, rows);
     Workload work = workload_of(request);
     for (size_t index = 0; index < request->count; index++) work.total += text_cost(&work, index);
     if (!(request->columns & PYBPE_COUNT_ONLY))
@@ -133,5 +121,5 @@ bool pb_encode_request(pybpe_encoder *encoder, const Request *request, Rows *row
             return encode_on_threads(encoder, request, work.threads, rows);
     }
     const Cursor everything[] = {{.index = 0}, {.index = request->count}};
-    return encode_task(context, encoder->worker, request, everything, rows);
+    return pb_encode_task(context, encoder->worker, request, everything, rows);
 }

@@ -19,7 +19,7 @@ struct Front {
 
 /* The text of a window between added tokens. Each stage changes it in place. */
 typedef struct {
-    Words words;
+    TextView text;
     unsigned cuts;
     bool starts_text;
 } Segment;
@@ -47,21 +47,20 @@ void pb_front_free(Context *context, Front *front) {
 
 static bool pass_on(Context *context, Front *front, const Segment *whole, size_t start, size_t end,
                     Stage *next) {
-    TextView text = whole->words.text;
+    TextView text = whole->text;
     unsigned kept = (start == 0 ? PYBPE_CUT_BEFORE : 0) | (end == text.size ? PYBPE_CUT_AFTER : 0);
     if (start >= end) return true;
     /* An added token may have taken only part of what the first character was normalized to. */
     bool is_first = start == 0 || (text.origins && text.origins[start].start == 0);
     return next(context, front,
-                &(Segment){{.text = view_slice(text, start, end)},
-                           whole->cuts & kept,
+                &(Segment){view_slice(text, start, end), whole->cuts & kept,
                            whole->starts_text && is_first});
 }
 
 /* Sends the added tokens to the sink, and the text between them to `next`. */
 ALWAYS_INLINE bool take_out(Context *context, Front *front, const AddedTokens *added,
                             Segment *segment, Stage *next) {
-    const TextView *text = &segment->words.text;
+    const TextView *text = &segment->text;
     if (!added_may_match(added, front->options) || !pb_added_may_be_in(added, text))
         return next(context, front, segment);
     const Sink *sink = front->sink;
@@ -85,19 +84,27 @@ static bool split(Context *context, Front *front, Segment *segment) {
     TextStart position = segment->starts_text               ? AFTER_NOTHING
                          : segment->cuts & PYBPE_CUT_BEFORE ? AFTER_SEAM
                                                             : AFTER_WORD;
-    Words *words = &segment->words;
-    TRY(pb_split(context, &front->tokenizer->splitter, &front->split, position, words));
+    TRY(check_split_size(context, segment->text.size));
+    const uint32_t bounds[] = {0, (uint32_t)segment->text.size};
+    Words whole = {segment->text, bounds, bounds + 1, segment->text.size > 0, true, false};
+    Words *words = &whole;
+    if (!front->sink->splits_for_itself)
+        TRY(pb_split(context, &front->tokenizer->splitter, &front->split, position, words));
     if (UNLIKELY(front->options->trusted))
         TRY(pb_markers_break(context, &front->tokenizer->markers, front->options, front->base,
                              words, &front->broken_words));
     return words->count == 0 || front->sink->words(context, front->sink->user, words);
 }
 
+bool pb_front_split(Context *context, Front *front, Words *words) {
+    ASSERT(!front->tokenizer->splitter.rewrites);
+    return pb_split(context, &front->tokenizer->splitter, &front->split, AFTER_WORD, words);
+}
+
 static bool normalize(Context *context, Front *front, Segment *segment) {
     const Normalizer *normalizer = &front->tokenizer->normalizer;
     if (normalizer->count > 0)
-        TRY(pb_normalize(context, normalizer, &front->normalize, &segment->words.text,
-                         segment->cuts));
+        TRY(pb_normalize(context, normalizer, &front->normalize, &segment->text, segment->cuts));
     return take_out(context, front, &front->tokenizer->normalized_added, segment, split);
 }
 
@@ -119,7 +126,7 @@ bool pb_front_window(Context *context, Front *front, const pybpe_text *window, s
                         (options->trusted_count && guards_late) ||
                         (whole.starts_text && tokenizer->splitter.needs_first_origins);
     bool succeeded = pb_transcode(context, &tokenizer->transcoder, window, with_origins,
-                                  &front->utf8, &whole.words.text) &&
+                                  &front->utf8, &whole.text) &&
                      take_out(context, front, &tokenizer->raw_added, &whole, normalize);
     if (is_huge_text(window->length)) release_scratch(context, front);
     return succeeded && keep_going(context, window->length);

@@ -11,6 +11,9 @@ typedef struct {
     void *user;
     bool (*words)(Context *context, void *user, const Words *words);
     bool (*added)(Context *context, void *user, uint32_t id, TextView text); /* may be NULL */
+    /* `words` gets the text between added tokens as one word, and calls pb_front_split itself. Not
+     * with trusted spans, or splitters that rewrite the text. */
+    bool splits_for_itself;
 
     /* These three are for pb_front_run. */
     SeamReach reach;
@@ -28,6 +31,9 @@ void pb_front_free(Context *context, Front *front);
  * its text. Of `options` it heeds those on special tokens and offsets. */
 bool pb_front_window(Context *context, Front *front, const pybpe_text *window, size_t base,
                      const pybpe_encode_options *options, const Sink *sink);
+
+/* Splits each of `words`, which may be of different texts. */
+bool pb_front_split(Context *context, Front *front, Words *words);
 
 /* Feeds the sink a part of any length, a window at a time. */
 bool pb_front_run(Context *context, Front *front, TextPart part,

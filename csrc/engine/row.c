@@ -90,6 +90,8 @@ bool pb_request_start(Context *context, const pybpe_tokenizer *tokenizer, const 
     request->is_plain = !request->pairs && !has_type_ids && !options->max_length;
     request->can_start_anywhere = parts_are_independent(tokenizer) &&
                                   !(options->flags & PYBPE_WANT_WORD_IDS) && !is_random(options);
+    request->can_wait = request->can_start_anywhere && !(options->flags & DETAILS) &&
+                        !options->score && !options->trusted;
     request->first_score = options->score ? *options->score : 0;
     return true;
 }
@@ -115,7 +117,8 @@ static bool encode_side(Context *context, Worker *worker, const Request *request
                           from_end ? SIZE_MAX : enough,
                           2 * index + is_second,
                           score_before(request, index),
-                          NULL};
+                          NULL,
+                          false};
     for (size_t tail = can_skip ? enough * MOST_UNITS_PER_TOKEN : SIZE_MAX;; tail *= 2) {
         wanted.part.start = tail < text->length ? pb_find_seam(worker->tokenizer, text,
                                                                text->length - tail, BETWEEN_TOKENS)
@@ -144,8 +147,8 @@ static bool encode_shaped(Context *context, Worker *worker, const Request *reque
     return pb_template_write_rows(context, &request->template, options, first, second, index, rows);
 }
 
-bool pb_encode_row(Context *context, Worker *worker, const Request *request, size_t index,
-                   size_t start, size_t end, Rows *rows) {
+static bool encode_row(Context *context, Worker *worker, const Request *request, size_t index,
+                       size_t start, size_t end, bool may_wait, Rows *rows) {
     ASSERT(request->is_plain || (start == 0 && end == request->texts[index].length));
     if (!request->is_plain) return encode_shaped(context, worker, request, index, rows);
     const pybpe_text *text = &request->texts[index];
@@ -156,7 +159,8 @@ bool pb_encode_row(Context *context, Worker *worker, const Request *request, siz
                                       SIZE_MAX,
                                       2 * index,
                                       score_before(request, index),
-                                      index + 1 < request->count ? text + 1 : NULL},
+                                      index + 1 < request->count ? text + 1 : NULL,
+                                      may_wait},
                        rows));
     if (end < text->length) {
         rows_forget_if_counting(rows);
@@ -168,6 +172,68 @@ bool pb_encode_row(Context *context, Worker *worker, const Request *request, siz
     return rows_close_row(context, rows, index);
 }
 
+bool pb_encode_alone(Context *context, Worker *worker, const Request *request, Rows *rows) {
+    return encode_row(context, worker, request, 0, 0, request->texts->length, false, rows);
+}
+
+/* Where the rows from `first` on end, that are worth encoding whole and together before they are
+ * shaped. */
+static size_t short_rows_end(const Request *request, size_t first, size_t end) {
+    size_t longest = MIN(most_read(&request->options), LONGEST_WAITING), total = 0, index = first;
+    for (; index < end && total < WINDOW_LENGTH; index++) {
+        size_t length = request->texts[index].length;
+        size_t pair_length = request->pairs ? request->pairs[index].length : 0;
+        if (MAX(length, pair_length) > longest) break;
+        total += length + pair_length + 1;
+    }
+    return index;
+}
+
+static bool encode_short_side(Context *context, Worker *worker, const Request *request,
+                              const pybpe_text *text, Rows *sides) {
+    PartRequest whole = {.part = {text, 0, text->length}, .enough = SIZE_MAX, .may_wait = true};
+    return pb_encode_part(context, worker, &request->options, &whole, sides) &&
+           rows_close_row(context, sides, 0);
+}
+
+/* Lends a row's ids as if they were all that there is. */
+static Rows view_of_row(const Rows *rows, size_t row) {
+    const uint64_t *bounds = rows->bounds.items + row;
+    return (Rows){.ids = {rows->ids.items + bounds[0], bounds[1] - bounds[0], 0}};
+}
+
+static bool encode_short_rows(Context *context, Worker *worker, const Request *request,
+                              size_t first, size_t end, Rows *rows) {
+    const pybpe_text *pairs = request->pairs;
+    Rows *sides = &worker->sides[0]; /* a row for each text, and one for its pair */
+    TRY(pb_rows_start(context, sides, 0) && RESERVE(context, sides->ids, 0));
+    for (size_t index = first; index < end; index++)
+        TRY(encode_short_side(context, worker, request, &request->texts[index], sides) &&
+            (!pairs || encode_short_side(context, worker, request, &pairs[index], sides)));
+    TRY(pb_encode_backlog(context, worker));
+    for (size_t index = first, row = 0; index < end; index++) {
+        Rows text = view_of_row(sides, row++), pair = pairs ? view_of_row(sides, row++) : text;
+        TRY(pb_template_write_rows(context, &request->template, &request->options, &text,
+                                   pairs ? &pair : NULL, index, rows));
+    }
+    return true;
+}
+
+bool pb_encode_task(Context *context, Worker *worker, const Request *request, const Cursor task[2],
+                    Rows *rows) {
+    pb_backlog_clear(&worker->backlog);
+    for (size_t index = task[0].index, end = task_texts_end(task); index < end;) {
+        size_t short_end =
+            request->can_wait && !request->is_plain ? short_rows_end(request, index, end) : index;
+        TextPart part = task_part(request->texts, task, index);
+        TRY(short_end > index ? encode_short_rows(context, worker, request, index, short_end, rows)
+                              : encode_row(context, worker, request, index, part.start, part.end,
+                                           request->can_wait, rows));
+        index = MAX(short_end, index + 1);
+    }
+    return pb_encode_backlog(context, worker);
+}
+
 bool pb_encode_word_list(Context *context, Worker *worker, const Request *request, Rows *rows) {
     if (request->options.score)
         return invalid(context, "a score cannot be carried through a list of words");
@@ -177,7 +243,7 @@ bool pb_encode_word_list(Context *context, Worker *worker, const Request *reques
         const pybpe_text *word = &request->texts[index];
         size_t first = side->word_ids.count;
         TRY(pb_encode_part(context, worker, &request->options,
-                           &(PartRequest){{word, 0, word->length}, SIZE_MAX, index, 0, NULL},
+                           &(PartRequest){{word, 0, word->length}, SIZE_MAX, index, 0, NULL, false},
                            side));
         while (first < side->word_ids.count) side->word_ids.items[first++] = (int32_t)index;
     }

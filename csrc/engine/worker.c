@@ -30,6 +30,7 @@ void pb_worker_free(Context *context, Worker *worker) {
     pb_rows_free(context, &worker->sides[0]);
     pb_rows_free(context, &worker->sides[1]);
     pb_trim_buffers(context, &worker->buffers, 0);
+    pb_backlog_free(context, &worker->backlog);
     pb_lookup_free(context, worker->lookup);
     pb_free(context, worker);
 }
@@ -91,6 +92,7 @@ static bool write_in_detail(Context *context, Worker *worker, const Words *fragm
     TRY(RESET(context, worker->cached_places, cached->count));
     /* cached_ids[written .. used) are accepted, but not yet written. */
     size_t written = 0, used = 0;
+    uint32_t *places = worker->lookup->round.places;
     for (size_t i = 0; i < fragments->count; i++) {
         size_t start = fragments->starts[i], end = fragments->ends[i];
         size_t count = counts ? counts[i] : NOT_CACHEABLE;
@@ -109,6 +111,7 @@ static bool write_in_detail(Context *context, Worker *worker, const Words *fragm
             written = used;
             TRY(encode_uncached(context, worker, word_at(fragments, i), &count));
         }
+        places[i + 1] = places[i] + (uint32_t)count; /* now with the words that were left out */
         if (!(rows->flags & PYBPE_WANT_WORD_IDS)) continue;
         *word += start >= words->ends[*word];
         ASSERT(*word < words->count && words->starts[*word] <= start && end <= words->ends[*word]);
@@ -135,7 +138,7 @@ static bool write_round(Context *context, Worker *worker, const Words *fragments
     return write_in_detail(context, worker, fragments, words, word);
 }
 
-static bool take_words(Context *context, void *user, const Words *words) {
+static bool encode_words(Context *context, void *user, const Words *words) {
     Worker *worker = user;
     const Words *fragments =
         pb_model_cut(context, &worker->tokenizer->model, &worker->model, words);
@@ -145,13 +148,44 @@ static bool take_words(Context *context, void *user, const Words *words) {
     for (size_t first = 0, word = 0; first < fragments->count; first += WORDS_PER_ROUND) {
         Words round = words_slice(fragments, first, MIN(fragments->count - first, WORDS_PER_ROUND));
         TRY(first == 0 || keep_going(context, WORK_BETWEEN_CHECKS));
+        size_t first_id = worker->rows->ids.count;
         TRY(write_round(context, worker, &round, words, &word));
+        if (worker->rows == &worker->backlog.encoded)
+            pb_backlog_locate(&worker->backlog, &round, first_id, worker->lookup->round.places);
         ASSERT(rows_columns_agree(worker->rows));
         rows_forget_if_counting(worker->rows);
     }
     worker->next_word += words->count;
     if (is_huge_text(words->text.size)) pb_model_scratch_free(context, &worker->model);
     return true;
+}
+
+/* Splitters that rewrite the text would move the bounds of the pieces, so those are run first. */
+static bool waits_unsplit(const Worker *worker) { return !worker->tokenizer->splitter.rewrites; }
+
+static bool split_and_encode(Context *context, Worker *worker, Words words) {
+    TRY(!waits_unsplit(worker) || pb_front_split(context, worker->front, &words));
+    return words.count == 0 || encode_words(context, worker, &words);
+}
+
+bool pb_encode_backlog(Context *context, Worker *worker) {
+    Backlog *backlog = &worker->backlog;
+    if (backlog->pieces.count == 0) return true;
+    Rows *rows = worker->rows;
+    worker->rows = &backlog->encoded;
+    bool succeeded = split_and_encode(context, worker, pb_backlog_words(backlog));
+    worker->rows = rows;
+    return succeeded && pb_backlog_deliver(context, backlog, rows);
+}
+
+static bool encode_or_wait(Context *context, void *user, const Words *words) {
+    Worker *worker = user;
+    if (words->text.size > LONGEST_WAITING)
+        return pb_encode_backlog(context, worker) && split_and_encode(context, worker, *words);
+    /* A stray byte must not complete a character that the piece before has left open. */
+    TRY(!utf8_is_continuation(*words->text.bytes) || pb_encode_backlog(context, worker));
+    TRY(pb_backlog_add(context, &worker->backlog, words, worker->rows));
+    return worker->backlog.text.count < WINDOW_LENGTH || pb_encode_backlog(context, worker);
 }
 
 static bool take_added(Context *context, void *user, uint32_t id, TextView text) {
@@ -204,8 +238,9 @@ bool pb_encode_part(Context *context, Worker *worker, const pybpe_encode_options
 
     size_t tokens_a_window = MIN(request->enough, WINDOW_LENGTH / UNITS_PER_TOKEN);
     const Sink sink = {.user = worker,
-                       .words = take_words,
+                       .words = request->may_wait ? encode_or_wait : encode_words,
                        .added = take_added,
+                       .splits_for_itself = request->may_wait && waits_unsplit(worker),
                        .reach = BETWEEN_TOKENS,
                        .window_length = tokens_a_window * UNITS_PER_TOKEN + 1,
                        .start_window = start_window};

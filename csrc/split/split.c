@@ -185,17 +185,9 @@ static bool scan_words(Context *context, const Splitter *splitter, size_t *index
     return true;
 }
 
-static bool check_size(Context *context, size_t size) {
-    return size <= INT32_MAX ||
-           pb_fail(context, PYBPE_LIMIT_EXCEEDED, "a part of the text with no seam is over 2 GiB");
-}
-
 bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch, TextStart position,
               Words *words) {
     Spans *spans = &scratch->spans[1];
-    spans_clear(spans);
-    TRY(check_size(context, words->text.size) && spans_push(context, spans, 0, words->text.size));
-    words_point_at(words, spans);
     for (size_t i = 0, rewritten = 0; i < splitter->count && words->count > 0; i++) {
         const SplitStep *step = &splitter->steps[i];
         spans = &scratch->spans[spans == scratch->spans]; /* the other one */
@@ -208,7 +200,7 @@ bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch,
             TRY(step->spec->kind == PYBPE_SPLIT_BYTE_ALPHABET
                     ? pb_rewrite_in_alphabet(context, &splitter->alphabet, words, draft, spans)
                     : pb_rewrite(context, step->spec, words, position, draft, spans));
-            TRY(check_size(context, draft->bytes.count));
+            TRY(check_split_size(context, draft->bytes.count));
             words->text = draft_view(draft);
         } else {
             TRY(pb_delimit(context, step, &scratch->pattern, words, spans));

@@ -49,9 +49,16 @@ void pb_split_scratch_free(Context *context, SplitScratch *scratch);
 /* The most bytes of words that there can be for each byte of text. */
 double pb_splitter_growth(const Splitter *splitter);
 
-/* Splits words->text and sets the rest of `words`, which live until the scratch is used again. */
+/* Splits each of `words`, and replaces them by the result, which lives until the scratch is used
+ * again. */
 bool pb_split(Context *context, const Splitter *splitter, SplitScratch *scratch, TextStart position,
               Words *words);
+
+/* Positions in a text that is split are 32-bit numbers. */
+static inline bool check_split_size(Context *context, size_t size) {
+    return size <= INT32_MAX ||
+           pb_fail(context, PYBPE_LIMIT_EXCEEDED, "a part of the text with no seam is over 2 GiB");
+}
 
 typedef enum {
     SEAM_NO,

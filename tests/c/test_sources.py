@@ -46,7 +46,7 @@ def test_each_type_name_has_one_definition():
             homes["".join(names)].add(path.relative_to(CORE).as_posix())
     assert homes["Worker"] == {"engine/worker.h"}
     assert homes["U32Array"] == {"base/array.h"}
-    del homes["BlockBytes"]  # one type, which each instruction set's scanner defines for itself
+    del homes["LaneBytes"], homes["Mask"]  # each instruction set's scanner defines these for itself
     assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}
 
 
@@ -56,6 +56,8 @@ def test_each_type_name_has_one_definition():
 def test_a_broken_invariant_stops_only_a_test_build(tmp_path, flags, status):
     need("cc")
     (tmp_path / "uneven.c").write_text("""
+        #define TARGET
+        #include "split/one_lane.h"
         #include "split/masks.h"
         int main(void) {
             Carries carries = {.used = 0};

@@ -20,6 +20,24 @@ static void check_cut_at_seam(const pybpe_tokenizer *tokenizer, pybpe_text text,
     pybpe_batch_free(whole), pybpe_batch_free(cut);
 }
 
+/* Short texts are encoded together, unless offsets are wanted. */
+static void check_as_many_texts(const pybpe_tokenizer *tokenizer, pybpe_text text, size_t unit,
+                                size_t step, pybpe_encode_options options) {
+    pybpe_text parts[8];
+    for (size_t i = 0; i < 8; i++) {
+        parts[i] = text;
+        if (i < 7 && step < text.length) parts[i].length = step;
+        text.data = (const char *)text.data + parts[i].length * unit;
+        text.length -= parts[i].length;
+    }
+    pybpe_batch *together = encoded(tokenizer, parts, 8, options);
+    options.flags |= PYBPE_WANT_OFFSETS;
+    pybpe_batch *apart = encoded(tokenizer, parts, 8, options);
+    CHECK(same_bytes(ids_of(together), ids_of(apart)));
+    CHECK(memcmp(together->bounds, apart->bounds, 9 * sizeof *apart->bounds) == 0);
+    pybpe_batch_free(together), pybpe_batch_free(apart);
+}
+
 static void check_no_special_ids(const pybpe_spec *spec, const pybpe_batch *batch) {
     for (size_t i = 0; i < id_count(batch); i++)
         for (const pybpe_added_token *token = spec->added; token < spec->added + spec->added_count;
@@ -47,6 +65,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     CHECK(same_bytes(ids_of(plain), ids_of(full)));
     if (flags == PYBPE_NO_TEMPLATE) check_no_special_ids(spec, plain);
     check_cut_at_seam(vector, text, unit, number % (length + 1), flags);
+    check_as_many_texts(
+        vector, text, unit, number,
+        (pybpe_encode_options){.flags = flags, .max_length = switches & 4 ? 32 : 0});
 
     options.flags |= PYBPE_KEEP_OVERFLOW | (switches & 4 ? PYBPE_TRUNCATE_LEFT : 0);
     options.max_length = 8 + number % 16;
