@@ -12,6 +12,7 @@ import pytest
 
 from asv_bench.benchmarks.data import documents, vocabulary
 from pybpe import Tokenizer
+from pybpe._core import RawTrainer
 from pybpe.errors import LimitError
 from tests.samples import FAMILIES, load
 
@@ -79,6 +80,19 @@ sys.last = AtTheVeryEnd()
 time.sleep(0.5)
 """
     assert run(code) == "alive"
+
+
+def test_only_the_main_thread_reports_progress_while_it_has_helpers():
+    texts, size = ["some words, 123 " * 10_000] * 200, 32_000_000
+
+    def reports(threads):
+        seen = []
+        RawTrainer(load("gpt2.json"), threads).count(texts, on_progress=lambda *report: seen.append(report))
+        return seen
+
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(reports, 2).result() == [(size, size)]
+        assert len(pool.submit(reports, 1).result()) > 1
 
 
 def test_a_long_word_is_not_traced_whole():

@@ -48,13 +48,15 @@ cdef struct SignalWatch:
 
 
 cdef inline pybpe_interrupt watch_signals(SignalWatch *watch, size_t threads) except *:
-    """An interrupt that runs Python's signal handlers. `watch` must outlive the call.
-
-    At exit, Python ends a daemon thread that asks for the GIL, and its helpers would go on using its
-    stack. Handlers run only on the main thread, so no other that has helpers asks.
-    """
-    watch[0] = SignalWatch(0, False, threads > 1 and not is_main_thread())
+    """An interrupt that runs Python's signal handlers. `watch` must outlive the call."""
+    watch[0] = SignalWatch(0, False, must_leave_gil(threads))  # handlers run only on the main thread anyway
     return pybpe_interrupt(signal_raised, watch)
+
+
+cdef inline bint must_leave_gil(size_t threads) except -1:
+    """At exit, Python ends a daemon thread that asks for the GIL, and its helpers would go on using its
+    stack. So of the threads that have helpers, only the main one may ask."""
+    return threads > 1 and not is_main_thread()
 
 
 cdef bint is_main_thread() except -1:

@@ -75,10 +75,13 @@ cdef class RawTrainer:
             if first < first + count <= read.count:
                 read.items[first].cuts |= ends & PYBPE_CUT_BEFORE
                 read.items[first + count - 1].cuts |= ends & PYBPE_CUT_AFTER
-        self.begin(on_progress)
+        cdef bint reports_late = must_leave_gil(self.threads)
+        self.begin(None if reports_late else on_progress)
         with nogil:
             status = pybpe_trainer_count_repeated(self.trainer, read.items, times, read.count, &error)
         self.end(status, &error)
+        if reports_late and on_progress is not None:
+            on_progress(read.length, read.length)
 
     def count_words_of(self, RawTrainer other not None):
         """Counts each of the other's words as a text, as often as it came."""
