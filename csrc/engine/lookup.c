@@ -130,16 +130,33 @@ static bool add_misses(Context *context, Lookup *lookup, const Model *model,
     return true;
 }
 
-/* Lists a word as a miss, unless one with its hash is listed already. */
-static bool list_miss(Lookup *lookup, uint32_t number) {
-    const uint32_t *hashes = lookup->round.hashes;
-    uint8_t *last = &lookup->miss_of_hash[hashes[number] % MISS_FILTER_SIZE];
-    if (*last < lookup->miss_count && hashes[lookup->misses[*last]] == hashes[number]) return false;
-    if (lookup->old) __builtin_prefetch(slot_of_hash(lookup->old, hashes[number], 0));
-    *last = (uint8_t)lookup->miss_count;
-    lookup->misses[lookup->miss_count] = number;
-    lookup->miss_count++;
-    return true;
+/* A new word tends to come again soon. This moves to `repeats` the deferred words that equal an
+ * earlier one of the round. The keys decide, so an entry that an earlier round left does no harm.
+ */
+static void set_repeats_aside(Lookup *lookup) {
+    RoundWords *round = &lookup->round;
+    size_t kept = 0, repeat_count = 0;
+    for (size_t i = 0, count = round->deferred.count; i < count; i++) {
+        uint32_t number = round->deferred.items[i];
+        uint16_t *latest =
+            &lookup->latest_of_hash[round->hashes[number] % COUNT_OF(lookup->latest_of_hash)];
+        WordKey key = round->keys[number];
+        uint16_t earlier = *latest;
+        size_t is_repeat = (earlier < number) & (key[1] >> KEY_SIZE_SHIFT < KEY_BYTES) &
+                           vectors_equal((Vector)round->keys[earlier], (Vector)key);
+        *latest = (uint16_t)number;
+        lookup->repeats[repeat_count] = (Repeat){(uint16_t)number, earlier};
+        round->deferred.items[kept] = number;
+        repeat_count += is_repeat;
+        kept += !is_repeat;
+    }
+    round->deferred.count = kept;
+    lookup->repeat_count = repeat_count;
+}
+
+static void list_miss(Lookup *lookup, uint32_t number) {
+    if (lookup->old) __builtin_prefetch(slot_of_hash(lookup->old, lookup->round.hashes[number], 0));
+    lookup->misses[lookup->miss_count++] = number;
 }
 
 /* False if another thread seems to be at the word. Nobody waits for a claim, so it is no harm if
@@ -150,9 +167,8 @@ static bool claim(Slot *slot, uint32_t hash) {
     return true;
 }
 
-/* Gives each deferred word its record. A new word that comes again before its batch has been added
- * is deferred once more. So is one that another thread has claimed, for as long as there is other
- * work to do meanwhile. */
+/* Gives each deferred word its record. One that is claimed, by this thread or another, is deferred
+ * again for as long as there is other work to do meanwhile. */
 NEVER_INLINE bool find_deferred(Context *context, Lookup *lookup, const Model *model,
                                 ModelScratch *scratch) {
     RoundWords *round = &lookup->round;
@@ -160,6 +176,7 @@ NEVER_INLINE bool find_deferred(Context *context, Lookup *lookup, const Model *m
     /* A word that has not come again by now is too rare to be worth a second look-up of each miss.
      */
     if (lookup->old && table_used(lookup->young) > 2 * lookup->old->capacity) lookup->old = NULL;
+    set_repeats_aside(lookup);
     for (size_t i = 0; i < round->deferred.count; i++)
         table_prefetch(lookup->young, round->hashes[round->deferred.items[i]]);
     for (bool heeds_claims = true; round->deferred.count > 0;) {
@@ -173,8 +190,8 @@ NEVER_INLINE bool find_deferred(Context *context, Lookup *lookup, const Model *m
             uint32_t found = table_find(lookup->young, hash, round->keys[number], word, &slot);
             if (found != EMPTY_RECORD) round->records[number] = found;
             if (found != EMPTY_RECORD || lookup->is_full) continue;
-            bool is_mine = claim(slot, hash) || !heeds_claims;
-            if (!is_mine || !list_miss(lookup, number)) round->deferred.items[again++] = number;
+            if (claim(slot, hash) || !heeds_claims) list_miss(lookup, number);
+            else round->deferred.items[again++] = number;
             if (lookup->miss_count == MISSES_PER_BATCH)
                 TRY(add_misses(context, lookup, model, scratch));
         }
@@ -182,6 +199,9 @@ NEVER_INLINE bool find_deferred(Context *context, Lookup *lookup, const Model *m
         heeds_claims = again < count;
         round->deferred.count = again;
     }
+    for (const Repeat *repeat = lookup->repeats; repeat < lookup->repeats + lookup->repeat_count;
+         repeat++)
+        round->records[repeat->word] = round->records[repeat->earlier];
     return true;
 }
 

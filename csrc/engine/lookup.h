@@ -5,12 +5,14 @@
 #include "engine/keys.h"
 #include "model/model.h"
 
-enum {
-    /* Enough for the model to overlap its waits, and few enough that other threads soon see them.
-     */
-    MISSES_PER_BATCH = 128,
-    MISS_FILTER_SIZE = 1024
-};
+/* Enough for the model to overlap its waits, and few enough that other threads soon see them. */
+enum { MISSES_PER_BATCH = 128 };
+
+/* Two equal words of a round, by number. */
+typedef struct {
+    uint16_t word, earlier;
+} Repeat;
+_Static_assert(WORDS_PER_ROUND <= UINT16_MAX, "they fit");
 
 typedef struct {
     RoundWords round;
@@ -30,7 +32,9 @@ typedef struct {
     bool is_full; /* some words did not fit in `young` */
     size_t miss_count;
     uint32_t misses[MISSES_PER_BATCH];
-    uint8_t miss_of_hash[MISS_FILTER_SIZE]; /* where in `misses` such a word last was */
+    uint16_t latest_of_hash[1024]; /* the last deferred word that had such a hash */
+    size_t repeat_count;
+    Repeat repeats[WORDS_PER_ROUND];
     Tokens miss_tokens;
 } Lookup;
 
