@@ -10,7 +10,11 @@ TARGET_AVX512 bool pb_sieve_refill_avx512(SieveSearch *search, size_t start) {
     const __m512i low = _mm512_loadu_si512(sieve->ascii),
                   high = _mm512_loadu_si512(sieve->ascii + 64);
     const __m512i leads = _mm512_loadu_si512(sieve->leads);
+    bool skips_ascii = !sieve->repeated_spaces && !_mm512_test_epi8_mask(low | high, low | high);
     for (size_t base = start; base < search->size; base += SIEVE_BLOCK) {
+        while (skips_ascii && base + SIEVE_BLOCK < search->size &&
+               !_mm512_movepi8_mask(_mm512_loadu_si512(search->text + base)))
+            base += SIEVE_BLOCK;
         const uint8_t *block = search->text + base;
         size_t left = search->size - base;
         __m512i bytes = _mm512_maskz_loadu_epi8(block_within(left), block);
