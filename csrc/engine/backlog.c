@@ -13,7 +13,7 @@ void pb_backlog_clear(Backlog *backlog) {
 }
 
 bool pb_backlog_add(Context *context, Backlog *backlog, const Words *words, const Rows *rows) {
-    ASSERT(words->count > 0 && !(rows->flags & (PYBPE_WANT_OFFSETS | PYBPE_WANT_WORD_IDS)));
+    ASSERT(words->count > 0 && !(rows->flags & DETAIL_COLUMNS));
     size_t shift = backlog->text.count;
     for (size_t i = 0; i < words->count; i++)
         TRY(spans_push(context, &backlog->words, words->starts[i] + shift, words->ends[i] + shift));

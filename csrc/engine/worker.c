@@ -126,8 +126,8 @@ static bool write_round(Context *context, Worker *worker, const Words *fragments
     U32Array *ids = &worker->rows->ids;
     size_t first = ids->count;
     if (!is_random(worker->options)) {
-        bool needs_detail = !parts_are_independent(worker->tokenizer) ||
-                            worker->rows->flags & (PYBPE_WANT_OFFSETS | PYBPE_WANT_WORD_IDS);
+        bool needs_detail =
+            !parts_are_independent(worker->tokenizer) || worker->rows->flags & DETAIL_COLUMNS;
         TRY(pb_look_up(context, worker->lookup, &worker->tokenizer->model, &worker->model,
                        fragments, needs_detail, ids));
         if (!needs_detail && !worker->lookup->has_uncached) return true;

@@ -83,7 +83,7 @@ static inline size_t most_read(const pybpe_encode_options *options) {
     return stops_early ? options->max_length * MOST_UNITS_PER_TOKEN : SIZE_MAX;
 }
 
-/* One call's texts and options (row.c). */
+/* One call's texts and options (request.c). */
 typedef struct {
     const pybpe_text *texts, *pairs;
     size_t count;

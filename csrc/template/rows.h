@@ -6,6 +6,9 @@
 /* Besides PYBPE_WANT_OFFSETS, PYBPE_WANT_WORD_IDS and PYBPE_KEEP_OVERFLOW. */
 enum { WANT_TYPE_IDS = 1 << 16 };
 
+/* The columns that need more of a word than its ids. */
+enum { DETAIL_COLUMNS = PYBPE_WANT_OFFSETS | PYBPE_WANT_WORD_IDS };
+
 typedef struct {
     uint32_t flags; /* which columns are kept */
     U32Array ids;
