@@ -18,12 +18,16 @@ def time_calls() -> dict[str, float]:
     texts = corpus("english", MOST_BYTES // 8)
     lines = [line for text in texts for line in text.splitlines(keepends=True)]
     batch = tok.encode_batch(texts)
+
+    def encode_lines(step: int) -> None:
+        for start in range(0, len(lines), step):
+            tok.encode_batch(lines[start : start + step], threads=1)
+
     calls = {
         "`encode_batch`": lambda: tok.encode_batch(texts, threads=1),
         "`encode_batch` with `offsets=True`": lambda: tok.encode_batch(texts, offsets=True, threads=1),
-        "`encode_batch` of 8 lines at a time": lambda: [
-            tok.encode_batch(lines[start : start + 8], threads=1) for start in range(0, len(lines), 8)
-        ],
+        "`encode_batch` of 1,000 lines at a time": lambda: encode_lines(1000),
+        "`encode_batch` of 8 lines at a time": lambda: encode_lines(8),
         "`count_batch`": lambda: tok.count_batch(texts, threads=1),
         "`encode(text).tolist()`": lambda: [tok.encode(text, threads=1).tolist() for text in texts],
         "`as_tiktoken().encode_ordinary`": lambda: list(map(encoding.encode_ordinary, texts)),
