@@ -209,6 +209,19 @@ print((most - before) >> 20)
     assert bound_mib // 4 <= int(run(code)) < bound_mib + 10
 
 
+def test_counting_keeps_no_ids_of_added_tokens():
+    code = """
+import psutil
+text = "a word <|endoftext|> " * 5_000_000
+tok.count(text[:2_000_000], allowed_special="all", threads=1)
+before = psutil.Process().memory_info().rss
+print(tok.count(text, allowed_special="all", threads=1), (psutil.Process().memory_info().rss - before) >> 20)
+"""
+    count, grown_mib = map(int, run(code).split())
+    assert count == 20_000_001
+    assert grown_mib < 8
+
+
 def test_threads_keep_little_of_a_large_batch():
     code = """
 import ctypes, psutil

@@ -84,6 +84,7 @@ bool pb_backlog_deliver(Context *context, Backlog *backlog, Rows *rows) {
     move_bounds(backlog, rows);
     if (rows->flags & PYBPE_COUNT_ONLY) rows->forgotten += total;
     else TRY(total == 0 || insert_ids(context, backlog, &rows->ids));
+    rows_forget_if_counting(rows);
     pb_backlog_clear(backlog);
     return true;
 }

@@ -32,7 +32,7 @@ void pb_front_free(Context *context, Front *front);
 bool pb_front_window(Context *context, Front *front, const pybpe_text *window, size_t base,
                      const pybpe_encode_options *options, const Sink *sink);
 
-/* Splits each of `words`, which may be of different texts. */
+/* Splits each of `words`, which may be of different texts. No splitter may rewrite them. */
 bool pb_front_split(Context *context, Front *front, Words *words);
 
 /* Feeds the sink a part of any length, a window at a time. */

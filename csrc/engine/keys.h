@@ -17,8 +17,7 @@ typedef struct {
     uint32_t items[WORDS_PER_ROUND + WORDS_PER_GROUP];
 } WordNumbers;
 
-/* For each word of a round. These are large and never cleared: each is written before it is read.
- */
+/* For each word of a round. These are large, and are not cleared between rounds. */
 typedef struct {
     _Alignas(CACHE_LINE) WordKey keys[WORDS_PER_ROUND];
     uint32_t hashes[WORDS_PER_ROUND];
@@ -33,7 +32,7 @@ typedef struct {
      * `long_words`. It prefetches the homes, so that their wait overlaps its arithmetic. */
     void (*make)(const Words *words, const HashSeed *seed, const CacheTable *table,
                  RoundWords *round);
-    /* Lists as `deferred` those of `count` words whose `records` have another key. */
+    /* Lists as `deferred`, in order, those of `count` words whose `records` have another key. */
     void (*compare)(const uint8_t *records, size_t count, RoundWords *round);
     /* Lists as `unfinished` those of `count` words whose `places` leave room for over FIRST_IDS. */
     void (*list_unfinished)(size_t count, RoundWords *round);

@@ -1,4 +1,4 @@
-/* From a request to its rows, encoding no more than max_length needs. */
+/* From a request to its rows. Of a long text, no more is encoded than max_length needs. */
 #include "engine/worker.h"
 
 static double score_before(const Request *request, size_t index) {
@@ -81,8 +81,8 @@ bool pb_encode_alone(Context *context, Worker *worker, const Request *request, R
     return encode_row(context, worker, request, 0, 0, request->texts->length, false, rows);
 }
 
-/* Where the rows from `first` on end, that are worth encoding whole and together before they are
- * shaped. */
+/* Short texts are first encoded whole and together, and then cut and paired. This finds the end of
+ * such a group that starts at `first`. */
 static size_t short_rows_end(const Request *request, size_t first, size_t end) {
     size_t longest = MIN(most_read(&request->options), LONGEST_WAITING), total = 0, index = first;
     for (; index < end && total < WINDOW_LENGTH; index++) {

@@ -1,5 +1,5 @@
 /* One word's merges form a chain of loads, each waiting for the last. So many words advance in
- * step, one merge a round, and while one waits for the pair table the others work. */
+ * step, usually one merge a round, and while one waits for the pair table the others work. */
 #include "model/merge.h"
 
 enum {

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from io import RawIOBase
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, ref
 
 from pybpe._support.extras import needs_extra
 from pybpe._support.urls import chain_of, is_url, is_web, public_name, without_secrets
@@ -68,11 +69,12 @@ def file_system(url: str) -> tuple[Any, str]:
 
 
 class Archive:
-    """Keeps an archive open for as long as it is held, since fsspec reads its whole index for each URL."""
+    """Keeps an archive open while it is in use, since fsspec reads its whole index for each URL."""
 
     def __init__(self, url: str) -> None:
         self._url = url
         self._idle: list[tuple[object, Any]] = []  # file systems, each with the state it was opened in
+        self._last_use: object = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return archive_of, (self._url,)
@@ -90,8 +92,15 @@ class Archive:
             files = file_system(self._url)[0]
         yield files
         self._idle.append((state, files))
+        self._last_use = use = object()
+        _recent_uses.append((ref(self), use))
+        holder, oldest_use = _recent_uses.popleft()
+        if holder and (archive := holder()) and archive._last_use is oldest_use:
+            archive._idle.clear()
 
 
+# An archive that has none of these closes, as a job may have more archives than a process has descriptors.
+_recent_uses: deque[tuple[ref[Archive] | None, object]] = deque([(None, None)] * 16)
 _archives: WeakValueDictionary[str, Archive] = WeakValueDictionary()
 
 

@@ -306,10 +306,8 @@ def archive_with(path, members):
     return f"{path.suffix[1:]}://*::{path}"
 
 
-@pytest.mark.parametrize("kind", ["zip", "tar"])
-def test_an_archive_is_not_opened_for_each_member(tmp_path, monkeypatch, kind):
-    members = {f"{number:03}.txt": b"%d" % number for number in range(100)}
-    url = archive_with(tmp_path / f"a.{kind}", members)
+def watch_openings(monkeypatch, kind):
+    """A list that gets a weak reference to each new file system of this kind."""
     system, opened = fsspec.get_filesystem_class(kind), []
     start = system.__init__
 
@@ -318,6 +316,14 @@ def test_an_archive_is_not_opened_for_each_member(tmp_path, monkeypatch, kind):
         start(self, *arguments, **options)
 
     monkeypatch.setattr(system, "__init__", counted)
+    return opened
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar"])
+def test_an_archive_is_not_opened_for_each_member(tmp_path, monkeypatch, kind):
+    members = {f"{number:03}.txt": b"%d" % number for number in range(100)}
+    url = archive_with(tmp_path / f"a.{kind}", members)
+    opened = watch_openings(monkeypatch, kind)
     corpus = Corpus(files=url)
     sent = corpus.only(pickle.loads(pickle.dumps(corpus.sources)))  # as to a cluster
     del corpus
@@ -335,6 +341,16 @@ def test_members_of_an_archive_are_read_side_by_side(tmp_path, kind):
     with ThreadPoolExecutor(4) as pool:
         documents = pool.map(lambda source: b"".join(corpus.only([source])), corpus.sources)
         assert list(documents) == list(members.values())
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar"])
+def test_few_of_many_archives_stay_open(tmp_path, monkeypatch, kind):
+    urls = [archive_with(tmp_path / f"{number}.{kind}", {"a.txt": b"%d" % number}) for number in range(60)]
+    opened = watch_openings(monkeypatch, kind)
+    corpus = Corpus(files=urls)
+    assert list(corpus) == [b"%d" % number for number in range(60)]
+    gc.collect()
+    assert 0 < sum(reference() is not None for reference in opened) <= 16
 
 
 def test_an_open_archive_that_is_replaced_is_read_anew(tmp_path):
