@@ -13,7 +13,7 @@ from tokenizers import decoders
 from asv_bench.benchmarks.data import documents
 from pybpe import Tokenizer
 from pybpe.errors import LimitError, UnsupportedError
-from pybpe.spec import Decode, Model, Spec, SpecFlag, Step
+from pybpe.spec import Decode, Model, Spec, SpecFlag, Step, TokenFlag
 
 TOKENS = [
     *["a", "b", "é", " ", "  a ", " do not", "do not", ".", "'", "n't", "'s", "' ", "a" * 40],
@@ -159,3 +159,13 @@ def test_long_input_keeps_its_state_between_blocks(tmp_path):
 def test_decoders_that_blow_up_text_are_refused():
     with pytest.raises(LimitError, match="times as long"):
         tokenizer_of([b"a"], *[Step(Decode.REPLACE, pattern=b"a", text=b"aa")] * 9)
+
+
+def test_the_dummy_space_goes_after_a_token_that_is_not_an_added_one():
+    spec = Spec(Model.WORD_LEVEL)
+    spec.tokens = [b"?", b"a", b"|", b" b"]
+    spec.token_flags = {0: TokenFlag.UNKNOWN, 2: TokenFlag.BEFORE_DUMMY}
+    spec.decoders = [Step(Decode.FUSE)]
+    tok, ids = Tokenizer(spec), [1, 2, 3, 3]
+    stream = tok.decode_stream()
+    assert tok.decode(ids) == "".join(map(stream.step, ids)) + stream.flush() == "a|b b"

@@ -94,8 +94,10 @@ static bool mark_special(Context *context, const pybpe_spec *spec, DecodeTable *
     for (size_t i = 0; i < spec->added_count; i++) {
         uint32_t id = spec->added[i].id;
         table->is_special[id] = spec->added[i].flags & PYBPE_ADDED_SPECIAL;
-        if (spec->token_flags[id] & PYBPE_TOKEN_BEFORE_DUMMY) table->drops_dummies = true;
     }
+    uint32_t all_flags = 0;
+    for (size_t id = 0; id < spec->token_count; id++) all_flags |= spec->token_flags[id];
+    table->drops_dummies = all_flags & PYBPE_TOKEN_BEFORE_DUMMY;
     return true;
 }
 

@@ -31,7 +31,8 @@ static inline void use_tokenizer(const pybpe_tokenizer *tokenizer, pybpe_bytes b
     pybpe_batch *batch;
     OK(pybpe_encoder_new(tokenizer, NULL, &encoder, &error));
     OK(pybpe_batch_new(NULL, &batch, &error));
-    if (pybpe_encode_batch(encoder, &text, NULL, 1, NULL, batch, &error) == PYBPE_OK)
+    if (pybpe_encode_batch(encoder, (pybpe_text[]){text, pair}, NULL, 2, NULL, batch, &error) ==
+        PYBPE_OK)
         release(decoded(tokenizer, batch->ids, id_count(batch), PYBPE_VALID_UTF8));
     if (pybpe_encode_batch(encoder, &text, &pair, 1, &options, batch, &error) == PYBPE_OK)
         release(decoded(tokenizer, batch->ids, id_count(batch), PYBPE_SKIP_SPECIAL));
