@@ -170,14 +170,6 @@ static bool table_joins(Context *context, Model *model) {
     return true;
 }
 
-/* Only the usual case is recognized, in which each merge makes the next id from lower ones. */
-static bool is_monotone(const pybpe_spec *spec, const PairTable *pairs) {
-    bool holds = pairs->first_merged && !pairs->ranks;
-    for (uint32_t index = 0; holds && index < spec->merge_count; index++)
-        holds = MAX(spec->merges[index].left, spec->merges[index].right) < pairs->merged[index];
-    return holds;
-}
-
 static bool compile(Context *context, pybpe_spec *spec, Model *model, ModelScratch *scratch,
                     TokenSplits *splits) {
     note_symbols(model);
@@ -188,7 +180,6 @@ static bool compile(Context *context, pybpe_spec *spec, Model *model, ModelScrat
     /* Deriving leaves a table that is right, unless some token turned out to have no merge. */
     if (!bpe->derived_merges || bpe->pairs.none != spec->merge_count)
         TRY(table_merges(context, model, scratch));
-    bpe->pairs.is_monotone = is_monotone(spec, &bpe->pairs);
     if (bpe->plain_bytes && !bpe->pairs.ranks) {
         TRY(bpe->folding = pb_allocate(context, 1, sizeof(Folding)));
         pb_folding_compile(spec, &bpe->pairs, model->symbol_ids, bpe->folding);

@@ -1,10 +1,9 @@
 /* One word's merges form a chain of loads, each waiting for the last. So many words advance in
- * step, usually one merge a round, and while one waits for the pair table the others work. */
+ * step, one merge a round, and while one waits for the pair table the others work. */
 #include "model/merge.h"
 
 enum {
     EDGE = LANE_SYMBOLS,
-    MOST_STEPS = MOST_PAIRS / 2,
     FEW_PAIRS = 4, /* these are found sooner one by one */
     NARROW = 16    /* most words have no more symbols, and their lowest key is quicker to find */
 };
@@ -132,28 +131,9 @@ ALWAYS_INLINE void join(const PairTable *table, LaneStep *step, uint32_t lefts[2
     lane->previous[after] = (uint8_t)place;
 }
 
-/* A rule of dashes would take a round for each dash, long after the other words are done. But in a
- * monotone table, the same pair just after a merge is the next to go, whatever that merge has made.
- * This adds those to the `count` steps, for the lanes from `first` on. Returns the new count. */
-ALWAYS_INLINE size_t join_runs(const PairTable *table, LaneStep *steps, size_t first, size_t count,
-                               PairList *list) {
-    size_t total = count;
-    for (size_t i = first; i < count; i++) {
-        Lane *lane = steps[i].lane;
-        uint32_t merge = merge_at(table, lane, steps[i].place), place = lane->next[steps[i].place];
-        for (; place != EDGE && merge_at(table, lane, place) == merge && total < MOST_STEPS;
-             total++) {
-            steps[total] = (LaneStep){.lane = lane, .place = place};
-            join(table, &steps[total], &list->lefts[2 * total], &list->rights[2 * total]);
-            place = lane->next[place];
-        }
-    }
-    return total;
-}
-
 ALWAYS_INLINE void merge_lanes(const PairTable *shared, CpuLevel level, Lane *lanes, size_t count) {
     const PairTable copy = *shared, *table = &copy; /* local, so that no store can alias it */
-    LaneStep steps[MOST_STEPS];                     /* the narrow lanes first */
+    LaneStep steps[LANE_COUNT];                     /* the narrow lanes first */
     PairList list;
     ASSERT(count <= LANE_COUNT);
     size_t narrow = 0, wide = count;
@@ -167,9 +147,8 @@ ALWAYS_INLINE void merge_lanes(const PairTable *shared, CpuLevel level, Lane *la
         narrow = busy;
         for (size_t i = 0; i < count; i++)
             join(table, &steps[i], &list.lefts[2 * i], &list.rights[2 * i]);
-        size_t joined = table->is_monotone ? join_runs(table, steps, narrow, count, &list) : count;
-        find_pairs(table, level, &list, 2 * joined);
-        for (size_t i = 0; i < joined; i++) {
+        find_pairs(table, level, &list, 2 * count);
+        for (size_t i = 0; i < count; i++) {
             set_pair(table, steps[i].lane, steps[i].before, list.merges[2 * i]);
             set_pair(table, steps[i].lane, steps[i].place, list.merges[2 * i + 1]);
         }

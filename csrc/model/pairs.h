@@ -26,7 +26,6 @@ typedef struct {
     uint32_t none;         /* the index that stands for no merge: one past the last */
     uint32_t *merged;      /* by index: the token that the merge makes */
     uint32_t first_merged; /* merged[0] if the rest count on from it, which spares a load; or 0 */
-    bool is_monotone;      /* no merge makes a pair that would have come before it */
     uint32_t *ranks;       /* by index, only if some merges tie; otherwise the index is the rank */
     uint32_t *byte_pairs;  /* byte-level only: the index for each two bytes */
 } PairTable;
