@@ -145,7 +145,7 @@ static void set_repeats_aside(Lookup *lookup) {
         size_t is_repeat = (earlier < number) & (key[1] >> KEY_SIZE_SHIFT < KEY_BYTES) &
                            vectors_equal((Vector)round->keys[earlier], (Vector)key);
         *latest = (uint16_t)number;
-        lookup->repeats[repeat_count] = (Repeat){(uint16_t)number, earlier};
+        lookup->repeats[repeat_count] = (RepeatedWord){(uint16_t)number, earlier};
         round->deferred.items[kept] = number;
         repeat_count += is_repeat;
         kept += !is_repeat;
@@ -199,8 +199,8 @@ NEVER_INLINE bool find_deferred(Context *context, Lookup *lookup, const Model *m
         heeds_claims = again < count;
         round->deferred.count = again;
     }
-    for (const Repeat *repeat = lookup->repeats; repeat < lookup->repeats + lookup->repeat_count;
-         repeat++)
+    for (const RepeatedWord *repeat = lookup->repeats;
+         repeat < lookup->repeats + lookup->repeat_count; repeat++)
         round->records[repeat->word] = round->records[repeat->earlier];
     return true;
 }

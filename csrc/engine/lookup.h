@@ -11,7 +11,7 @@ enum { MISSES_PER_BATCH = 128 };
 /* Two equal words of a round, by number. */
 typedef struct {
     uint16_t word, earlier;
-} Repeat;
+} RepeatedWord;
 _Static_assert(WORDS_PER_ROUND <= UINT16_MAX, "they fit");
 
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
     uint32_t misses[MISSES_PER_BATCH];
     uint16_t latest_of_hash[1024]; /* the last deferred word that had such a hash */
     size_t repeat_count;
-    Repeat repeats[WORDS_PER_ROUND];
+    RepeatedWord repeats[WORDS_PER_ROUND];
     Tokens miss_tokens;
 } Lookup;
 
