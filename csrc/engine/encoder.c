@@ -72,7 +72,7 @@ size_t pybpe_encode_bound(const pybpe_tokenizer *tokenizer, size_t size) {
     double growth = pb_normalizer_growth(&tokenizer->normalizer) *
                     pb_splitter_growth(&tokenizer->splitter) *
                     (double)pb_model_growth(&tokenizer->model);
-    size_t bound;
+    size_t bound = 0;
     bool overflows = growth >= 0x1p53 || /* from here on, a double may have been rounded down */
                      __builtin_mul_overflow(size, (size_t)growth, &bound) ||
                      __builtin_add_overflow(bound, template.token_count, &bound);

@@ -66,13 +66,13 @@ TARGET ALWAYS_INLINE void look_up_common(const ScanTables *tables, const uint8_t
 TARGET ALWAYS_INLINE void list_bits(const ScanTables *tables, uint64_t bits, uint32_t first,
                                     uint32_t *out) {
     (void)tables;
-    typedef uint32_t SixteenPlaces __attribute__((vector_size(64), aligned(4)));
+    typedef uint32_t SixteenPlaces __attribute__((vector_size(64)));
     const SixteenPlaces NUMBERS = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     __m512i places = _mm512_maskz_compress_epi8(bits, (__m512i)(NUMBERS * 0x04040404 + 0x03020100));
 #pragma GCC unroll 4
     for (uint32_t done = 0; done < LANE_BYTES; done += 16) {
         if (done == 32 && LIKELY(__builtin_popcountll(bits) <= 32)) break;
         __m512i some = _mm512_permutexvar_epi8((__m512i)(NUMBERS + done), places);
-        *(SixteenPlaces *)(out + done) = ((SixteenPlaces)some & 0xFF) + first;
+        _mm512_storeu_si512(out + done, (__m512i)(((SixteenPlaces)some & 0xFF) + first));
     }
 }

@@ -37,7 +37,7 @@ def examples(wine, tmp_path_factory):
     folder = tmp_path_factory.mktemp("dll")
     options = [
         *MINGW,
-        "-DCMAKE_C_FLAGS=-Werror",
+        "-DCMAKE_C_FLAGS=-Werror -Wframe-larger-than=32768",  # a thread's stack may be small
         "-DCMAKE_BUILD_TYPE=Debug",
         f"-DCMAKE_INSTALL_PREFIX={folder}",
     ]
